@@ -1,0 +1,83 @@
+package diag
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxExcerpt keeps a message short when the whole config is one line of JSON.
+const maxExcerpt = 160
+
+// The patterns are compiled on first use, to keep them out of a clean run's start-up.
+var (
+	// Greedy up to the last @, because a mistyped URL may hold a bare @, / or space in its password.
+	urlPassword = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
+	})
+	secretValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:contents?|passwo?r?d|token|secret)["']?\s*[:=]\s*(.+)`)
+	})
+)
+
+func maskPasswords(s string) string { return mask(s, urlPassword()) }
+
+// mask stars out what the pattern's groups match, and keeps every column in place.
+func mask(s string, pattern *regexp.Regexp) string {
+	var b strings.Builder
+	done := 0
+	for _, match := range pattern.FindAllStringSubmatchIndex(s, -1) {
+		for i := 2; i < len(match); i += 2 {
+			from, to := match[i], match[i+1]
+			if from < 0 || strings.HasPrefix(s[to:], "@sha256:") { // an image's tag and digest
+				continue
+			}
+			b.WriteString(s[done:from] + strings.Repeat("*", utf8.RuneCountInString(s[from:to])))
+			done = to
+		}
+	}
+	return b.String() + s[done:]
+}
+
+// insideSecret reports whether a line continues the value of a key that may be
+// secret, as the lines of a file's contents do.
+func insideSecret(lines []string, at int) bool {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	depth := indent(lines[at])
+	for i := at - 1; i >= 0 && depth > 0; i-- {
+		if strings.TrimSpace(lines[i]) == "" || indent(lines[i]) >= depth {
+			continue
+		}
+		if key := strings.TrimLeft(lines[i], " \t-"); len(lines[i])-len(key) < depth {
+			if match := secretValue().FindStringIndex(key + " "); match != nil && match[0] <= 1 {
+				return true
+			}
+		}
+		depth = indent(lines[i])
+	}
+	return false
+}
+
+// excerpt returns the part of a line to show, with secrets starred out, and the
+// range to underline within it.
+func excerpt(line string, start, width int) (string, int, int) {
+	text := []rune(printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue())))
+	start = min(start, len(text))
+	if len(text) > maxExcerpt {
+		from := max(start-maxExcerpt/4, 0)
+		text, start = text[from:min(from+maxExcerpt, len(text))], start-from
+	}
+	return string(text), start, max(min(width, len(text)-start), 1)
+}
+
+// printable keeps a user's control characters away from the terminal.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, s)
+}
