@@ -1,0 +1,105 @@
+package object
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/distribution/reference"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Check finds what an API server or bootkube would refuse, as far as that can be
+// told offline. Each fault is at its object's Origin.
+func Check(objects []Object) diag.Faults {
+	scopes := customScopes(objects)
+	first := map[ID]Object{}
+	var faults diag.Faults
+	for _, o := range objects {
+		id, gvk := o.ID(), o.GroupVersionKind()
+		scope, custom := scopes[gvk.GroupKind()]
+		if t, ok := builtIn()[gvk]; ok {
+			scope = builtInScope(id.Kind)
+			faults = append(faults, o.checkFields(t)...)
+		} else if !custom {
+			if problem := unserved(gvk); problem != "" {
+				faults = append(faults, o.errorf("%s", problem)...)
+			}
+		}
+		if scope == namespaced && id.Namespace == "" {
+			faults = append(faults, o.errorf("needs an explicit metadata.namespace")...)
+		}
+		if scope == clusterWide {
+			id.Namespace = "" // the server ignores it, so it tells nothing apart
+		}
+		if earlier, ok := first[id]; ok {
+			faults = append(faults, twice(earlier, o)...)
+		} else {
+			first[id] = o
+		}
+		faults = append(faults, o.checkImages()...)
+	}
+	return faults
+}
+
+// scope is spelt as in a CRD, and is empty when unknown.
+type scope string
+
+const (
+	namespaced  scope = "Namespaced"
+	clusterWide scope = "Cluster"
+)
+
+func builtInScope(kind string) scope {
+	if slices.Contains(clusterScoped, kind) {
+		return clusterWide
+	}
+	return namespaced
+}
+
+func customScopes(objects []Object) map[schema.GroupKind]scope {
+	scopes := map[schema.GroupKind]scope{}
+	for _, o := range objects {
+		if spec := o.content["spec"]; o.isCRD() {
+			kind := schema.GroupKind{Group: textAt(spec, "group"), Kind: textAt(spec, "names", "kind")}
+			scopes[kind] = scope(textAt(spec, "scope"))
+		}
+	}
+	return scopes
+}
+
+func (o Object) checkFields(t reflect.Type) diag.Faults {
+	if t == nil {
+		return nil
+	}
+	faults := o.misfits(t)
+	o.eachImage(func(container map[string]any, key string) {
+		// This is what a merge patch leaves when it misspells a container's name.
+		if image := container[key]; key == "image" && (image == nil || image == "") {
+			faults = append(faults, o.errorf("container %q has no image", textAt(container, "name"))...)
+		}
+	})
+	return faults
+}
+
+func (o Object) checkImages() diag.Faults {
+	var faults diag.Faults
+	for _, image := range o.Images() {
+		if _, err := reference.ParseNormalizedNamed(image); err != nil {
+			faults = append(faults, o.errorf("image %q: %v", image, err)...)
+		}
+	}
+	return faults
+}
+
+// twice blames the copy that the user can change.
+func twice(earlier, later Object) diag.Faults {
+	if later.Origin.File == "" {
+		earlier, later = later, earlier
+	}
+	if earlier.Origin.File == "" {
+		return later.errorf("defined twice: the renderer makes it too; change that one with a patch in an overlay")
+	}
+	return later.errorf("defined twice: also at %s", earlier.Origin)
+}

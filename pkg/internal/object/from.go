@@ -1,0 +1,58 @@
+package object
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	kjson "sigs.k8s.io/json"
+)
+
+// From converts a typed object whose TypeMeta is set, without the empty fields
+// that Go's structs add. An Unstructured is taken as it is.
+func From(typed runtime.Object) (Object, error) {
+	var o Object
+	text, err := json.Marshal(typed)
+	if err == nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(text, &o.content)
+	}
+	if err != nil {
+		return Object{}, fmt.Errorf("converting %T: %w", typed, err)
+	}
+	if problems := identityProblems(o.content); len(problems) > 0 {
+		return Object{}, fmt.Errorf("converting %T: %s", typed, problems[0].message)
+	}
+	dropNoise(reflect.ValueOf(typed), o.content)
+	return o, nil
+}
+
+// dropNoise deletes the fields that nobody set. The Go value tells them from
+// meaningful empties: those are pointers (emptyDir) or lack omitempty (podSelector).
+func dropNoise(typed reflect.Value, content any) {
+	typed = reflect.Indirect(typed)
+	if !typed.IsValid() || readsItself(typed.Type()) {
+		return
+	}
+	switch content := content.(type) {
+	case []any:
+		if typed.Kind() != reflect.Slice {
+			return
+		}
+		for i, item := range content {
+			dropNoise(typed.Index(i), item)
+		}
+	case map[string]any:
+		if typed.Kind() != reflect.Struct {
+			return
+		}
+		for name, field := range fieldsOf(typed.Type()) {
+			value, err := typed.FieldByIndexErr(field.index)
+			if err != nil || content[name] == nil || field.optional && value.IsZero() {
+				delete(content, name)
+				continue
+			}
+			dropNoise(value, content[name])
+		}
+	}
+}
