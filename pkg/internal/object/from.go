@@ -48,11 +48,15 @@ func dropNoise(typed reflect.Value, content any) {
 		}
 		for name, field := range fieldsOf(typed.Type()) {
 			value, err := typed.FieldByIndexErr(field.index)
-			if err != nil || content[name] == nil || field.optional && value.IsZero() {
+			// An all-zero spec still says something: a NetworkPolicy's selects every pod.
+			if err != nil || content[name] == nil || field.optional && value.IsZero() && name != "spec" {
 				delete(content, name)
 				continue
 			}
 			dropNoise(value, content[name])
+			if left, ok := content[name].(map[string]any); ok && len(left) == 0 && name == "spec" && field.optional {
+				delete(content, name)
+			}
 		}
 	}
 }
