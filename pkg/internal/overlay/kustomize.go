@@ -1,0 +1,114 @@
+package overlay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+)
+
+// kustomizing guards kustomize's OpenAPI schema, which is global to the process.
+var kustomizing sync.Mutex
+
+// run builds the first so many steps on the given objects' file, and then last, if it is not nil.
+func (p *plan) run(given []byte, steps int, last *step) ([]result, error) {
+	top := blank(types.KustomizationKind)
+	top.Resources = []string{"/given"}
+	if root := p.layers[0]; root.fixed.Kind == types.ComponentKind {
+		top.Components = []string{".." + root.dir}
+	} else {
+		top.Resources = []string{".." + root.dir}
+	}
+	kustomizations := map[string]*types.Kustomization{"/top": &top}
+	for _, l := range p.layers {
+		kustomizations[l.dir] = new(l.fixed)
+	}
+	for _, s := range p.steps[:steps] {
+		if !s.failed {
+			s.add(kustomizations[s.layer.dir])
+		}
+	}
+	if last != nil {
+		last.match.probe(kustomizations[last.layer.dir])
+	}
+	files := maps.Clone(p.files)
+	files["/given"] = given
+	for dir, k := range kustomizations {
+		text, err := json.Marshal(k)
+		if err != nil {
+			return nil, err
+		}
+		files[dir+"/kustomization.yaml"] = text
+	}
+	return kustomize(files, p.customSchema)
+}
+
+func kustomize(files map[string][]byte, customSchema bool) (results []result, err error) {
+	memory := filesys.MakeFsInMemory()
+	for name, text := range files {
+		if err := memory.WriteFile(name, text); err != nil {
+			return nil, err
+		}
+	}
+	kustomizing.Lock()
+	defer kustomizing.Unlock()
+	if customSchema { // otherwise keep the built-in one, which is slow to load
+		openapi.ResetOpenAPI()
+		defer openapi.ResetOpenAPI()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			openapi.ResetOpenAPI() // it may be half loaded
+			results, err = nil, fmt.Errorf("kustomize crashed on this: %s", gist(fmt.Sprint(cause)))
+		}
+	}()
+	options := krusty.MakeDefaultOptions()
+	// Paths were confined when the plan was read, and memory holds nothing else.
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	built, err := krusty.MakeKustomizer(options).Run(memory, "/top")
+	if err != nil {
+		return nil, errors.New(gist(err.Error()))
+	}
+	for _, resource := range built.Resources() {
+		r, err := readResult(resource.YNode())
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
+		}
+		results = append(results, r)
+	}
+	return results, nil
+}
+
+var (
+	// wrapping is what kustomize adds at each level, all about paths that the user never wrote.
+	wrapping = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^.*(?:(?:of|from|for) path '/k\d+'|resources from '/[\w/]+'): |': (?:must build at directory|new root ).*| ?[\['"]*/files/\d+[\]'"]*| (?:&\S*)?\{.*\}(?::|$)`)
+	})
+	// quoting starts the parts of kustomize's errors that show values, which may be a Secret's.
+	quoting = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?s)(?:\n|:? node contents| in object \\{| for value| with config| for the following|!!\\w+ `|map\\[).*")
+	})
+)
+
+// gist cuts an error of kustomize's down to its cause.
+func gist(message string) string {
+	for {
+		_, quoted, nested := strings.Cut(message, "accumulateDirectory: ")
+		inner, err := strconv.Unquote(quoted)
+		if !nested || err != nil {
+			break
+		}
+		message = inner
+	}
+	message = strings.Replace(message, "errors:\n ", "errors:", 1)
+	return strings.TrimRight(wrapping().ReplaceAllString(quoting().ReplaceAllString(message, ""), ""), ": ")
+}
