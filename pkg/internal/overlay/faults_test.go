@@ -30,6 +30,7 @@ func TestFaults(t *testing.T) {
 		"plugin":            {only("generators: ['{apiVersion: example.com/v1, kind: Mine}']"), []string{top + ":3 never runs a plugin"}},
 		"selectors":         {only("patches:\n- {target: {name: '*'}, " + add + "}\n- {target: {labelSelector: a>1}, " + add + "}"), []string{top + ":4 regular expression", top + ":5 < and >"}},
 		"no target":         {only("patches: [{" + add + "}]"), []string{top + ":3 needs a target"}},
+		"replace it all":    {only("patches: [{patch: '{$patch: replace, kind: Secret, metadata: {name: join}}'}]"), []string{top + ":3 in each field"}},
 		"no count":          {only("replicas: [{name: coredns}]"), []string{top + ":3 needs a count"}},
 		"misspelt op":       {jsonPatch("{op: ad, path: /a, value: 1}"), []string{top + ":4 did you mean add?"}},
 		"add below nothing": {jsonPatch("{op: add, path: /spec/templat/a, value: 1}"), []string{top + ":4 Deployment kube-system/coredns has no /spec/templat; did you mean template?"}},

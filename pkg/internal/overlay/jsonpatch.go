@@ -40,7 +40,8 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 		}
 	}
 	operations := []operation{markOperation(s.number, "matched")}
-	if slices.ContainsFunc(written, func(op operation) bool { return strings.HasPrefix("/metadata/annotations/", op.Path+"/") }) {
+	holders := []string{"", "/metadata", "/metadata/annotations"}
+	if slices.ContainsFunc(written, func(op operation) bool { return slices.Contains(holders, op.Path) }) {
 		// It may overwrite all annotations. kustomize then restores the marks that were there before.
 		flush(operations)
 		operations = []operation{}

@@ -67,6 +67,9 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 		at.Errorf("a merge patch needs kind and metadata.name, even when it has a target")
 		return
 	}
+	if body["$patch"] == "replace" {
+		at.Errorf(`kustomize ignores a patch with "$patch: replace" at its top; put that in each field to replace, such as spec or data`)
+	}
 	s := k.step(at, func(out *types.Kustomization) { out.Patches = append(out.Patches, patch) })
 	metadata, _ := body["metadata"].(map[string]any)
 	if annotations, written := metadata["annotations"]; written && annotations == nil {
