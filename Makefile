@@ -1,0 +1,34 @@
+export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
+
+.PHONY: build example test golden bench lint e2e e2e-core
+
+build:
+	go build -o bin/render ./cmd/render
+
+# Renders an example into assets/.
+example: build
+	bin/render --config examples/metal/cluster.yaml --out assets
+
+test:
+	go test ./...
+
+# Rewrites the expected trees and diffs, and removes those that are stale.
+golden:
+	go test ./golden -count=1 -update
+
+bench:
+	go test ./cmd/... -run '^$$' -bench . -benchtime 20x
+
+lint:
+	go vet ./...
+	golangci-lint run
+	cd e2e && go vet ./...
+	cd e2e && golangci-lint run --config ../.golangci.yaml
+
+# The lab needs root on Debian; docs/testing.md says what it installs.
+e2e:
+	cd e2e && go test -v -count=1 -timeout 3h .
+
+e2e-core:
+	cd e2e && go test -v -count=1 -timeout 1h -run '^TestCore' .

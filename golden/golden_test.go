@@ -1,0 +1,143 @@
+// Package golden holds the renderer to its expected output. Each example has a
+// whole review tree in trees/; each config in variants/ has its diff against the
+// minimal one in diffs/. They show change, not correctness: that is for e2e/.
+package golden
+
+import (
+	"bytes"
+	"flag"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/renderer/renderer/pkg/cli"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected files")
+
+// expectedFolders hold nothing but what this test writes.
+var expectedFolders = []string{"trees", "diffs"}
+
+func TestGolden(t *testing.T) {
+	got := map[string]string{}
+	for _, config := range glob(t, "../examples/*/cluster.yaml") {
+		for name, text := range review(t, config) {
+			got[path.Join("trees", path.Base(path.Dir(config)), name)] = text
+		}
+	}
+	base := review(t, "../examples/minimal/cluster.yaml")
+	for _, config := range glob(t, "variants/*.yaml") {
+		got["diffs/"+strings.TrimSuffix(path.Base(config), ".yaml")+".diff"] = unified(t, base, review(t, config))
+	}
+	if *update {
+		rewrite(t, got)
+	}
+
+	want := map[string]string{}
+	for _, folder := range expectedFolders {
+		for name, text := range read(t, folder) {
+			want[path.Join(folder, name)] = text
+		}
+	}
+	for _, name := range names(want, got) {
+		expected, wasExpected := want[name]
+		rendered, wasRendered := got[name]
+		switch diff := cmp.Diff(expected, rendered); {
+		case !wasExpected:
+			t.Errorf("%s is new", name)
+		case !wasRendered:
+			t.Errorf("%s is no longer rendered", name)
+		case diff != "":
+			t.Errorf("%s differs (-expected +rendered):\n%s", name, diff)
+		}
+	}
+	if t.Failed() {
+		t.Log("If the change is intended, run `make golden` and review the diff.")
+	}
+}
+
+// review returns a review tree without its two lists of files, which would only repeat each change.
+func review(t *testing.T, config string) map[string]string {
+	t.Helper()
+	out := t.TempDir()
+	var messages bytes.Buffer
+	if status := cli.Run(t.Context(), []string{"--config", config, "--out", out, "--review"}, cli.Streams{Out: &messages, Err: &messages}); status != 0 {
+		t.Fatalf("%s: exit status %d:\n%s", config, status, &messages)
+	}
+	tree := read(t, out)
+	delete(tree, "SHA256SUMS")
+	delete(tree, ".render-journal")
+	return tree
+}
+
+func unified(t *testing.T, before, after map[string]string) string {
+	t.Helper()
+	var b strings.Builder
+	for _, name := range names(before, after) {
+		if _, kept := after[name]; !kept {
+			b.WriteString("removed " + name + "\n")
+			continue
+		}
+		diff, err := udiff.ToUnified(name, name, before[name], udiff.Lines(before[name], after[name]), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.WriteString(diff)
+	}
+	return b.String()
+}
+
+func names(a, b map[string]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+func glob(t *testing.T, pattern string) []string {
+	t.Helper()
+	matches, err := filepath.Glob(pattern)
+	if err != nil || len(matches) == 0 {
+		t.Fatalf("nothing matches %s (%v)", pattern, err)
+	}
+	return matches
+}
+
+func read(t *testing.T, folder string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(folder, name))
+		files[name] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatalf("%v; run `make golden`", err)
+	}
+	return files
+}
+
+func rewrite(t *testing.T, files map[string]string) {
+	t.Helper()
+	for _, folder := range expectedFolders {
+		if err := os.RemoveAll(folder); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, text := range files {
+		if err := os.MkdirAll(path.Dir(name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

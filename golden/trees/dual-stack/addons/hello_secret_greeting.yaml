@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: greeting
+  namespace: hello
+stringData:
+  text: <secret>

@@ -1,0 +1,54 @@
+apiVersion: v1
+data:
+  cluster.yaml: |
+    certLifetime: 8760h0m0s
+    clusterDomain: cluster.local
+    endpoint: api.rack.example.com:6443
+    etcd:
+    - addresses:
+      - 198.51.100.11
+      name: master-1
+    - addresses:
+      - 198.51.100.12
+      name: master-2
+    - addresses:
+      - 198.51.100.13
+      name: master-3
+    hosting: self-hosted
+    keyAlgorithm: ecdsa-p256
+    kubernetes: 1.34.13
+    masters:
+    - addresses:
+      - 198.51.100.11
+      name: master-1
+    - addresses:
+      - 198.51.100.12
+      name: master-2
+    - addresses:
+      - 198.51.100.13
+      name: master-3
+    name: rack
+    platform: metal
+    podCIDR:
+    - 10.2.0.0/16
+    pools:
+    - name: general
+      nodes:
+      - addresses:
+        - 198.51.100.21
+        name: worker-1
+      - addresses:
+        - 198.51.100.22
+        name: worker-2
+      - addresses:
+        - 198.51.100.23
+        name: worker-3
+    renderer: 0.1.0
+    serviceCIDR:
+    - 10.3.0.0/16
+  kubelet-ca.crt: |
+    <kubelet-ca.crt>
+kind: ConfigMap
+metadata:
+  name: cluster-config
+  namespace: kube-system

@@ -1,0 +1,8 @@
+# The row of 1.36 in the release table.
+apiVersion: renderer/v1
+kind: ClusterConfig
+name: solo
+kubernetes: "1.36"
+controlPlane:
+  nodes:
+    - {name: solo-1, address: 198.51.100.10}

@@ -1,0 +1,14 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: network-agent, namespace: kube-system}
+spec:
+  selector:
+    matchLabels: {app: network-agent}
+  template:
+    metadata:
+      labels: {app: network-agent}
+    spec:
+      hostNetwork: true
+      tolerations: [{operator: Exists}]
+      containers:
+        - {name: agent, image: "registry.example.com/network-agent:1"}

@@ -1,0 +1,16 @@
+# One row for each Kubernetes minor, oldest first. `patch` is what a config that names
+# only the minor gets. etcd, CoreDNS and pause are the versions that kubeadm pairs with it.
+#
+# Capabilities:
+#   etcdFeatureGates   etcd takes --feature-gates, and its flags have lost the experimental- prefix
+#   wideServiceRange   the API server takes a service range of more than 20 host bits
+shared:
+  flannel: v0.28.11
+  flannelCNI: v1.10.0-flannel1
+  cniPlugins: v1.9.1
+minors:
+  - {minor: 33, patch: 13, etcd: 3.5.24-0, coreDNS: v1.12.0, pause: "3.10"}
+  - {minor: 34, patch: 13, etcd: 3.6.5-0, coreDNS: v1.12.1, pause: 3.10.1, can: {etcdFeatureGates: true, wideServiceRange: true}}
+  - {minor: 35, patch: 12, etcd: 3.6.6-0, coreDNS: v1.13.1, pause: 3.10.1, can: {etcdFeatureGates: true, wideServiceRange: true}}
+  - {minor: 36, patch: 8, etcd: 3.6.8-0, coreDNS: v1.14.2, pause: 3.10.2, can: {etcdFeatureGates: true, wideServiceRange: true}}
+  - {minor: 37, patch: 4, etcd: 3.7.0-0, coreDNS: v1.14.6, pause: 3.10.2, can: {etcdFeatureGates: true, wideServiceRange: true}}

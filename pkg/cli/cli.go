@@ -1,0 +1,84 @@
+// Package cli is the render command: its flags, streams and exit statuses.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Streams are a run's standard input, output and error. Out carries only the data asked for.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+const (
+	statusDone        = 0
+	statusBadInput    = 2 // retrying will not help
+	statusEnvironment = 3 // retrying may help
+)
+
+// Run runs the command line args, which leave out the program's name, and returns the exit status.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	root := renderCommand(streams)
+	root.AddCommand(validateCommand(streams), versionCommand(streams))
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	root.SilenceErrors, root.SilenceUsage = true, true
+
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return statusDone
+	}
+	if faults, ok := diag.As(err); ok {
+		streams.say("%v", faults)
+		return statusBadInput
+	}
+	if _, ran := errors.AsType[failure](err); !ran {
+		streams.say("error: %v\nSee '%s --help'.", err, command.CommandPath())
+		return statusBadInput
+	}
+	streams.say("error: %v%s", err, remedy(err))
+	return statusEnvironment
+}
+
+// failure marks an error from a command's own work, as opposed to a mistake in the command line.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// action adapts a command's work to cobra.
+func action(work func(context.Context) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		if err := work(command.Context()); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+func remedy(err error) string {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Sprintf("\nThis ran as user %d. In a container, pass --user \"$(id -u):$(id -g)\" to docker run, and create the output folder first.", os.Getuid())
+	case errors.Is(err, syscall.EROFS):
+		return "\nIn a container, --out has to be a writable mount."
+	}
+	return ""
+}
+
+// say writes a line for people. If standard error is gone, there is nowhere to say so.
+func (s Streams) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(s.Err, format+"\n", args...)
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/render"
+)
+
+// loaded is a config that has passed every check.
+type loaded struct {
+	cluster *cluster.Cluster
+	plan    *render.Plan
+	inputs  []string // the paths of all that was read
+}
+
+// load reads a config and all that it names, and prints its warnings.
+func load(path string, streams Streams) (*loaded, error) {
+	name, text, err := readConfig(path, streams.In)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(name, text)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := render.OpenInputs(cfg, filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer inputs.Close()
+	l := &loaded{cluster: cluster.New(cfg), inputs: inputs.Paths()}
+	if path != "-" {
+		l.inputs = append(l.inputs, path)
+	}
+	if l.plan, err = render.NewPlan(l.cluster, inputs); err != nil {
+		return nil, err
+	}
+	for _, warning := range cfg.Source.Faults() {
+		streams.say("%v", warning)
+	}
+	return l, nil
+}
+
+func readConfig(path string, in io.Reader) (name string, text []byte, err error) {
+	name = "<stdin>"
+	if path != "-" {
+		name = path
+		file, err := os.Open(path)
+		if err != nil {
+			return name, nil, unreadable(path, err)
+		}
+		defer func() { _ = file.Close() }()
+		in = file
+	}
+	if text, err = io.ReadAll(io.LimitReader(in, config.MaxSize+1)); err != nil {
+		return name, nil, unreadable(name, err)
+	}
+	return name, text, nil
+}
+
+// unreadable tells a wrong path, which is bad input, from a failure to read.
+func unreadable(path string, err error) error {
+	switch at := (diag.Position{File: path}); {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return at.Errorf("there is no such file; in a container, is its folder mounted?")
+	case errors.Is(err, syscall.EISDIR):
+		return at.Errorf("this is a folder, not a file")
+	}
+	return fmt.Errorf("reading %s: %w", path, err)
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/outdir"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+)
+
+type renderOptions struct {
+	config, out string
+	secrets     outdir.SecretsSource
+	review      bool
+}
+
+func renderCommand(streams Streams) *cobra.Command {
+	var o renderOptions
+	command := &cobra.Command{
+		Use:   "render --config FILE --out FOLDER",
+		Short: "Turn one file into everything a Kubernetes cluster needs",
+		Long: `Render turns one file into everything a Kubernetes cluster needs: keys, the control
+plane, etcd, the network, and each machine's Ignition config.
+
+Exit status: 0 done; 2 bad input, retrying will not help; 3 the environment failed,
+retrying may help.`,
+		RunE: action(func(ctx context.Context) error { return o.run(ctx, streams) }),
+	}
+	configFlag(command, &o.config)
+	folderFlag(command, &o.out, "out", "where to write the tree")
+	require(command, "out")
+	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
+	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
+	command.Flags().BoolVar(&o.review, "review", false, "write a tree to commit: no secrets, and node configs as plain files")
+	command.MarkFlagsMutuallyExclusive("review", "secrets")
+	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
+	return command
+}
+
+func (o renderOptions) run(ctx context.Context, streams Streams) error {
+	l, err := load(o.config, streams)
+	if err != nil {
+		return err
+	}
+	if err := outdir.CheckApart(o.out, o.secrets.Dir, l.inputs); err != nil {
+		return err
+	}
+	dir, err := outdir.Open(ctx, o.out, o.review, func(dir string) { streams.say("waiting for another render to finish with %s", dir) })
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+
+	update := &secrets.Update{}
+	if o.review {
+		update.Bundle = secrets.Placeholders(l.plan.Leaves())
+	} else {
+		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now()}
+		if update, err = dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer); err != nil {
+			return err
+		}
+	}
+	tree, err := l.plan.Tree(update.Bundle)
+	if err != nil {
+		return err
+	}
+	changes, err := dir.Write(tree)
+	if err != nil {
+		return err
+	}
+	o.report(streams, update, changes)
+	return nil
+}
+
+func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {
+	if update.NewIdentity {
+		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again", o.secrets.Folder(o.out))
+	} else {
+		for _, issued := range update.Issued {
+			streams.say("issued %s: %s", issued.Name, issued.Reason)
+		}
+	}
+	for _, name := range changes.Edited {
+		streams.say("%s: warning: a change made by hand is undone; make it in the config or an overlay", filepath.Join(o.out, name))
+	}
+	for _, name := range changes.Foreign {
+		streams.say("%s: warning: no render wrote this; it is left alone, but bootkube would apply it", filepath.Join(o.out, name))
+	}
+	if len(changes.Written)+len(changes.Removed) == 0 {
+		streams.say("%s is up to date", o.out)
+	} else {
+		streams.say("%s: %d files written, %d removed", o.out, len(changes.Written), len(changes.Removed))
+	}
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/secrets"
+)
+
+func validateCommand(streams Streams) *cobra.Command {
+	var path string
+	command := &cobra.Command{
+		Use:   "validate --config FILE",
+		Short: "Check a config and its overlays, with no secrets and no output",
+		Args:  cobra.NoArgs,
+		RunE: action(func(context.Context) error {
+			l, err := load(path, streams)
+			if err != nil {
+				return err
+			}
+			if _, err := l.plan.Tree(secrets.Placeholders(l.plan.Leaves())); err != nil {
+				return err
+			}
+			streams.say("the config of %s is valid", l.cluster.Name)
+			return nil
+		}),
+	}
+	configFlag(command, &path)
+	return command
+}

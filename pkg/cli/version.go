@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/release"
+)
+
+func versionCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version, and the Kubernetes minors that it supports",
+		Args:  cobra.NoArgs,
+		RunE: action(func(context.Context) error {
+			lines := []string{"render " + release.Renderer}
+			for _, r := range release.All() {
+				lines = append(lines, fmt.Sprintf("kubernetes %s (%s)", r.MinorName(), r))
+			}
+			_, err := fmt.Fprintln(streams.Out, strings.Join(lines, "\n"))
+			return err
+		}),
+	}
+}

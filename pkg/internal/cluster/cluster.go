@@ -1,0 +1,110 @@
+// Package cluster derives the facts that follow from a config: addresses, names,
+// and the role and settings of each machine.
+package cluster
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Cluster is a checked config and all that follows from it.
+type Cluster struct {
+	Record
+	Config *config.Config
+	// Machines has the masters first, then each pool followed by its named nodes.
+	Machines []Machine
+}
+
+// Machine is what one node config describes: a named node, or any node of a pool.
+type Machine struct {
+	Node
+	Named    bool
+	Pool     string // empty unless it is a worker
+	Master   bool
+	Etcd     bool
+	Settings config.Machine
+	// Source is the node's or the pool's place in the config.
+	Source diag.Report
+}
+
+// New derives a cluster from a config that loaded without errors.
+func New(cfg *config.Config) *Cluster {
+	c := &Cluster{Config: cfg, Record: newRecord(cfg)}
+	for _, node := range cfg.ControlPlane.Nodes {
+		m := Machine{Node: c.node(node), Named: true, Master: true, Etcd: true, Source: node.Source}
+		m.Settings = withLabel(config.Layered(cfg.MachineDefaults, cfg.ControlPlane.Machine, node.Machine), config.MasterLabel, "")
+		m.Settings.Taints = masterTaints(cfg, node, m.Settings.Taints)
+		c.Masters, c.Etcd, c.Machines = append(c.Masters, m.Node), append(c.Etcd, m.Node), append(c.Machines, m)
+	}
+	for _, pool := range sortedPools(cfg.Pools) {
+		c.addPool(pool)
+	}
+	return c
+}
+
+// sortedPools keeps the order of pools in the config out of the output.
+func sortedPools(pools []config.Pool) []config.Pool {
+	return slices.SortedFunc(slices.Values(pools), func(a, b config.Pool) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (c *Cluster) addPool(pool config.Pool) {
+	settings := func(node config.Machine) config.Machine {
+		return withLabel(config.Layered(c.Config.MachineDefaults, pool.Machine, node), config.PoolLabel, pool.Name)
+	}
+	record := Pool{Name: pool.Name}
+	c.Machines = append(c.Machines, Machine{Node: Node{Name: pool.Name}, Pool: pool.Name, Settings: settings(config.Machine{}), Source: pool.Source})
+	for _, node := range pool.Nodes {
+		m := Machine{Node: c.node(node), Named: true, Pool: pool.Name, Settings: settings(node.Machine), Source: node.Source}
+		record.Nodes, c.Machines = append(record.Nodes, m.Node), append(c.Machines, m)
+	}
+	c.Pools = append(c.Pools, record)
+}
+
+func (c *Cluster) node(node config.Node) Node {
+	return Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address)}
+}
+
+func withLabel(settings config.Machine, key, value string) config.Machine {
+	labels := map[string]string{key: value}
+	maps.Copy(labels, settings.Labels)
+	settings.Labels = labels
+	return settings
+}
+
+// masterTaints adds the control-plane taint, unless there is nowhere else to run
+// pods or the masters' own settings clear their taints.
+func masterTaints(cfg *config.Config, node config.Node, taints []config.Taint) []config.Taint {
+	own := config.Layered(cfg.ControlPlane.Machine, node.Machine).Taints
+	taint := config.Taint{Key: config.MasterRole, Effect: "NoSchedule"}
+	listed := slices.ContainsFunc(taints, func(t config.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect })
+	if len(cfg.Pools) == 0 || own != nil && len(own) == 0 || listed {
+		return taints
+	}
+	return append([]config.Taint{taint}, taints...)
+}
+
+// The offsets into the service range that Kubernetes and convention fix.
+const (
+	apiServiceOffset = 1
+	dnsServiceOffset = 10
+)
+
+// DNSAddresses returns the address of the DNS Service in each IP family.
+func (r Record) DNSAddresses() []netip.Addr { return r.serviceAddresses(dnsServiceOffset) }
+
+func (r Record) serviceAddresses(offset int) []netip.Addr {
+	var addresses []netip.Addr
+	for _, services := range r.ServiceCIDR {
+		ip := services.Addr()
+		for range offset {
+			ip = ip.Next()
+		}
+		addresses = append(addresses, ip)
+	}
+	return addresses
+}

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/release"
+)
+
+// Record is what a running cluster knows of its config, through the cluster-config
+// ConfigMap. It holds no free text of the user's, so it cannot hold a secret.
+type Record struct {
+	Name          string              `json:"name"`
+	Renderer      string              `json:"renderer"`
+	Kubernetes    string              `json:"kubernetes"`
+	Platform      config.Platform     `json:"platform"`
+	Hosting       config.Hosting      `json:"hosting"`
+	Endpoint      config.Endpoint     `json:"endpoint"`
+	ExtraSANs     []config.SAN        `json:"extraSANs,omitempty"`
+	PodCIDR       []netip.Prefix      `json:"podCIDR"`
+	ServiceCIDR   []netip.Prefix      `json:"serviceCIDR"`
+	ClusterDomain config.Domain       `json:"clusterDomain"`
+	KeyAlgorithm  config.KeyAlgorithm `json:"keyAlgorithm"`
+	CertLifetime  config.Duration     `json:"certLifetime"`
+	Masters       []Node              `json:"masters"`
+	Etcd          []Node              `json:"etcd"`
+	Pools         []Pool              `json:"pools,omitempty"`
+}
+
+// Node is a machine's name and its addresses, the primary family's first.
+type Node struct {
+	Name      string       `json:"name"`
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+}
+
+// Pool is a pool and its named nodes.
+type Pool struct {
+	Name  string `json:"name"`
+	Nodes []Node `json:"nodes,omitempty"`
+}
+
+// The ports of etcd.
+const (
+	EtcdClientPort = 2379
+	EtcdPeerPort   = 2380
+)
+
+func newRecord(cfg *config.Config) Record {
+	return Record{
+		Name:          cfg.Name,
+		Renderer:      release.Renderer,
+		Kubernetes:    cfg.Kubernetes.String(),
+		Platform:      cfg.Platform,
+		Hosting:       cfg.ControlPlane.Hosting,
+		Endpoint:      cfg.API.Endpoint,
+		ExtraSANs:     cfg.API.ExtraSANs,
+		PodCIDR:       prefixes(cfg.Network.PodCIDR),
+		ServiceCIDR:   prefixes(cfg.Network.ServiceCIDR),
+		ClusterDomain: cfg.Network.ClusterDomain,
+		KeyAlgorithm:  cfg.PKI.KeyAlgorithm,
+		CertLifetime:  cfg.PKI.CertLifetime,
+	}
+}
+
+func prefixes(ranges []config.Range) []netip.Prefix {
+	all := make([]netip.Prefix, len(ranges))
+	for i, r := range ranges {
+		all[i] = r.Prefix
+	}
+	return all
+}
+
+// URL returns the https URL of a port on the node's primary address.
+func (n Node) URL(port uint16) string {
+	return "https://" + netip.AddrPortFrom(n.Addresses[0], port).String()
+}
+
+// LocalNames returns the names by which a server on this node is reached directly.
+func (n Node) LocalNames() []string {
+	return slices.Concat([]string{n.Name, "localhost", "127.0.0.1", "::1"}, Strings(n.Addresses))
+}
+
+// APINames returns the names by which any of the API servers is reached.
+func (r Record) APINames() []string {
+	names := []string{
+		r.Endpoint.Host,
+		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc." + string(r.ClusterDomain),
+	}
+	for _, san := range r.ExtraSANs {
+		names = append(names, string(san))
+	}
+	return append(names, Strings(r.serviceAddresses(apiServiceOffset))...)
+}
+
+// Strings returns the text of each address or range.
+func Strings[T fmt.Stringer](values []T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = value.String()
+	}
+	return texts
+}

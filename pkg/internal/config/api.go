@@ -1,0 +1,115 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// APIServerPort is where every API server listens, whatever port the endpoint has.
+const APIServerPort = 6443
+
+// API is how clients reach the cluster.
+type API struct {
+	Endpoint  Endpoint `json:"endpoint,omitzero"`
+	ExtraSANs []SAN    `json:"extraSANs,omitzero"`
+}
+
+// Endpoint is a DNS name or an IP address, and a port.
+type Endpoint struct {
+	Host string
+	Port uint16
+}
+
+// UnmarshalText takes a host, host:port, or either as an https URL.
+func (e *Endpoint) UnmarshalText(text []byte) error {
+	rest, port := string(text), strconv.Itoa(APIServerPort)
+	scheme, after, isURL := strings.Cut(rest, "://")
+	if isURL {
+		if !strings.EqualFold(scheme, "https") {
+			return fmt.Errorf("the API is served over https, not %s", scheme)
+		}
+		rest = strings.TrimSuffix(after, "/")
+	}
+	if strings.ContainsAny(rest, "/?#@") {
+		return errors.New("expected a host or host:port, with no path or user")
+	}
+	if h, p, err := net.SplitHostPort(rest); err == nil {
+		rest, port = h, p
+	} else if isURL {
+		return fmt.Errorf("a URL with no port means 443, but the API servers listen on %[2]d; write %[1]s:443 or %[1]s:%[2]d", rest, APIServerPort)
+	} else if strings.HasPrefix(rest, "[") {
+		rest = strings.TrimSuffix(rest[1:], "]")
+	}
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || number == 0 {
+		return fmt.Errorf("the port %q is not a number from 1 to 65535", port)
+	}
+	host, err := parseHost(rest)
+	if err == nil {
+		*e = Endpoint{host, uint16(number)}
+	}
+	return err
+}
+
+func (e Endpoint) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+func (e Endpoint) String() string { return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port))) }
+
+// URL returns the endpoint as a kubeconfig names it.
+func (e Endpoint) URL() string { return "https://" + e.String() }
+
+// SAN is a name for a certificate: an IP address, a DNS name or a wildcard.
+type SAN string
+
+func (s *SAN) UnmarshalText(text []byte) error {
+	name, wildcard := strings.CutPrefix(string(text), "*.")
+	host, err := parseHost(name)
+	if wildcard {
+		if _, notIP := netip.ParseAddr(host); notIP == nil {
+			return errors.New("a wildcard needs a DNS name after it, not an IP address")
+		}
+		host = "*." + host
+	}
+	*s = SAN(host)
+	return err
+}
+
+func (a *API) setDefaults(c *Config) {
+	if nodes := c.ControlPlane.Nodes; len(nodes) == 1 {
+		if addresses := c.Network.InFamilyOrder(nodes[0].Address); len(addresses) > 0 {
+			setDefault(&a.Endpoint, Endpoint{addresses[0].String(), APIServerPort})
+		}
+	}
+}
+
+func (a API) check(r diag.Report, c *Config) {
+	r = r.At("endpoint")
+	masters := c.ControlPlane.Nodes
+	if a.Endpoint.Host == "" && len(masters) > 1 {
+		r.Errorf("required with %d control-plane nodes: a load balancer or a DNS name over them", len(masters))
+	}
+	if !r.Written() {
+		return
+	}
+	ip, err := netip.ParseAddr(a.Endpoint.Host)
+	if err != nil {
+		return
+	}
+	r.Add(reachable(ip))
+	r.Add(c.Network.outside(c.Source, ip))
+	for _, node := range masters {
+		switch {
+		case !node.has(ip):
+		case a.Endpoint.Port != APIServerPort:
+			r.Warnf("%s is the address of %s, whose API server listens on %d; something else must serve port %d there", ip, node.Name, APIServerPort, a.Endpoint.Port)
+		case len(masters) > 1:
+			r.Warnf("%s is the address of %s alone, so workers lose the API when that node is down; use a load balancer or a DNS name", ip, node.Name)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+// Package config reads cluster.yaml: strictly, with the text as it was written,
+// with defaults applied, and with every fault reported at its line.
+package config
+
+import (
+	"fmt"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/release"
+)
+
+const (
+	apiVersion = "renderer/v1"
+	kind       = "ClusterConfig"
+)
+
+// Config is one cluster. A nil list, map or pointer is a key that was left out.
+type Config struct {
+	APIVersion      string       `json:"apiVersion"`
+	Kind            string       `json:"kind"`
+	Name            string       `json:"name"`
+	Kubernetes      Version      `json:"kubernetes"`
+	API             API          `json:"api,omitzero"`
+	SSHKeys         []SSHKey     `json:"sshKeys,omitzero"`
+	Platform        Platform     `json:"platform,omitzero"`
+	Network         Network      `json:"network,omitzero"`
+	ControlPlane    ControlPlane `json:"controlPlane"`
+	Etcd            Etcd         `json:"etcd,omitzero"`
+	MachineDefaults Machine      `json:"machineDefaults,omitzero"`
+	Pools           []Pool       `json:"pools,omitzero"`
+	Overlays        []string     `json:"overlays,omitzero"`
+	Addons          []string     `json:"addons,omitzero"`
+	PKI             PKI          `json:"pki,omitzero"`
+	Images          Images       `json:"images,omitzero"`
+	Downloads       Downloads    `json:"downloads,omitzero"`
+	Allow           []Waiver     `json:"allow,omitzero"`
+
+	// Source takes the faults that later stages find in this config.
+	Source diag.Report `json:"-"`
+}
+
+// Load reads the config in text; name is what messages call the file. The error is
+// a diag.Faults. On success, warnings are left in the config's Source.
+func Load(name string, text []byte) (*Config, error) {
+	root, report := parse(name, text)
+	c := &Config{Source: report}
+	if root != nil && decodeDocument(report, root, c) {
+		c.setDefaults()
+		c.check(report)
+	}
+	if err := report.Faults().Err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Canonical returns a config that loads to the same cluster, with every default
+// and the full version spelt out, and without the comments and layout of the original.
+func (c *Config) Canonical() ([]byte, error) {
+	text, err := yaml.Marshal(c)
+	if err != nil {
+		return nil, fmt.Errorf("writing the config in canonical form: %w", err)
+	}
+	return text, nil
+}
+
+func (c *Config) setDefaults() {
+	setDefault(&c.Platform, Metal)
+	setDefault(&c.ControlPlane.Hosting, SelfHosted)
+	setDefault(&c.Images.Renderer, Image("renderer:"+release.Renderer))
+	c.Network.setDefaults()
+	c.PKI.setDefaults()
+	c.API.setDefaults(c)
+}
+
+func setDefault[T comparable](field *T, value T) {
+	var absent T
+	if *field == absent {
+		*field = value
+	}
+}
+
+func (c *Config) check(r diag.Report) {
+	r.At("apiVersion").Add(exactly(c.APIVersion, apiVersion))
+	r.At("kind").Add(exactly(c.Kind, kind))
+	r.At("name").Add(dnsLabel(c.Name))
+	c.Kubernetes.check(r.At("kubernetes"))
+	c.API.check(r.At("api"), c)
+	c.Network.check(r.At("network"), c)
+	c.ControlPlane.check(r.At("controlPlane"))
+	c.checkEtcd(r)
+	c.MachineDefaults.check(r.At("machineDefaults"))
+	for _, p := range c.Pools {
+		p.check(p.Source)
+	}
+	c.checkNames()
+	c.checkAddresses()
+	c.PKI.check(r.At("pki"))
+	c.Downloads.check(r.At("downloads"), c)
+	checkPaths(r.At("overlays"), c.Overlays)
+	checkPaths(r.At("addons"), c.Addons)
+}
+
+func exactly(got, want string) error {
+	switch got {
+	case want:
+		return nil
+	case "":
+		return fmt.Errorf("required; write %s", want)
+	}
+	return fmt.Errorf("got %q, but this renderer reads %s", got, want)
+}
+
+func checkPaths(r diag.Report, paths []string) {
+	for i, path := range paths {
+		if path == "" {
+			r.Index(i).Errorf("the path is empty")
+		}
+	}
+	checkUnique(r, paths, func(path string) string { return path })
+}
+
+// checkUnique reports each item of a list whose key an earlier one has.
+func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
+	first := map[string]int{}
+	for i, item := range items {
+		k := key(item)
+		if at, ok := first[k]; ok && k != "" {
+			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
+			continue
+		}
+		first[k] = i
+	}
+}

@@ -1,0 +1,134 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// ControlPlane is the masters and what runs on them.
+type ControlPlane struct {
+	Machine
+	Nodes             []Node          `json:"nodes"`
+	Hosting           Hosting         `json:"hosting,omitzero"`
+	FeatureGates      map[string]bool `json:"featureGates,omitzero"`
+	APIServer         Component       `json:"apiServer,omitzero"`
+	ControllerManager Component       `json:"controllerManager,omitzero"`
+	Scheduler         Component       `json:"scheduler,omitzero"`
+}
+
+// Component is one program of the control plane.
+type Component struct {
+	ExtraArgs []Flag `json:"extraArgs,omitzero"`
+}
+
+// Etcd is the cluster's store. It runs on the control-plane nodes.
+type Etcd struct {
+	ExtraArgs []Flag `json:"extraArgs,omitzero"`
+}
+
+// Hosting is what keeps the control plane's pods running.
+type Hosting string
+
+// The control plane runs as DaemonSets, or as static pods on each master.
+const (
+	SelfHosted Hosting = "self-hosted"
+	Static     Hosting = "static"
+)
+
+func (h *Hosting) UnmarshalText(text []byte) error { return choose(h, text, SelfHosted, Static) }
+
+const handOver = "the hand-over from the bootstrap control plane depends on it"
+
+// Flags that the rest of the tree depends on, each with the reason or the key to use.
+var (
+	FixedAPIServerFlags = map[string]string{
+		"advertise-address":        "it is each node's address",
+		"bind-address":             handOver,
+		"permit-port-sharing":      handOver,
+		"secure-port":              "put the port that clients use in api.endpoint",
+		"service-cluster-ip-range": "set network.serviceCIDR",
+	}
+	FixedControllerManagerFlags = map[string]string{
+		"cluster-cidr":             "set network.podCIDR",
+		"leader-elect":             handOver,
+		"node-cidr-mask-size":      "set network.nodeMask",
+		"node-cidr-mask-size-ipv4": "set network.nodeMask",
+		"node-cidr-mask-size-ipv6": "set network.nodeMask",
+		"secure-port":              "the probes depend on it",
+		"service-cluster-ip-range": "set network.serviceCIDR",
+	}
+	FixedSchedulerFlags = map[string]string{
+		"leader-elect": handOver,
+		"secure-port":  "the probes depend on it",
+	}
+	FixedEtcdFlags = map[string]string{
+		"advertise-client-urls":       "it is each member's address",
+		"data-dir":                    "only /var/lib/etcd is mounted from the host",
+		"initial-advertise-peer-urls": "it is each member's address",
+		"listen-client-urls":          "it is each member's address",
+		"listen-peer-urls":            "it is each member's address",
+		"name":                        "it is each member's name",
+	}
+)
+
+var gateName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+
+func (cp ControlPlane) check(r diag.Report) {
+	cp.Machine.check(r)
+	if len(cp.Nodes) == 0 {
+		r.At("nodes").Errorf("required: at least one node, with a name and an address")
+	}
+	for _, node := range cp.Nodes {
+		node.check(node.Source)
+		if len(node.Address) == 0 {
+			node.Source.At("address").Errorf("required: certificates and etcd name a control-plane node by its address")
+		}
+	}
+	for _, gate := range slices.Sorted(maps.Keys(cp.FeatureGates)) {
+		if !gateName.MatchString(gate) {
+			r.At("featureGates", gate).Errorf("%q is not the name of a feature gate", gate)
+		}
+	}
+	cp.checkArgs(r.At("apiServer", "extraArgs"), cp.APIServer.ExtraArgs, FixedAPIServerFlags)
+	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
+	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
+
+	args := r.At("apiServer", "extraArgs")
+	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
+	checkKeeps(args, cp.APIServer.ExtraArgs, "authorization-mode", "Node", "RBAC")
+}
+
+func (cp ControlPlane) checkArgs(r diag.Report, args []Flag, fixed map[string]string) {
+	checkFixed(r, args, fixed)
+	if len(cp.FeatureGates) > 0 {
+		checkFixed(r, args, map[string]string{"feature-gates": "it would replace controlPlane.featureGates; list the gates there"})
+	}
+}
+
+// checkKeeps warns when the user's list flag replaces ours and leaves out what protects the cluster.
+func checkKeeps(r diag.Report, args []Flag, name string, needed ...string) {
+	var values []string
+	last := -1
+	for i, arg := range args {
+		if arg.Name() == name {
+			values, last = append(values, strings.Split(arg.Value(), ",")...), i
+		}
+	}
+	for _, value := range needed {
+		if last >= 0 && !slices.Contains(values, value) {
+			r.Index(last).Warnf("this replaces the built-in --%s, and so turns %s off; add it to the list to keep it", name, value)
+		}
+	}
+}
+
+func (c *Config) checkEtcd(r diag.Report) {
+	checkFixed(r.At("etcd", "extraArgs"), c.Etcd.ExtraArgs, FixedEtcdFlags)
+	if n := len(c.ControlPlane.Nodes); n > 0 && n%2 == 0 {
+		c.disputed(r.At("controlPlane", "nodes"), EvenEtcd,
+			"%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
+	}
+}

@@ -1,0 +1,54 @@
+package config
+
+import (
+	_ "crypto/sha256" // lets reference accept a digest
+	"fmt"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// Images is where container images come from.
+type Images struct {
+	Mirror   Mirror `json:"mirror,omitzero"`
+	Renderer Image  `json:"renderer,omitzero"`
+}
+
+// Image is the name of a container image.
+type Image string
+
+func (i *Image) UnmarshalText(text []byte) error {
+	if _, err := reference.ParseNormalizedNamed(string(text)); err != nil {
+		return fmt.Errorf("%q is not an image name: %w", text, err)
+	}
+	*i = Image(text)
+	return nil
+}
+
+// Mirror is a registry, with an optional path, that holds a copy of every image.
+type Mirror string
+
+func (m *Mirror) UnmarshalText(text []byte) error {
+	name := strings.TrimSuffix(string(text), "/")
+	if _, rest, isURL := strings.Cut(name, "://"); isURL {
+		return fmt.Errorf("an image's name has no scheme; write %s", rest)
+	}
+	if _, err := reference.ParseNamed(name + "/any/image"); err != nil {
+		return fmt.Errorf("%q is not a registry with an optional path, such as registry.example.com:5000/k8s", text)
+	}
+	*m = Mirror(name)
+	return nil
+}
+
+// Of returns an image's name in the mirror: its registry is replaced and its path
+// kept. With no mirror, or for an image that is under it already, nothing changes.
+func (m Mirror) Of(image string) string {
+	if m == "" || strings.HasPrefix(image, string(m)+"/") {
+		return image
+	}
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return image // refused where objects are checked
+	}
+	return string(m) + strings.TrimPrefix(named.String(), reference.Domain(named))
+}

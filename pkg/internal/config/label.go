@@ -1,0 +1,75 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	kubeletapis "k8s.io/kubelet/pkg/apis"
+)
+
+// The labels that the renderer gives to nodes. A kubelet may set both on itself.
+const (
+	MasterLabel = "node.kubernetes.io/control-plane"
+	PoolLabel   = "node.kubernetes.io/pool"
+)
+
+// MasterRole is the key of the masters' taint, and of the role label that kubectl shows.
+const MasterRole = "node-role.kubernetes.io/control-plane"
+
+func checkLabel(key, value string) error {
+	domain, _, qualified := strings.Cut(key, "/")
+	reserved := qualified && (strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix("."+domain, ".k8s.io"))
+	switch {
+	case key == MasterLabel || key == PoolLabel:
+		return fmt.Errorf("%s is set by the renderer, from the node's place in the config", key)
+	case reserved && !kubeletapis.IsKubeletLabel(key):
+		return fmt.Errorf("a kubelet may not give itself %s, and would not start; use a key under node.kubernetes.io/ or a domain of your own", key)
+	}
+	return cmp.Or(labelKey(key), labelValue(value))
+}
+
+const labelRule = "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+
+func labelKey(key string) error {
+	if len(validation.IsQualifiedName(key)) > 0 {
+		return fmt.Errorf("%q is not a valid key: an optional lower-case domain and /, then %s", key, labelRule)
+	}
+	return nil
+}
+
+func labelValue(value string) error {
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		return fmt.Errorf("%q is not a valid value: %s", value, labelRule)
+	}
+	return nil
+}
+
+// Taint is written as kubectl takes it: key=value:Effect, or key:Effect.
+type Taint struct{ Key, Value, Effect string }
+
+func (t *Taint) UnmarshalText(text []byte) error {
+	pair, effect, ok := strings.Cut(string(text), ":")
+	if !ok {
+		return fmt.Errorf("%q has no effect; write it as %[1]s:NoSchedule", text)
+	}
+	t.Key, t.Value, _ = strings.Cut(pair, "=")
+	return cmp.Or(labelKey(t.Key), labelValue(t.Value),
+		choose(&t.Effect, []byte(effect), "NoSchedule", "PreferNoSchedule", "NoExecute"))
+}
+
+func (t Taint) MarshalText() ([]byte, error) {
+	if t.Value == "" {
+		return []byte(t.Key + ":" + t.Effect), nil
+	}
+	return []byte(t.Key + "=" + t.Value + ":" + t.Effect), nil
+}
+
+// identity is what may not come twice on a node.
+func (t Taint) identity() string {
+	if t.Effect == "" {
+		return ""
+	}
+	return t.Key + ":" + t.Effect
+}

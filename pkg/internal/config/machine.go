@@ -1,0 +1,120 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Machine is one layer of machine settings.
+type Machine struct {
+	OS         OS                `json:"os,omitzero"`
+	Arch       Arch              `json:"arch,omitzero"`
+	Labels     map[string]string `json:"labels,omitzero"`
+	Taints     []Taint           `json:"taints,omitzero"`
+	Files      []File            `json:"files,omitzero"`
+	Units      []Unit            `json:"units,omitzero"`
+	Kubelet    Kubelet           `json:"kubelet,omitzero"`
+	Containerd Settings          `json:"containerd,omitzero"`
+}
+
+// OS is a machine's operating system.
+type OS string
+
+// Flatcar is Flatcar Container Linux.
+const Flatcar OS = "flatcar"
+
+func (o *OS) UnmarshalText(text []byte) error { return choose(o, text, Flatcar) }
+
+// Arch is a machine's processor, by Go's name for it.
+type Arch string
+
+// The architectures.
+const (
+	AMD64 Arch = "amd64"
+	ARM64 Arch = "arm64"
+)
+
+func (a *Arch) UnmarshalText(text []byte) error { return choose(a, text, AMD64, ARM64) }
+
+// Layered returns the built-in settings with each layer laid over them in turn.
+// Only an absent value inherits; an empty list or map clears what came before.
+func Layered(layers ...Machine) Machine {
+	m := Machine{OS: Flatcar, Arch: AMD64}
+	for _, top := range layers {
+		m = Machine{
+			OS:         cmp.Or(top.OS, m.OS),
+			Arch:       cmp.Or(top.Arch, m.Arch),
+			Labels:     mergeMap(m.Labels, top.Labels, replace),
+			Taints:     replaceList(m.Taints, top.Taints),
+			Files:      mergeList(m.Files, top.Files, func(f File) string { return f.Path }, File.with),
+			Units:      mergeList(m.Units, top.Units, func(u Unit) string { return u.Name }, Unit.with),
+			Kubelet:    m.Kubelet.with(top.Kubelet),
+			Containerd: m.Containerd.With(top.Containerd),
+		}
+	}
+	return m
+}
+
+func replace[T any](_, top T) T { return top }
+
+func replaceList[T any](base, top []T) []T {
+	if top == nil {
+		return base
+	}
+	return top
+}
+
+func mergeMap[M ~map[string]V, V any](base, top M, merge func(base, top V) V) M {
+	if top == nil {
+		return base
+	}
+	if len(top) == 0 || len(base) == 0 {
+		return top
+	}
+	merged := maps.Clone(base)
+	for key, value := range top {
+		if below, ok := base[key]; ok {
+			value = merge(below, value)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+func mergeList[T any](base, top []T, key func(T) string, merge func(base, top T) T) []T {
+	if len(top) == 0 {
+		return replaceList(base, top)
+	}
+	merged := slices.Clone(base)
+	index := map[string]int{}
+	for i, item := range base {
+		index[key(item)] = i
+	}
+	for _, item := range top {
+		if i, ok := index[key(item)]; ok {
+			merged[i] = merge(merged[i], item)
+		} else {
+			merged = append(merged, item)
+		}
+	}
+	return merged
+}
+
+func (m Machine) check(r diag.Report) {
+	for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
+		r.At("labels", key).Add(checkLabel(key, m.Labels[key]))
+	}
+	checkUnique(r.At("taints"), m.Taints, Taint.identity)
+	checkUnique(r.At("files"), m.Files, func(f File) string { return f.Path })
+	checkUnique(r.At("units"), m.Units, func(u Unit) string { return u.Name })
+	for _, f := range m.Files {
+		f.check(f.Source)
+	}
+	for _, u := range m.Units {
+		u.check(u.Source)
+	}
+	m.Kubelet.check(r.At("kubelet"))
+}

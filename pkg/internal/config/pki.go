@@ -1,0 +1,58 @@
+package config
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// PKI is how keys and certificates are made.
+type PKI struct {
+	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitzero"`
+	CertLifetime Duration     `json:"certLifetime,omitzero"`
+}
+
+// KeyAlgorithm is the kind and size of new keys.
+type KeyAlgorithm string
+
+// The key algorithms.
+const (
+	ECDSAP256 KeyAlgorithm = "ecdsa-p256"
+	RSA2048   KeyAlgorithm = "rsa-2048"
+	RSA4096   KeyAlgorithm = "rsa-4096"
+)
+
+func (k *KeyAlgorithm) UnmarshalText(text []byte) error {
+	return choose(k, text, ECDSAP256, RSA2048, RSA4096)
+}
+
+// Duration is a positive length of time in whole seconds, such as 2160h.
+type Duration time.Duration
+
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil || parsed < time.Second {
+		return fmt.Errorf("got %q, expected a duration in hours, minutes or seconds, such as 2160h for 90 days", text)
+	}
+	*d = Duration(parsed.Truncate(time.Second))
+	return nil
+}
+
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+const minCertLifetime = 2 * time.Minute
+
+func (p *PKI) setDefaults() {
+	setDefault(&p.KeyAlgorithm, ECDSAP256)
+	setDefault(&p.CertLifetime, Duration(365*24*time.Hour))
+}
+
+func (p PKI) check(r diag.Report) {
+	switch lifetime := time.Duration(p.CertLifetime); {
+	case lifetime < minCertLifetime:
+		r.At("certLifetime").Errorf("%s is shorter than the least, %s", lifetime, minCertLifetime)
+	case lifetime < 24*time.Hour:
+		r.At("certLifetime").Warnf("certificates that last %s may expire before the machines boot", lifetime)
+	}
+}

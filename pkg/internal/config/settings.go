@@ -1,0 +1,136 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Settings are keys of another program's config file, each with its value as JSON.
+type Settings map[string]json.RawMessage
+
+// With returns s with top laid over it. Mappings merge by key; all else is replaced.
+func (s Settings) With(top Settings) Settings {
+	return mergeMap(s, top, func(base, top json.RawMessage) json.RawMessage {
+		below, isTable := Table(base)
+		above, alsoTable := Table(top)
+		if !isTable || !alsoTable {
+			return top
+		}
+		return toJSON(below.With(above))
+	})
+}
+
+// Table returns a setting's own keys, if it is a mapping.
+func Table(value json.RawMessage) (Settings, bool) {
+	var table Settings
+	err := json.Unmarshal(value, &table)
+	return table, err == nil
+}
+
+func (s *Settings) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
+	*s = d.settings(r, d.entries(r, node), nil)
+}
+
+// settings converts entries to JSON. If the program's own Go type is given as
+// schema, keys are checked against it and each scalar gets the type that it wants.
+func (d *decoder) settings(r diag.Report, entries []entry, schema reflect.Type) Settings {
+	settings := Settings{}
+	for _, e := range entries {
+		var valueSchema reflect.Type
+		switch {
+		case schema == nil:
+		case schema.Kind() == reflect.Map:
+			valueSchema = schema.Elem()
+		default:
+			field, known := fieldsOf(schema)[e.key.Value]
+			if valueSchema = field.Type; !known {
+				unknownKey(r, e.key, slices.Sorted(maps.Keys(fieldsOf(schema))))
+				continue
+			}
+		}
+		if !isNull(diag.Dealias(e.value)) {
+			settings[e.key.Value] = d.setting(r.At(e.key.Value), e.value, valueSchema)
+		}
+	}
+	return settings
+}
+
+func (d *decoder) setting(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
+	if !d.enter(r) {
+		return nil
+	}
+	defer d.leave()
+	if node = diag.Dealias(node); schema != nil && schema.Kind() == reflect.Pointer {
+		schema = schema.Elem()
+	}
+	switch {
+	case isNull(node):
+		r.Reject(errors.New("this item is empty"))
+		return nil
+	case schema == nil && node.Kind == yaml.ScalarNode:
+		return untypedScalar(r, node)
+	case schema != nil && reflect.PointerTo(schema).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return parsedScalar(r, node, schema)
+	case schema == nil && node.Kind == yaml.MappingNode, schema != nil && (schema.Kind() == reflect.Struct || schema.Kind() == reflect.Map):
+		return toJSON(d.settings(r, d.entries(r, node), schema))
+	case schema == nil || schema.Kind() == reflect.Slice:
+		return d.settingList(r, node, schema)
+	}
+	value := reflect.New(schema).Elem()
+	if isScalar(r, node) {
+		reject(r, decodeScalar(node.Value, value))
+	}
+	return toJSON(value.Interface())
+}
+
+func (d *decoder) settingList(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
+	if schema != nil {
+		schema = schema.Elem()
+	}
+	items := []json.RawMessage{}
+	for i, item := range diag.Items(node) {
+		items = append(items, d.setting(r.Index(i), item, schema))
+	}
+	return toJSON(items)
+}
+
+// untypedScalar is a number or a boolean only where YAML and JSON agree that it is.
+func untypedScalar(r diag.Report, node *yaml.Node) json.RawMessage {
+	switch node.ShortTag() {
+	case "!!bool", "!!int", "!!float":
+		if json.Valid([]byte(node.Value)) {
+			return json.RawMessage(node.Value)
+		}
+		r.Reject(fmt.Errorf("%s is ambiguous; write true, false or a plain decimal number, or put text in quotes", node.Value))
+	}
+	return toJSON(node.Value)
+}
+
+// parsedScalar checks a value whose type reads its own JSON, as a duration or a quantity does.
+func parsedScalar(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
+	if !isScalar(r, node) {
+		return nil
+	}
+	text := toJSON(node.Value)
+	if err := json.Unmarshal(text, reflect.New(schema).Interface()); err != nil {
+		r.Reject(fmt.Errorf("%q is not a valid %s: %w", node.Value, schema.Name(), err))
+	}
+	return text
+}
+
+// toJSON is for values that always have a JSON form.
+func toJSON[T any](value T) json.RawMessage {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("a setting has no JSON form: %v", err))
+	}
+	return text
+}

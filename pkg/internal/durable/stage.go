@@ -1,0 +1,178 @@
+package durable
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+)
+
+// Staging is where files wait. It lies inside the folder, which is often a mount
+// point, because a rename cannot cross file systems.
+const Staging = ".render-staging"
+
+// syncers is how many files are synced at once. A journalling file system serves
+// concurrent syncs with one commit, so this is far above the number of cores.
+const syncers = 32
+
+// Stage writes files to the staging area, where they take up their disk space but
+// change nothing yet. folderMode is for the folders that they lie in.
+func (f *Folder) Stage(files asset.Set, folderMode fs.FileMode) error {
+	if len(files) == 0 {
+		return nil
+	}
+	paths := files.Paths()
+	if err := f.MakeFolders([]string{Staging}, 0o700); err != nil {
+		return err
+	}
+	if err := f.MakeFolders(below(Staging, Parents(paths)), folderMode); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(syncers)
+	for _, name := range paths {
+		group.Go(func() error {
+			if err := writeSynced(f.Root, path.Join(Staging, name), files[name].Data, files[name].Mode()); err != nil {
+				return f.failed("writing", name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// Publish moves staged files into place, each in one rename.
+func (f *Folder) Publish(paths []string, folderMode fs.FileMode) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	if err := f.MakeFolders(Parents(paths), folderMode); err != nil {
+		return err
+	}
+	for _, name := range paths {
+		if err := f.Rename(path.Join(Staging, name), name); err != nil {
+			return f.failed("writing", name, err)
+		}
+	}
+	return f.syncFolders(append(Parents(paths), "."))
+}
+
+// PublishFolder moves a staged folder into place in one rename. staged lists the files in it.
+func (f *Folder) PublishFolder(name string, staged []string) error {
+	if err := f.syncFolders(below(Staging, Parents(staged))); err != nil {
+		return err
+	}
+	// An empty folder may be in the way; the rename reports any other.
+	_ = f.Remove(name)
+	return f.Publish([]string{name}, 0o700)
+}
+
+// Delete removes files, and the folders that this leaves empty.
+func (f *Folder) Delete(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, name := range paths {
+		if err := f.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return f.failed("removing", name, err)
+		}
+	}
+	left := []string{"."}
+	for _, folder := range slices.Backward(Parents(paths)) {
+		if err := f.Remove(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			left = append(left, folder)
+		}
+	}
+	return f.syncFolders(left)
+}
+
+// Discard drops whatever is staged, by this run or by one that was killed.
+func (f *Folder) Discard() error {
+	if _, err := f.Lstat(Staging); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := f.RemoveAll(Staging); err != nil {
+		return f.failed("removing", Staging, err)
+	}
+	return nil
+}
+
+// MakeFolders creates those of the folders that are missing, parents first, with
+// exactly this mode under any umask.
+func (f *Folder) MakeFolders(folders []string, mode fs.FileMode) error {
+	for _, folder := range folders {
+		err := f.Mkdir(folder, mode)
+		if err == nil {
+			err = f.Chmod(folder, mode)
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return f.failed("creating", folder, err)
+		}
+	}
+	return nil
+}
+
+func (f *Folder) syncFolders(folders []string) error {
+	var group errgroup.Group
+	group.SetLimit(syncers)
+	for _, folder := range folders {
+		group.Go(func() error {
+			dir, err := f.Open(folder)
+			if err == nil {
+				err = errors.Join(dir.Sync(), dir.Close())
+			}
+			// Some shared-folder file systems cannot sync a folder.
+			if err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+				return f.failed("syncing", folder, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// failed names the file as the user knows it, rather than by its staged path.
+func (f *Folder) failed(doing, name string, err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return fmt.Errorf("%s %s: %w", doing, path.Join(f.Name(), name), err)
+}
+
+func writeSynced(root *os.Root, name string, data []byte, mode fs.FileMode) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+}
+
+// Parents returns every folder above the paths, each after its own parent.
+func Parents(paths []string) []string {
+	var folders []string
+	seen := map[string]bool{".": true}
+	for _, name := range paths {
+		for folder := path.Dir(name); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			folders = append(folders, folder)
+		}
+	}
+	slices.Sort(folders)
+	return folders
+}
+
+func below(folder string, paths []string) []string {
+	joined := make([]string, len(paths))
+	for i, name := range paths {
+		joined[i] = path.Join(folder, name)
+	}
+	return joined
+}

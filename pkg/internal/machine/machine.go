@@ -1,0 +1,81 @@
+// Package machine is one OS-neutral model of a node's configuration, and the
+// forms that it is written in.
+package machine
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+)
+
+// Machine is all that a node is given before its first boot.
+type Machine struct {
+	Folders []Folder
+	Files   []File
+	Units   []Unit
+	Users   []User
+}
+
+// Folder is a folder that must exist even while it is empty.
+type Folder struct {
+	Path string
+	Mode fs.FileMode
+}
+
+// File replaces whatever is at its path.
+type File struct {
+	Path string
+	Mode fs.FileMode
+	Data []byte
+}
+
+// Unit is a systemd unit. With no contents, it changes one that the OS has.
+type Unit struct {
+	Name     string
+	Contents string
+	Enabled  *bool // nil leaves it as the OS has it
+	Masked   bool
+	Dropins  []Dropin
+}
+
+// Dropin amends a unit.
+type Dropin struct{ Name, Contents string }
+
+// User is an account of the OS, and who may log in to it.
+type User struct {
+	Name    string
+	SSHKeys []string
+}
+
+// UnitFolder is where units and their drop-ins are written.
+const UnitFolder = "/etc/systemd/system"
+
+// AddFiles puts a set of files below a folder.
+func (m *Machine) AddFiles(folder string, files asset.Set) {
+	for name, file := range files {
+		m.Files = append(m.Files, File{Path: folder + "/" + name, Mode: file.Mode(), Data: file.Data})
+	}
+}
+
+// Sort puts everything in a fixed order.
+func (m *Machine) Sort() {
+	slices.SortFunc(m.Folders, func(a, b Folder) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(m.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(m.Units, func(a, b Unit) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// AllFiles returns the files, followed by the units and drop-ins as the files that they become.
+func (m *Machine) AllFiles() []File {
+	files := slices.Clone(m.Files)
+	for _, u := range m.Units {
+		if u.Contents != "" {
+			files = append(files, File{UnitFolder + "/" + u.Name, 0o644, []byte(u.Contents)})
+		}
+		for _, d := range u.Dropins {
+			files = append(files, File{UnitFolder + "/" + u.Name + ".d/" + d.Name, 0o644, []byte(d.Contents)})
+		}
+	}
+	return files
+}

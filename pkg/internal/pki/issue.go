@@ -1,0 +1,142 @@
+package pki
+
+import (
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/config"
+)
+
+const (
+	// backdate lets a machine whose clock is a little behind accept a new certificate.
+	backdate   = 5 * time.Minute
+	caLifetime = 10 * 365 * 24 * time.Hour
+)
+
+// Issuer makes certificates, and judges those made earlier.
+type Issuer struct {
+	Algorithm config.KeyAlgorithm
+	Lifetime  time.Duration
+	Now       time.Time
+}
+
+// NewCA returns a new self-signed CA.
+func (i Issuer) NewCA(name Authority) (Pair, error) {
+	return i.sign(&x509.Certificate{
+		Subject:  pkix.Name{CommonName: "kubernetes-" + string(name)},
+		NotAfter: i.Now.Add(caLifetime),
+		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
+		IsCA:     true,
+	}, nil)
+}
+
+// Issue returns a new key and a certificate for it, which never outlives its CA.
+func (i Issuer) Issue(leaf Leaf, ca Pair) (Pair, error) {
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: leaf.User, Organization: leaf.Groups},
+		NotAfter:    i.expiry(i.Now, ca),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: leaf.usages(),
+	}
+	if i.Algorithm != config.ECDSAP256 {
+		template.KeyUsage |= x509.KeyUsageKeyEncipherment
+	}
+	for _, name := range leaf.Serves {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	return i.sign(template, &ca)
+}
+
+func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
+	if end := issued.Add(i.Lifetime); end.Before(ca.Cert.NotAfter) {
+		return end
+	}
+	return ca.Cert.NotAfter
+}
+
+func (i Issuer) sign(template *x509.Certificate, ca *Pair) (Pair, error) {
+	key, err := NewKey(i.Algorithm)
+	if err != nil {
+		return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
+	}
+	template.NotBefore, template.BasicConstraintsValid = i.Now.Add(-backdate), true
+	if ca == nil {
+		ca = &Pair{template, key}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, ca.Cert, key.Public(), ca.Key)
+	if err != nil {
+		return Pair{}, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
+	}
+	cert, err := x509.ParseCertificate(der)
+	return Pair{cert, key}, err
+}
+
+// Stale returns why a pair no longer serves as this leaf, or "" if it still does.
+// A certificate is near expiry in the last third of its life.
+func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
+	cert := have.Cert
+	switch change := nameChange(Names(cert), leaf.Serves); {
+	case !have.Matches():
+		return "its key did not match"
+	case cert.CheckSignatureFrom(ca.Cert) != nil:
+		return "it was not signed by " + leaf.CA.Cert()
+	case change != "":
+		return change
+	case cert.Subject.CommonName != leaf.User || !slices.Equal(cert.Subject.Organization, leaf.Groups) || !slices.Equal(cert.ExtKeyUsage, leaf.usages()):
+		return "its subject or usage changed"
+	case algorithmOf(cert.PublicKey) != i.Algorithm:
+		return "pki.keyAlgorithm changed"
+	case !cert.NotAfter.Equal(i.expiry(cert.NotBefore.Add(backdate), ca)):
+		return "pki.certLifetime changed"
+	case i.Now.Before(cert.NotBefore):
+		return "it was not valid before " + cert.NotBefore.Format(time.RFC3339)
+	case cert.NotAfter.Sub(i.Now) < i.Lifetime/3 && cert.NotAfter.Before(ca.Cert.NotAfter):
+		return "it was valid only until " + cert.NotAfter.Format(time.RFC3339)
+	}
+	return ""
+}
+
+func (l Leaf) usages() []x509.ExtKeyUsage {
+	var usages []x509.ExtKeyUsage
+	if len(l.Serves) > 0 {
+		usages = append(usages, x509.ExtKeyUsageServerAuth)
+	}
+	if l.Client {
+		usages = append(usages, x509.ExtKeyUsageClientAuth)
+	}
+	return usages
+}
+
+// Names returns the DNS names and addresses that a certificate serves.
+func Names(cert *x509.Certificate) []string {
+	names := slices.Clone(cert.DNSNames)
+	for _, ip := range cert.IPAddresses {
+		names = append(names, ip.String())
+	}
+	return names
+}
+
+func nameChange(have, want []string) string {
+	var changes []string
+	for _, name := range want {
+		if !slices.Contains(have, name) {
+			changes = append(changes, "added "+name)
+		}
+	}
+	for _, name := range have {
+		if !slices.Contains(want, name) {
+			changes = append(changes, "dropped "+name)
+		}
+	}
+	return strings.Join(changes, ", ")
+}

@@ -1,0 +1,93 @@
+package pki
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+
+	"github.com/renderer/renderer/pkg/internal/config"
+)
+
+// NewKey generates a private key.
+func NewKey(algorithm config.KeyAlgorithm) (crypto.Signer, error) {
+	switch algorithm {
+	case config.RSA2048:
+		return rsa.GenerateKey(rand.Reader, 2048)
+	case config.RSA4096:
+		return rsa.GenerateKey(rand.Reader, 4096)
+	}
+	return ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+}
+
+func algorithmOf(key crypto.PublicKey) config.KeyAlgorithm {
+	switch key := key.(type) {
+	case *rsa.PublicKey:
+		return config.KeyAlgorithm(fmt.Sprintf("rsa-%d", key.N.BitLen()))
+	case *ecdsa.PublicKey:
+		return config.KeyAlgorithm(fmt.Sprintf("ecdsa-p%d", key.Params().BitSize))
+	}
+	return "unknown"
+}
+
+// EncodeKey returns a private key as PKCS #8 PEM.
+func EncodeKey(key crypto.Signer) ([]byte, error) {
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+}
+
+// EncodePublicKey returns the public half of a key as PEM.
+func EncodePublicKey(key crypto.Signer) ([]byte, error) {
+	der, err := x509.MarshalPKIXPublicKey(key.Public())
+	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
+}
+
+// ParseKey reads what EncodeKey wrote. Its errors show nothing of the key.
+func ParseKey(text []byte) (crypto.Signer, error) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("it is not PEM")
+	}
+	parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+	key, signs := parsed.(crypto.Signer)
+	if err != nil || !signs {
+		return nil, errors.New("it is not a PKCS #8 private key")
+	}
+	return key, nil
+}
+
+// ParseCert reads the first certificate in PEM text.
+func ParseCert(text []byte) (*x509.Certificate, error) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("it is not PEM")
+	}
+	cert, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return nil, errors.New("it is not a certificate")
+	}
+	return cert, nil
+}
+
+// Pair is a certificate and its key.
+type Pair struct {
+	Cert *x509.Certificate
+	Key  crypto.Signer
+}
+
+// Matches reports whether the key is the certificate's.
+func (p Pair) Matches() bool {
+	public, ok := p.Key.Public().(interface{ Equal(crypto.PublicKey) bool })
+	return ok && public.Equal(p.Cert.PublicKey)
+}
+
+// Encode returns the certificate and the key as PEM.
+func (p Pair) Encode() (cert, key []byte, err error) {
+	key, err = EncodeKey(p.Key)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Cert.Raw}), key, err
+}

@@ -1,0 +1,101 @@
+// Package pki is the table of a cluster's certificates, and the issuing of them.
+// It touches no file.
+package pki
+
+import (
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+)
+
+// Authority names a CA, and its files.
+type Authority string
+
+// Each CA is trusted for one purpose, so that a certificate is good for no other.
+const (
+	KubernetesCA Authority = "ca"
+	EtcdCA       Authority = "etcd-ca"
+	FrontProxyCA Authority = "front-proxy-ca"
+	// KubeletCA signs the serving certificates that kubelets ask for. No client
+	// of the API trusts it, so none of them can pass for an API server.
+	KubeletCA Authority = "kubelet-ca"
+)
+
+// Authorities lists every CA.
+var Authorities = []Authority{KubernetesCA, EtcdCA, FrontProxyCA, KubeletCA}
+
+// Cert returns the name of the CA's certificate file.
+func (a Authority) Cert() string { return string(a) + ".crt" }
+
+// Key returns the name of the CA's key file.
+func (a Authority) Key() string { return string(a) + ".key" }
+
+// Holder is a program on a node. Each has a folder of keys, and mounts no other's.
+type Holder string
+
+// The holders of keys.
+const (
+	APIServer         Holder = "kube-apiserver"
+	ControllerManager Holder = "kube-controller-manager"
+	Scheduler         Holder = "kube-scheduler"
+	Etcd              Holder = "etcd"
+	Kubelet           Holder = "kubelet"
+)
+
+// Leaf is what a certificate has to say.
+type Leaf struct {
+	Name   string // its files are <Name>.crt and <Name>.key
+	Node   string // empty if it belongs to no node
+	Holder Holder
+	CA     Authority
+	User   string // the common name
+	Groups []string
+	Serves []string // DNS names and addresses; with none it is no server
+	Client bool
+}
+
+// Admin is the certificate in auth/kubeconfig. It has to work before any RBAC
+// binding exists, which only system:masters does.
+var Admin = Leaf{Name: "admin", CA: KubernetesCA, User: "kubernetes-admin", Groups: []string{"system:masters"}, Client: true}
+
+// Leaves returns every certificate of a cluster.
+func Leaves(r cluster.Record) []Leaf {
+	leaves := []Leaf{Admin}
+	for _, node := range r.Masters {
+		leaves = append(leaves, MasterLeaves(r, node)...)
+	}
+	for _, node := range r.Etcd {
+		leaves = append(leaves, EtcdLeaves(node)...)
+	}
+	return leaves
+}
+
+// MasterLeaves returns the certificates of one control-plane node.
+func MasterLeaves(r cluster.Record, node cluster.Node) []Leaf {
+	return on(node, []Leaf{
+		{Name: "apiserver", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver", Serves: slices.Concat(r.APINames(), node.LocalNames())},
+		{Name: "apiserver-kubelet-client", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver-kubelet-client", Client: true},
+		{Name: "apiserver-etcd-client", Holder: APIServer, CA: EtcdCA, User: "kube-apiserver-etcd-client", Client: true},
+		{Name: "front-proxy-client", Holder: APIServer, CA: FrontProxyCA, User: "front-proxy-client", Client: true},
+		{Name: "controller-manager", Holder: ControllerManager, CA: KubernetesCA, User: "system:kube-controller-manager", Client: true},
+		{Name: "scheduler", Holder: Scheduler, CA: KubernetesCA, User: "system:kube-scheduler", Client: true},
+		{Name: "kubelet", Holder: Kubelet, CA: KubernetesCA, User: "system:node:" + node.Name, Groups: []string{"system:nodes"}, Client: true},
+	})
+}
+
+// EtcdLeaves returns the certificates of one etcd member. Both are also clients:
+// a peer dials its peers, and etcd's HTTP gateway dials etcd with the server's.
+func EtcdLeaves(node cluster.Node) []Leaf {
+	return on(node, []Leaf{
+		{Name: "etcd-server", Holder: Etcd, CA: EtcdCA, User: node.Name, Serves: node.LocalNames(), Client: true},
+		{Name: "etcd-peer", Holder: Etcd, CA: EtcdCA, User: node.Name, Serves: append(cluster.Strings(node.Addresses), node.Name), Client: true},
+	})
+}
+
+func on(node cluster.Node, leaves []Leaf) []Leaf {
+	for i := range leaves {
+		leaves[i].Node = node.Name
+		leaves[i].Serves = slices.Compact(slices.Sorted(slices.Values(leaves[i].Serves)))
+	}
+	return leaves
+}

@@ -1,0 +1,190 @@
+package render
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/overlays"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/object"
+	"github.com/renderer/renderer/pkg/internal/overlay"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/tmpl"
+)
+
+// components returns the template folders that this cluster uses.
+func components(cfg *config.Config) []string {
+	names := []string{"control-plane", "etcd", "rbac", "coredns"}
+	if cfg.Network.KubeProxy != config.NoProxy {
+		names = append(names, "kube-proxy")
+	}
+	if cfg.Network.Provider == config.Flannel {
+		names = append(names, "flannel")
+	}
+	return names
+}
+
+// builtinOverlays returns the folders of overlays/ that this cluster uses.
+func builtinOverlays(c *cluster.Cluster) []string {
+	names := []string{"platform/" + string(c.Platform)}
+	if len(c.Masters) > 1 {
+		names = append(names, "feature/multi-master")
+	} else if len(c.Pools) == 0 {
+		names = append(names, "feature/single-node")
+	}
+	return names
+}
+
+// buildManifests goes in order: templates, built-in overlays, extraArgs, the user's
+// network, the user's overlays, the mirror, and then the checks.
+func (p *Plan) buildManifests() error {
+	cfg := p.cluster.Config
+	objects, err := builtinObjects(p.cluster)
+	if err != nil {
+		return err
+	}
+	before, err := addExtraArgs(objects, cfg)
+	if err != nil {
+		return err
+	}
+	network, err := load(p.inputs.network)
+	if err != nil {
+		return err
+	}
+	objects = append(objects, network...)
+	if faults := duplicates(objects); len(faults) > 0 {
+		return faults
+	}
+	for i, in := range p.inputs.overlays {
+		if objects, err = overlay.Apply(objects, in.Folder); err != nil {
+			return err
+		}
+		if err := checkPlaneKept(objects, cfg.Source.At("overlays").Index(i)); err != nil {
+			return err
+		}
+	}
+	objects = mirrored(objects, cfg.Images.Mirror)
+	if faults := object.Check(objects); len(faults) > 0 {
+		return faults
+	}
+	if objects, err = stampConfigHashes(objects); err != nil {
+		return err
+	}
+	p.manifests, p.pods, err = takePods(objects, before, cfg.ControlPlane.Hosting)
+	return err
+}
+
+func builtinObjects(c *cluster.Cluster) ([]object.Object, error) {
+	var objects []object.Object
+	v := newValues(c)
+	for _, component := range components(c.Config) {
+		for _, name := range tmpl.In(component) {
+			parsed, err := objectsFrom(name, v)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, parsed...)
+		}
+	}
+	for _, name := range builtinOverlays(c) {
+		folder, err := fs.Sub(overlays.FS, name)
+		if err == nil {
+			objects, err = overlay.Apply(objects, overlay.NewFolder(name, folder))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("built-in overlay %s: %s", name, err.Error())
+		}
+	}
+	return ours(objects), nil
+}
+
+// objectsFrom runs a template. What goes wrong in it is never the user's fault, so
+// the error is flattened to text rather than passed on as bad input.
+func objectsFrom[Data any](name string, data Data) ([]object.Object, error) {
+	text, err := tmpl.Execute(name, data)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := object.Parse(name, text)
+	if err != nil {
+		return nil, fmt.Errorf("built-in template: %s", err.Error())
+	}
+	return ours(objects), nil
+}
+
+func ours(objects []object.Object) []object.Object {
+	for i := range objects {
+		objects[i].Origin = diag.Position{}
+	}
+	return objects
+}
+
+func mirrored(objects []object.Object, mirror config.Mirror) []object.Object {
+	if mirror != "" {
+		for i, o := range objects {
+			objects[i] = o.MapImages(mirror.Of)
+		}
+	}
+	return objects
+}
+
+// clusterObjects returns the record and the join tokens. Overlays never see them,
+// so none can falsify the one or copy the others somewhere readable.
+func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
+	record, err := yaml.Marshal(c.Record)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := objectsFrom("cluster/cluster-config.yaml", struct{ Record, KubeletCA string }{
+		string(record), string(keys.Root(pki.KubeletCA.Cert()).Data),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, pool := range c.Pools {
+		token, err := objectsFrom("cluster/join-token.yaml", struct {
+			Pool  string
+			Token secrets.Token
+		}{pool.Name, keys.JoinToken(pool.Name)})
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, token...)
+	}
+	return objects, nil
+}
+
+func (p *Plan) buildAddons() error {
+	objects, err := load(p.inputs.addons)
+	p.addons = mirrored(objects, p.cluster.Config.Images.Mirror)
+	return err
+}
+
+// checkTogether checks what only shows across the folders of the tree: an add-on
+// that repeats another object, or that is of a kind which the network defines.
+func (p *Plan) checkTogether() error {
+	own, err := clusterObjects(p.cluster, secrets.Placeholders(nil))
+	if err != nil {
+		return err
+	}
+	return object.Check(slices.Concat(own, p.manifests, p.addons)).Err()
+}
+
+// duplicates reports a user's object that has the name of an earlier one.
+func duplicates(objects []object.Object) diag.Faults {
+	var faults diag.Faults
+	seen := map[object.ID]bool{}
+	for _, o := range objects {
+		if seen[o.ID()] {
+			faults = append(faults, o.Origin.Errorf("%s is already part of the cluster; change it with an overlay", o.ID())...)
+		}
+		seen[o.ID()] = true
+	}
+	return faults
+}

@@ -1,0 +1,154 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/tmpl"
+)
+
+// node is one machine being built, and what the templates of node/ see. It keeps
+// the first error, so that building reads as a list of files.
+type node struct {
+	cluster.Machine
+	OS machine.OS
+
+	tree  *tree
+	model machine.Machine
+	err   error
+}
+
+func (t *tree) newNode(m cluster.Machine) *node {
+	return &node{Machine: m, OS: machine.System(m.Settings.OS), tree: t}
+}
+
+func (n *node) fail(err error) { n.err = cmp.Or(n.err, err) }
+
+func (n *node) text(template string) string {
+	text, err := tmpl.Execute(template, n)
+	n.fail(err)
+	return string(text)
+}
+
+func (n *node) addFile(path string, mode fs.FileMode, contents string) {
+	n.model.Files = append(n.model.Files, machine.File{Path: path, Mode: mode, Data: []byte(contents)})
+}
+
+// add returns a function that takes the results of another, to put them below folder.
+func (n *node) add(folder string) func(asset.Set, error) {
+	return func(files asset.Set, err error) {
+		n.fail(err)
+		n.model.AddFiles(folder, files)
+	}
+}
+
+// settings returns those of a template with the user's laid over them.
+func (n *node) settings(template string, user config.Settings) config.Settings {
+	var builtin config.Settings
+	n.fail(yaml.Unmarshal([]byte(n.text(template)), &builtin))
+	if len(user) == 0 {
+		return builtin
+	}
+	return builtin.With(user)
+}
+
+func (n *node) kubeletConfig() string {
+	settings := n.settings("node/kubelet.yaml", n.Settings.Kubelet.Settings)
+	if n.err != nil {
+		return ""
+	}
+	var taints []corev1.Taint
+	for _, t := range n.Settings.Taints {
+		taints = append(taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	if len(taints) > 0 {
+		list, err := json.Marshal(taints)
+		n.fail(err)
+		settings["registerWithTaints"] = list
+	}
+	text, err := yaml.Marshal(settings)
+	n.fail(err)
+	return string(text)
+}
+
+func (n *node) containerdConfig() string {
+	settings := n.settings("node/containerd.yaml", n.Settings.Containerd)
+	text, err := tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
+	n.fail(err)
+	return string(text)
+}
+
+func (n *node) ClusterDomain() config.Domain { return n.tree.cluster.ClusterDomain }
+func (n *node) DNSAddress() netip.Addr       { return n.tree.cluster.DNSAddresses()[0] }
+func (n *node) PauseImage() string           { return n.tree.pauseImage() }
+
+func (n *node) IPv6() bool {
+	return slices.ContainsFunc(n.tree.cluster.PodCIDR, func(p netip.Prefix) bool { return p.Addr().Is6() })
+}
+
+// KubeletArgs returns the kubelet's arguments as words of an Exec line.
+func (n *node) KubeletArgs() []string {
+	keys := path.Join(host.Keys, string(pki.Kubelet))
+	args := []string{"--config=" + host.KubeletConfig}
+	if n.Master {
+		args = append(args, "--kubeconfig="+path.Join(keys, kubeconfigFile))
+	} else {
+		args = append(args, "--bootstrap-kubeconfig="+path.Join(keys, joinKubeconfigFile), "--kubeconfig=/var/lib/kubelet/kubeconfig")
+	}
+	if n.Named {
+		args = append(args, "--hostname-override="+n.Name)
+	}
+	if len(n.Addresses) > 0 {
+		args = append(args, "--node-ip="+strings.Join(cluster.Strings(n.Addresses), ","))
+	} else if n.tree.cluster.PodCIDR[0].Addr().Is6() {
+		args = append(args, "--node-ip=::") // left to itself, the kubelet prefers IPv4
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.Settings.Labels)) {
+		args = append(args, "--node-labels="+key+"="+n.Settings.Labels[key])
+	}
+	return execWords(config.Override(args, n.Settings.Kubelet.ExtraArgs)...)
+}
+
+// KubeletDownload returns the URL and, if it is pinned, the checksum.
+func (n *node) KubeletDownload() []string {
+	cfg, arch := n.tree.cluster.Config, n.Settings.Arch
+	return n.download(cfg.Kubernetes.KubeletDownload(string(arch)), cfg.Downloads.SHA256.Kubelet[arch])
+}
+
+// CNIPluginsDownload returns the URL and, if it is pinned, the checksum.
+func (n *node) CNIPluginsDownload() []string {
+	cfg, arch := n.tree.cluster.Config, n.Settings.Arch
+	return n.download(cfg.Kubernetes.CNIPluginsDownload(string(arch)), cfg.Downloads.SHA256.CNIPlugins[arch])
+}
+
+func (n *node) download(d release.Download, pin config.Checksum) []string {
+	words := execWords(d.URL(string(n.tree.cluster.Config.Downloads.Mirror)))
+	if pin != "" {
+		words = append(words, string(pin))
+	}
+	return words
+}
+
+func execWords(args ...string) []string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = machine.ExecWord(arg)
+	}
+	return words
+}

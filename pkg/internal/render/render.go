@@ -1,0 +1,146 @@
+// Package render turns a cluster, the files that its config names, and its secrets
+// into a set of files. It reads no network, environment or host state.
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/object"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
+)
+
+// Plan is a render that lacks only its secrets. All bad input is refused in making
+// it, before any secret is read or any folder is touched.
+type Plan struct {
+	cluster   *cluster.Cluster
+	inputs    *Inputs
+	manifests []object.Object
+	addons    []object.Object
+	pods      pods
+}
+
+// NewPlan builds and checks every object. The error for bad input is a diag.Faults,
+// which includes the config's warnings.
+func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
+	p := &Plan{cluster: c, inputs: inputs}
+	var faults diag.Faults
+	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.checkTogether, p.checkMachines} {
+		if err := gather(&faults, step()); err != nil {
+			return nil, err
+		}
+	}
+	if err := append(c.Config.Source.Faults(), faults...).Err(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// gather moves bad input from err into faults, and returns any other error.
+func gather(faults *diag.Faults, err error) error {
+	if found, ok := diag.As(err); ok {
+		*faults = append(*faults, found...)
+		return nil
+	}
+	return err
+}
+
+// Leaves returns the certificates that Tree needs.
+func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
+
+// Tree returns the files. With placeholders for secrets it is a review tree, which
+// has the node configs as plain files.
+func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
+	t := &tree{Plan: p, keys: keys, files: asset.Set{}}
+	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	t.files[asset.Images] = asset.File{Data: []byte(strings.Join(p.Images(), "\n") + "\n")}
+	if keys.IsPlaceholders() {
+		for name, file := range t.files {
+			t.files[name] = asset.File{Data: file.Data}
+		}
+	}
+	return t.files, nil
+}
+
+// tree is one render in progress.
+type tree struct {
+	*Plan
+	keys  *secrets.Bundle
+	files asset.Set
+}
+
+// addBootstrap adds what bootkube copies to the first master.
+func (t *tree) addBootstrap() error {
+	first := t.cluster.Masters[0]
+	keys, err := t.keyFiles(first, pki.APIServer, pki.ControllerManager, pki.Scheduler)
+	if err != nil {
+		return err
+	}
+	t.files.Add(asset.TLS, keys)
+	pods, err := t.pods.bootstrap(first, host.BootstrapKeys)
+	t.files.Add(asset.BootstrapManifests, pods)
+	return err
+}
+
+func (t *tree) addManifests() error {
+	own, err := clusterObjects(t.cluster, t.keys)
+	if err != nil {
+		return err
+	}
+	if err := t.addObjects(asset.Manifests, own, false); err != nil {
+		return err
+	}
+	return t.addObjects(asset.Manifests, t.manifests, t.keys.IsPlaceholders())
+}
+
+func (t *tree) addAddons() error {
+	return t.addObjects(asset.Addons, t.addons, t.keys.IsPlaceholders())
+}
+
+// addObjects writes one file for each object, which is all that bootkube reads.
+func (t *tree) addObjects(folder string, objects []object.Object, redact bool) error {
+	for i, name := range object.FileNames(objects) {
+		o := objects[i]
+		if redact {
+			o = o.Redacted()
+		}
+		text, err := o.YAML()
+		if err != nil {
+			return err
+		}
+		t.files[folder+"/"+name] = asset.File{Data: text, Secret: o.IsSecret()}
+	}
+	return nil
+}
+
+// Images returns every image that the tree names, in order.
+func (p *Plan) Images() []string {
+	images := map[string]bool{p.pauseImage(): true}
+	for _, o := range slices.Concat(p.manifests, p.addons) {
+		for _, image := range o.Images() {
+			images[image] = true
+		}
+	}
+	for _, pod := range p.pods {
+		for _, c := range staticpod.Containers(&pod.Spec) {
+			images[c.Image] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(images))
+}
+
+func (p *Plan) pauseImage() string {
+	cfg := p.cluster.Config
+	return cfg.Images.Mirror.Of(cfg.Kubernetes.Images().Pause)
+}

@@ -1,0 +1,132 @@
+package render
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+)
+
+// addUserSettings lays the user's files and units over the built-in ones.
+func addUserSettings(m *machine.Machine, settings config.Machine) {
+	for _, f := range settings.Files {
+		i := slices.IndexFunc(m.Files, func(other machine.File) bool { return other.Path == f.Path })
+		if i < 0 {
+			i, m.Files = len(m.Files), append(m.Files, machine.File{Path: f.Path, Mode: 0o644})
+		}
+		if f.Mode != nil {
+			m.Files[i].Mode = fs.FileMode(*f.Mode)
+		}
+		if f.Contents != nil {
+			m.Files[i].Data = []byte(*f.Contents)
+		}
+	}
+	for _, u := range settings.Units {
+		i := unitIndex(m, u.Name)
+		if i < 0 {
+			i, m.Units = len(m.Units), append(m.Units, machine.Unit{Name: u.Name})
+		}
+		amendUnit(&m.Units[i], u)
+	}
+}
+
+func unitIndex(m *machine.Machine, name string) int {
+	return slices.IndexFunc(m.Units, func(u machine.Unit) bool { return u.Name == name })
+}
+
+func amendUnit(unit *machine.Unit, with config.Unit) {
+	if with.Contents != nil {
+		unit.Contents = *with.Contents
+	}
+	if with.Enabled != nil {
+		unit.Enabled = with.Enabled
+	}
+	if unit.Masked = with.Mask != nil && *with.Mask; unit.Masked {
+		unit.Contents, unit.Enabled = "", nil
+	}
+	for _, d := range with.Dropins {
+		unit.Dropins = append(
+			slices.DeleteFunc(unit.Dropins, func(other machine.Dropin) bool { return other.Name == d.Name }),
+			machine.Dropin{Name: d.Name, Contents: d.Contents})
+	}
+}
+
+// checkMachines reports the user's files and units that would keep a machine from booting.
+func (p *Plan) checkMachines() error {
+	t := &tree{Plan: p, keys: secrets.Placeholders(p.Leaves())}
+	for _, m := range p.cluster.Machines {
+		if len(m.Settings.Files)+len(m.Settings.Units)+len(m.Settings.Kubelet.ExtraArgs) == 0 {
+			continue
+		}
+		model, err := t.builtinMachine(m)
+		if err != nil {
+			return err
+		}
+		for _, f := range m.Settings.Files {
+			checkFile(f, m, model)
+		}
+		kubelet := model.Units[unitIndex(model, "kubelet.service")]
+		addUserSettings(model, m.Settings)
+		checkNesting(m.Settings.Files, model)
+		for _, u := range m.Settings.Units {
+			u.Source.Add(model.Units[unitIndex(model, u.Name)].Check())
+		}
+		if err := kubelet.Check(); err != nil {
+			m.Source.Errorf("kubelet.extraArgs do not fit into a systemd unit: %v", err)
+		}
+	}
+	return nil
+}
+
+// checkFile judges one file of the user's against the OS and the built-in machine.
+func checkFile(f config.File, m cluster.Machine, builtin *machine.Machine) {
+	r, system := f.Source.At("path"), machine.System(m.Settings.OS)
+	below := func(folder string) bool { return strings.HasPrefix(f.Path+"/", folder+"/") }
+	isBuiltin := slices.ContainsFunc(builtin.Files, func(other machine.File) bool { return other.Path == f.Path })
+	switch i := slices.IndexFunc(system.ReadOnly, below); {
+	case i >= 0:
+		r.Errorf("%s is read-only on %s, so this machine would not boot; put programs in %s, and settings in /etc", system.ReadOnly[i], m.Settings.OS, system.Bin)
+	case below(host.Own), below(host.Keys) && isBuiltin, below(path.Join(host.Keys, string(pki.Kubelet))):
+		r.Errorf("%s is the renderer's own, and cannot be replaced", f.Path)
+	case f.Contents == nil && !isBuiltin:
+		f.Source.At("contents").Errorf(`required; for an empty file, write contents: ""`)
+	}
+}
+
+// checkNesting finds paths that Ignition could not write together.
+func checkNesting(files []config.File, model *machine.Machine) {
+	count, folders := map[string]int{}, map[string]bool{}
+	addParents := func(name string) {
+		for ; !folders[name]; name = path.Dir(name) {
+			folders[name] = true
+		}
+	}
+	for _, f := range model.AllFiles() {
+		count[f.Path]++
+		addParents(path.Dir(f.Path))
+	}
+	for _, f := range model.Folders {
+		addParents(f.Path)
+	}
+	for _, f := range files {
+		r := f.Source.At("path")
+		if folders[f.Path] {
+			r.Errorf("%s is a folder on this machine", f.Path)
+		}
+		if count[f.Path] > 1 {
+			r.Errorf("%s is also written for a unit; change it under units", f.Path)
+		}
+		for parent := path.Dir(f.Path); parent != "/"; parent = path.Dir(parent) {
+			if count[parent] > 0 {
+				r.Errorf("%s is a file on this machine, so nothing can lie below it", parent)
+			}
+		}
+	}
+}

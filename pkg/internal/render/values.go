@@ -1,0 +1,94 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/release"
+)
+
+// values is what the templates of manifests/ see. All of it has been checked, and
+// none of it is free text.
+type values struct {
+	cluster.Record
+	Can    release.Capabilities
+	Images release.Images
+
+	Families             []family
+	IPv4, IPv6           *family
+	DualStack, IPv6First bool
+	Wildcard             netip.Addr
+	DNSAddresses         []netip.Addr
+	MTU                  int
+	KubeProxy            config.ProxyMode
+
+	CertLifetime           time.Duration
+	FeatureGates           string
+	EtcdPeers, EtcdServers string
+}
+
+type family struct {
+	Name     string
+	Pods     netip.Prefix
+	NodeMask int
+}
+
+func newValues(c *cluster.Cluster) values {
+	cfg := c.Config
+	v := values{
+		Record:       c.Record,
+		Can:          cfg.Kubernetes.Can,
+		Images:       cfg.Kubernetes.Images(),
+		DualStack:    len(c.PodCIDR) > 1,
+		IPv6First:    c.PodCIDR[0].Addr().Is6(),
+		Wildcard:     wildcard(c.PodCIDR[0].Addr()),
+		DNSAddresses: c.DNSAddresses(),
+		MTU:          cfg.Network.MTU,
+		KubeProxy:    cfg.Network.KubeProxy,
+		CertLifetime: time.Duration(c.CertLifetime),
+		FeatureGates: featureGates(cfg.ControlPlane.FeatureGates),
+		EtcdPeers:    etcdPeers(c.Etcd),
+		// The member on the same node only: with all of them, each API server would
+		// stall on a third of its requests whenever one master is cut off.
+		EtcdServers: fmt.Sprintf("https://127.0.0.1:%d", cluster.EtcdClientPort),
+	}
+	for i, pods := range c.PodCIDR {
+		f := &family{Pods: pods, NodeMask: cfg.Network.NodeMask[i]}
+		if pods.Addr().Is4() {
+			f.Name, v.IPv4 = "ipv4", f
+		} else {
+			f.Name, v.IPv6 = "ipv6", f
+		}
+		v.Families = append(v.Families, *f)
+	}
+	return v
+}
+
+func wildcard(family netip.Addr) netip.Addr {
+	if family.Is4() {
+		return netip.IPv4Unspecified()
+	}
+	return netip.IPv6Unspecified()
+}
+
+func featureGates(gates map[string]bool) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		pairs = append(pairs, fmt.Sprintf("%s=%t", name, gates[name]))
+	}
+	return strings.Join(pairs, ",")
+}
+
+func etcdPeers(members []cluster.Node) string {
+	var peers []string
+	for _, member := range members {
+		peers = append(peers, member.Name+"="+member.URL(cluster.EtcdPeerPort))
+	}
+	return strings.Join(peers, ",")
+}
