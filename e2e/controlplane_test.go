@@ -1,0 +1,249 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509/pkix"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/certificate/csr"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+func TestCoreControlPlane(t *testing.T) {
+	t.Run("IPv4", func(t *testing.T) { testControlPlane(t, tools.Release134, "192.0.2.10", "") })
+	t.Run("IPv6", func(t *testing.T) {
+		testControlPlane(t, tools.Release134, "2001:db8::10", `network: {podCIDR: "fd00:2::/56", serviceCIDR: "fd00:3::/112"}`)
+	})
+}
+
+func TestControlPlane(t *testing.T) {
+	t.Run("1.33-RSA", func(t *testing.T) {
+		testControlPlane(t, tools.Release133, "192.0.2.10", "pki: {keyAlgorithm: rsa-2048}")
+	})
+	t.Run("1.37-dual-stack", func(t *testing.T) {
+		testControlPlane(t, tools.Release137, "2001:db8::10",
+			`network: {podCIDR: ["fd00:2::/56", 10.2.0.0/16], serviceCIDR: ["fd00:3::/112", 10.3.0.0/16]}`)
+	})
+}
+
+// testControlPlane runs etcd and the bootstrap control plane as plain processes, from the tree alone.
+func testControlPlane(t *testing.T, release tools.Release, address, more string) {
+	tools.Debian(t, "iproute2")
+	release.Program(t, "etcd")
+	release.Program(t, "kube-apiserver")
+	tools.Renderer(t)
+	if !sandbox.Enter(t) {
+		return
+	}
+	ip := netip.MustParseAddr(address)
+	sandbox.Run(t, "ip", "address", "add", netip.PrefixFrom(ip, ip.BitLen()).String(), "dev", "lo")
+	assets := tree.Render(t, map[string]string{"cluster.yaml": fmt.Sprintf(`
+apiVersion: renderer/v1
+kind: ClusterConfig
+name: lab
+kubernetes: %s
+controlPlane: {nodes: [{name: m0, address: %q}]}
+pools: [{name: workers}]
+%s
+`, release.Kubernetes, address, more)})
+
+	master := assets.Unpack(t, "m0")
+	tools.Check(t, os.CopyFS(filepath.Join(master, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
+	processes := []process{startPod(t, release, filepath.Join(master, "etc/kubernetes/manifests/etcd.yaml"), master)}
+	for _, name := range slices.Sorted(maps.Keys(tree.Files(t, assets.Path("bootstrap-manifests")))) {
+		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+name), master))
+	}
+
+	adminConfig := restConfig(t, assets.Path("auth/kubeconfig"))
+	admin := kubernetes.NewForConfigOrDie(adminConfig)
+	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
+	createManifests(t, adminConfig, assets)
+
+	worker := join(t, restConfig(t, filepath.Join(assets.Unpack(t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0")
+	register(t, worker, "w0", nil)
+	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", map[string]string{"node.kubernetes.io/control-plane": ""})
+	if _, err := worker.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}, metav1.CreateOptions{}); !apierrors.IsForbidden(err) {
+		t.Errorf("a node registered another node: got %v, want a refusal by NodeRestriction", err)
+	}
+	eventually(t, time.Minute, "the controllers have made and scheduled the pods", func() error {
+		return podsPlaced(t.Context(), admin, map[string]int{
+			"kube-apiserver": 1, "kube-controller-manager": 1, "kube-scheduler": 1, "kube-proxy": 2, "flannel": 2, "coredns": 2,
+		})
+	})
+	checkEncryptedAtRest(t, assets, master)
+	checkNoLastingDenial(t, processes)
+}
+
+func restConfig(t *testing.T, kubeconfig string) *rest.Config {
+	t.Helper()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	tools.Check(t, err)
+	config.QPS, config.Timeout = -1, 20*time.Second
+	return config
+}
+
+func client(t *testing.T, kubeconfig string) *kubernetes.Clientset {
+	t.Helper()
+	return kubernetes.NewForConfigOrDie(restConfig(t, kubeconfig))
+}
+
+type failOnWarning struct{ t *testing.T }
+
+func (f failOnWarning) HandleWarningHeader(_ int, _, text string) {
+	f.t.Errorf("the API server warns: %s", text)
+}
+
+// createManifests posts each file once, in path order, as bootkube does.
+func createManifests(t *testing.T, config *rest.Config, assets tree.Tree) {
+	config = rest.CopyConfig(config)
+	config.WarningHandler = failOnWarning{t}
+	groups, err := restmapper.GetAPIGroupResources(kubernetes.NewForConfigOrDie(config).Discovery())
+	tools.Check(t, err)
+	mapper, api := restmapper.NewDiscoveryRESTMapper(groups), dynamic.NewForConfigOrDie(config)
+	files := tree.Files(t, assets.Path("manifests"))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		var object unstructured.Unstructured
+		tools.Check(t, yaml.UnmarshalStrict([]byte(files[name]), &object))
+		mapping, err := mapper.RESTMapping(object.GroupVersionKind().GroupKind(), object.GroupVersionKind().Version)
+		tools.Check(t, err)
+		if namespaced := mapping.Scope.Name() == meta.RESTScopeNameNamespace; namespaced != (object.GetNamespace() != "") {
+			t.Errorf("%s: the namespace %q does not fit the kind's scope", name, object.GetNamespace())
+		}
+		_, err = api.Resource(mapping.Resource).Namespace(object.GetNamespace()).Create(t.Context(), &object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	t.Logf("created %d objects", len(files))
+}
+
+// requestNodeCert asks for a node's client certificate as a kubelet does, and waits for it.
+func requestNodeCert(ctx context.Context, config *rest.Config, name string) (certPEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, requestErr := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + name, Organization: []string{"system:nodes"}}, nil, nil)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	if err := errors.Join(requestErr, keyErr); err != nil {
+		return nil, nil, err
+	}
+	api := kubernetes.NewForConfigOrDie(config)
+	usages := []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth}
+	requestName, uid, err := csr.RequestCertificateWithContext(ctx, api, request, "", certificatesv1.KubeAPIServerClientKubeletSignerName, nil, usages, key)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	certPEM, err = csr.WaitForCertificate(ctx, api, requestName, uid)
+	return certPEM, keyPEM, err
+}
+
+// join trades a join token for a node's certificate, and returns a client that uses it.
+func join(t *testing.T, token *rest.Config, name string) *kubernetes.Clientset {
+	eventually(t, 30*time.Second, "the join token is known, and may read no Secret", func() error {
+		_, err := kubernetes.NewForConfigOrDie(token).CoreV1().Secrets("kube-system").List(t.Context(), metav1.ListOptions{})
+		if !apierrors.IsForbidden(err) {
+			return fmt.Errorf("listing Secrets gave %w", err)
+		}
+		return nil
+	})
+	node := rest.AnonymousClientConfig(token)
+	var err error
+	node.CertData, node.KeyData, err = requestNodeCert(t.Context(), token, name)
+	tools.Check(t, err)
+	return kubernetes.NewForConfigOrDie(node)
+}
+
+// register plays a kubelet as far as a Ready node.
+func register(t *testing.T, kubelet *kubernetes.Clientset, name string, labels map[string]string) {
+	room := corev1.ResourceList{"cpu": resource.MustParse("4"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("110")}
+	_, err := kubelet.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
+		Status: corev1.NodeStatus{
+			Capacity: room, Allocatable: room,
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},
+		},
+	}, metav1.CreateOptions{})
+	tools.Check(t, err)
+}
+
+func podsPlaced(ctx context.Context, api *kubernetes.Clientset, want map[string]int) error {
+	pods, err := api.CoreV1().Pods("kube-system").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	got := map[string]int{}
+	for _, pod := range pods.Items {
+		if pod.Spec.NodeName != "" {
+			got[pod.Spec.Containers[0].Name]++
+		}
+	}
+	if !maps.Equal(got, want) {
+		return fmt.Errorf("scheduled pods: got %v, want %v", got, want)
+	}
+	return nil
+}
+
+func checkEncryptedAtRest(t *testing.T, assets tree.Tree, master string) {
+	var token corev1.Secret
+	for name, text := range tree.Files(t, assets.Path("manifests")) {
+		if strings.Contains(name, "bootstrap-token") {
+			tools.Check(t, yaml.Unmarshal([]byte(text), &token))
+		}
+	}
+	logs, err := filepath.Glob(filepath.Join(master, "var/lib/etcd/member/wal/*.wal"))
+	tools.Check(t, err)
+	stored, err := os.ReadFile(logs[0])
+	tools.Check(t, err)
+	if !bytes.Contains(stored, []byte("/registry/secrets/kube-system/"+token.Name)) || bytes.Contains(stored, []byte(token.StringData["token-secret"])) {
+		t.Error("etcd's log should hold the join token's Secret, and only encrypted")
+	}
+}
+
+// checkNoLastingDenial passes over the first moments, before the API server has made
+// its built-in roles. A client that is still refused tries again within 30 s.
+func checkNoLastingDenial(t *testing.T, processes []process) {
+	var early []int
+	for _, p := range processes {
+		early = append(early, len(p.denials(t)))
+	}
+	time.Sleep(35 * time.Second)
+	for i, p := range processes {
+		for _, line := range p.denials(t)[early[i]:] {
+			t.Errorf("%s: %s", p.name, line)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+func TestCoreImage(t *testing.T) {
+	tools.Debian(t, "podman", "runc", "iproute2")
+	renderer := tools.Renderer(t)
+	if !sandbox.Enter(t) {
+		return
+	}
+	podman := tools.NewPodman(t)
+	podman.BuildRenderer(t, "renderer")
+
+	example, err := filepath.Abs("../examples/dual-stack")
+	tools.Check(t, err)
+	work := t.TempDir()
+	secrets, byBinary := filepath.Join(work, "secrets"), filepath.Join(work, "binary")
+	sandbox.Run(t, renderer, "--config", filepath.Join(example, "cluster.yaml"), "--out", byBinary, "--secrets", secrets, "--new-secrets")
+
+	const user = "4242:4242"
+	sandbox.Run(t, "chown", "-R", user, secrets)
+	renderInto := func(out string) *exec.Cmd {
+		tools.Check(t, os.Mkdir(out, 0o755))
+		return podman.Command(slices.Concat(tools.RunFlags, []string{
+			"--network", "none", "--read-only", "--read-only-tmpfs=false", "--user", user,
+			"-v", example + ":/work:ro", "-v", secrets + ":/secrets:ro", "-v", out + ":/assets",
+			"renderer", "--config", "cluster.yaml", "--out", "/assets", "--secrets", "/secrets",
+		})...)
+	}
+
+	byImage := filepath.Join(work, "image")
+	command := renderInto(byImage)
+	sandbox.Run(t, "chown", user, byImage)
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	want := tree.Files(t, byBinary)
+	if diff := cmp.Diff(want, tree.Files(t, byImage)); diff != "" || want["SHA256SUMS"] == "" {
+		t.Errorf("the image's tree differs from the binary's:\n%s", diff)
+	}
+
+	output, err := renderInto(filepath.Join(work, "owned-by-root")).CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 || !strings.Contains(string(output), "--user") {
+		t.Errorf("into a folder of another user's: got %v, want exit status 3 and a word on --user:\n%s", err, output)
+	}
+}

@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// process is a pod's program, run without a kubelet.
+type process struct{ name, log string }
+
+// startPod runs a static pod's command line, unchanged, in a root that holds only
+// the real program and what the pod mounts from hostRoot.
+func startPod(t *testing.T, release tools.Release, manifest, hostRoot string) process {
+	t.Helper()
+	text, err := os.ReadFile(manifest)
+	tools.Check(t, err)
+	var pod corev1.Pod
+	tools.Check(t, yaml.UnmarshalStrict(text, &pod))
+	container := pod.Spec.Containers[0]
+
+	root, program := t.TempDir(), release.Program(t, container.Command[0])
+	tools.Copy(t, program, filepath.Join(root, container.Command[0]))
+	for _, library := range tools.Libraries(program) {
+		tools.Copy(t, library, filepath.Join(root, library))
+	}
+	for _, mount := range container.VolumeMounts {
+		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		target := filepath.Join(root, mount.MountPath)
+		tools.Check(t, os.MkdirAll(target, 0o755))
+		sandbox.Run(t, "mount", "--bind", filepath.Join(hostRoot, volume.HostPath.Path), target)
+		t.Cleanup(func() { sandbox.Run(t, "umount", target) })
+	}
+
+	command := &exec.Cmd{Path: "/" + container.Command[0], Args: slices.Concat(container.Command, container.Args), Dir: "/", Env: []string{}}
+	command.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
+	return startProcess(t, container.Name, command)
+}
+
+func startProcess(t *testing.T, name string, command *exec.Cmd) process {
+	t.Helper()
+	p := process{name, filepath.Join(t.TempDir(), "log")}
+	log, err := os.Create(p.log)
+	tools.Check(t, err)
+	command.Stdout, command.Stderr = log, log
+	tools.Check(t, command.Start())
+	t.Cleanup(func() {
+		_, _, _ = command.Process.Kill(), command.Wait(), log.Close()
+		if lines := p.lines(t); t.Failed() {
+			t.Logf("the end of the log of %s:\n%s", name, strings.Join(lines[max(len(lines)-15, 0):], "\n"))
+		}
+	})
+	return p
+}
+
+func (p process) lines(t *testing.T) []string {
+	t.Helper()
+	text, err := os.ReadFile(p.log)
+	tools.Check(t, err)
+	return strings.Split(string(text), "\n")
+}
+
+// denials returns the lines that tell of a refusal by authentication or authorization.
+func (p process) denials(t *testing.T) []string {
+	t.Helper()
+	return slices.DeleteFunc(p.lines(t), func(line string) bool {
+		return !strings.Contains(line, "is forbidden: User") && !strings.Contains(line, "RBAC") &&
+			!strings.Contains(line, "Unauthorized") && !strings.Contains(line, "Unable to authenticate")
+	})
+}

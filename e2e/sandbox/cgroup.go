@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const cgroupRoot = "/sys/fs/cgroup"
+
+// Cgroup names a cgroup below the caller's own, in every hierarchy.
+type Cgroup string
+
+// hierarchy is one mounted tree of cgroups.
+type hierarchy struct {
+	mount       string
+	controllers string // empty for version 2
+	own         string // the folder of this process's cgroup
+}
+
+func hierarchies() ([]hierarchy, error) {
+	text, err := os.ReadFile("/proc/self/cgroup")
+	if err != nil {
+		return nil, err
+	}
+	var all []hierarchy
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	for _, line := range lines {
+		fields := strings.SplitN(line, ":", 3)
+		h := hierarchy{mount: filepath.Join(cgroupRoot, strings.TrimPrefix(fields[1], "name=")), controllers: fields[1]}
+		if h.controllers == "" && len(lines) > 1 {
+			h.mount = filepath.Join(cgroupRoot, "unified")
+		}
+		h.own = filepath.Join(h.mount, fields[2])
+		if _, err := os.Stat(filepath.Join(h.own, "cgroup.procs")); err == nil {
+			all = append(all, h)
+		}
+	}
+	return all, nil
+}
+
+// Enter moves this process into the cgroup, and makes that the root of a new cgroup
+// namespace. The namespace is this thread's alone until it calls exec. The result
+// mounts the hierarchies, as the namespace sees them, below a root folder.
+func (c Cgroup) Enter() (mount func(root string) error, err error) {
+	runtime.LockOSThread()
+	all, err := hierarchies()
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range all {
+		if err := h.join(filepath.Join(h.own, string(c))); err != nil {
+			return nil, err
+		}
+	}
+	return func(root string) error { return mountHierarchies(root, all) }, unix.Unshare(unix.CLONE_NEWCGROUP)
+}
+
+func (h hierarchy) join(folder string) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	if h.controllers == "cpuset" { // a new one has no processor and no memory
+		for _, name := range []string{"cpuset.cpus", "cpuset.mems"} {
+			value, err := os.ReadFile(filepath.Join(h.own, name))
+			if err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), value, 0)); err != nil {
+				return err
+			}
+		}
+	}
+	return os.WriteFile(filepath.Join(folder, "cgroup.procs"), []byte("0"), 0)
+}
+
+func mountHierarchies(root string, all []hierarchy) error {
+	if all[0].mount != cgroupRoot {
+		if err := unix.Mount("tmpfs", filepath.Join(root, cgroupRoot), "tmpfs", 0, "mode=755"); err != nil {
+			return err
+		}
+	}
+	for _, h := range all {
+		kind, options, target := "cgroup", h.controllers, filepath.Join(root, h.mount)
+		if h.controllers == "" {
+			kind = "cgroup2"
+		} else if strings.HasPrefix(options, "name=") {
+			options = "none," + options
+		}
+		if err := errors.Join(os.MkdirAll(target, 0o755), unix.Mount(kind, target, kind, 0, options)); err != nil {
+			return fmt.Errorf("mounting %s: %w", target, err)
+		}
+	}
+	return nil
+}
+
+// Remove removes the cgroup and all below it, once its killed processes are gone.
+func (c Cgroup) Remove() error {
+	all, err := hierarchies()
+	for _, h := range all {
+		deadline := time.Now().Add(30 * time.Second)
+		for {
+			failed := removeTree(filepath.Join(h.own, string(c)))
+			if failed == nil || time.Now().After(deadline) {
+				err = errors.Join(err, failed)
+				break
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+	}
+	return err
+}
+
+func removeTree(top string) error {
+	var folders []string
+	err := filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			folders = append(folders, name)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) && len(folders) == 0 {
+		return nil
+	}
+	for _, folder := range slices.Backward(folders) {
+		err = errors.Join(err, os.Remove(folder))
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+)
+
+// Release is a Kubernetes version that the lab can get, and the etcd of the same
+// minor as the one that the renderer pairs with it.
+type Release struct {
+	Kubernetes, etcd string
+	fromSource       bool // conda-forge has no build of it
+}
+
+// The releases that the lab runs.
+var (
+	Release133 = Release{Kubernetes: "1.33.4", etcd: "3.5.36"}
+	Release134 = Release{Kubernetes: "1.34.3", etcd: "3.6.17"}
+	Release137 = Release{Kubernetes: "1.37.2", etcd: "3.7.4", fromSource: true}
+)
+
+// Program returns the path of etcd, or of one of Kubernetes' programs.
+func (r Release) Program(t testing.TB, name string) string {
+	t.Helper()
+	switch {
+	case name == "etcd":
+		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.etcd, "")
+	case r.fromSource:
+		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
+	}
+	return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) {
+		Check(t, os.Remove(dir)) // micromamba wants to create it
+		sandbox.Run(t, "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
+			"kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes)
+	}), "bin", name)
+}
+
+// GoProgram builds a package of a Go module, and returns the path of the binary.
+func GoProgram(t testing.TB, name, module, version, pkg string, env ...string) string {
+	t.Helper()
+	return filepath.Join(Cached(t, name+"-"+version, func(dir string) {
+		Go(t, dir, nil, "mod", "init", "build")
+		Go(t, dir, nil, "get", module+"@v"+version)
+		Go(t, dir, env, "build", "-mod=mod", "-ldflags=-s -w", "-o", name, module+pkg)
+	}), name)
+}
+
+// buildKubernetes points each of the repository's staging modules at its published version.
+func buildKubernetes(t testing.TB, dir, version string) {
+	module := "k8s.io/kubernetes@v" + version
+	Go(t, dir, nil, "mod", "init", "build")
+	var download struct{ GoMod string }
+	Check(t, json.Unmarshal(Go(t, dir, nil, "mod", "download", "-json", module), &download))
+	goMod, err := os.ReadFile(download.GoMod)
+	Check(t, err)
+	edit := []string{"mod", "edit", "-require", module}
+	for _, staged := range regexp.MustCompile(`(\S+) => \./staging`).FindAllStringSubmatch(string(goMod), -1) {
+		edit = append(edit, "-replace", staged[1]+"="+staged[1]+"@v0"+strings.TrimPrefix(version, "1"))
+	}
+	Go(t, dir, nil, edit...)
+	build := []string{"build", "-mod=mod", "-o", "bin/", "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=v" + version}
+	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "kubectl"} {
+		build = append(build, "k8s.io/kubernetes/cmd/"+name)
+	}
+	Go(t, dir, nil, build...)
+}
+
+// Go runs the go command in dir, and returns its standard output.
+func Go(t testing.TB, dir string, env []string, args ...string) []byte {
+	t.Helper()
+	command := exec.Command("go", args...)
+	var messages strings.Builder
+	command.Dir, command.Stderr = dir, &messages
+	command.Env = append(append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"), env...)
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &messages)
+	}
+	return output
+}
+
+var buildRenderer sync.Once
+
+// Renderer returns the path of the render binary, built from this checkout.
+func Renderer(t testing.TB) string {
+	t.Helper()
+	binary, err := filepath.Abs("../bin/render")
+	Check(t, err)
+	if !sandbox.Inside() {
+		buildRenderer.Do(func() { Go(t, "..", nil, "build", "-o", binary, "./cmd/render") })
+	}
+	return binary
+}

@@ -1,0 +1,81 @@
+// Package tree renders a config with the real binary, and reads the result as its consumers do.
+package tree
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	ignition "github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/vincent-petithory/dataurl"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// Tree is a rendered folder, and the folder of the config that it came from.
+type Tree struct{ Dir, Source string }
+
+// Render writes the files, of which one is cluster.yaml, and renders them.
+func Render(t testing.TB, files map[string]string) Tree {
+	t.Helper()
+	tree := Tree{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
+	for name, text := range files {
+		Write(t, filepath.Join(tree.Source, name), []byte(text), 0o644)
+	}
+	sandbox.Run(t, tools.Renderer(t), "--config", filepath.Join(tree.Source, "cluster.yaml"), "--out", tree.Dir)
+	return tree
+}
+
+// Path returns the path of a file in the tree.
+func (tr Tree) Path(name string) string { return filepath.Join(tr.Dir, name) }
+
+// Read returns a file of the tree.
+func (tr Tree) Read(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(tr.Path(name))
+	tools.Check(t, err)
+	return data
+}
+
+// Unpack returns a new folder that holds the files of one machine's Ignition config.
+func (tr Tree) Unpack(t testing.TB, machine string) string {
+	t.Helper()
+	config, report, err := ignition.Parse(tr.Read(t, "machines/"+machine+".ign"))
+	if err != nil || len(report.Entries) > 0 {
+		t.Fatalf("Ignition's parser on %s: %v\n%s", machine, err, report)
+	}
+	root := t.TempDir()
+	for _, folder := range config.Storage.Directories {
+		tools.Check(t, os.MkdirAll(filepath.Join(root, folder.Path), fs.FileMode(*folder.Mode)))
+	}
+	for _, file := range config.Storage.Files {
+		contents, err := dataurl.DecodeString(*file.Contents.Source)
+		tools.Check(t, err)
+		Write(t, filepath.Join(root, file.Path), contents.Data, fs.FileMode(*file.Mode))
+	}
+	return root
+}
+
+// Write writes a file, and the folders above it.
+func Write(t testing.TB, path string, data []byte, mode fs.FileMode) {
+	t.Helper()
+	tools.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	tools.Check(t, os.WriteFile(path, data, mode))
+}
+
+// Files returns all the files below a folder, by relative path.
+func Files(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	tools.Check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		files[name] = string(data)
+		return err
+	}))
+	return files
+}
