@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -90,9 +91,10 @@ pools: [{name: workers}]
 	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
 	createManifests(t, adminConfig, assets)
 
-	worker := join(t, restConfig(t, filepath.Join(assets.Unpack(t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0")
-	register(t, worker, "w0", nil)
-	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", map[string]string{"node.kubernetes.io/control-plane": ""})
+	pool := assets.Unpack(t, "workers")
+	worker := join(t, restConfig(t, filepath.Join(pool, "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0")
+	register(t, worker, "w0", pool)
+	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", master)
 	if _, err := worker.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}, metav1.CreateOptions{}); !apierrors.IsForbidden(err) {
 		t.Errorf("a node registered another node: got %v, want a refusal by NodeRestriction", err)
 	}
@@ -187,11 +189,18 @@ func join(t *testing.T, token *rest.Config, name string) *kubernetes.Clientset {
 	return kubernetes.NewForConfigOrDie(node)
 }
 
-// register plays a kubelet as far as a Ready node.
-func register(t *testing.T, kubelet *kubernetes.Clientset, name string, labels map[string]string) {
+// register plays a kubelet as far as a Ready node, with the labels and taints that the files in root give it.
+func register(t *testing.T, kubelet *kubernetes.Clientset, name, root string) {
+	files, labels := tree.Files(t, filepath.Join(root, "etc")), map[string]string{}
+	for _, match := range regexp.MustCompile(`--node-labels=([^=]+)=(\S*)`).FindAllStringSubmatch(files["systemd/system/kubelet.service"], -1) {
+		labels[match[1]] = match[2]
+	}
+	var settings struct{ RegisterWithTaints []corev1.Taint }
+	tools.Check(t, yaml.Unmarshal([]byte(files["kubernetes/kubelet.yaml"]), &settings))
 	room := corev1.ResourceList{"cpu": resource.MustParse("4"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("110")}
 	_, err := kubelet.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
+		Spec:       corev1.NodeSpec{Taints: settings.RegisterWithTaints},
 		Status: corev1.NodeStatus{
 			Capacity: room, Allocatable: room,
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},

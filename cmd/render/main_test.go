@@ -149,6 +149,9 @@ func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 			}
 		}
 	}
+	if withdrawn == 0 {
+		t.Error("no kill came in the middle of a write")
+	}
 	t.Logf("%d kills, of which %d left no SHA256SUMS", kills, withdrawn)
 }
 

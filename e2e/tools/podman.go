@@ -50,8 +50,7 @@ func (p Podman) BuildRenderer(t testing.TB, tag string) {
 	p.Run(t, "import", "--change", "ENV PATH=/usr/local/go/bin", "--change", "ENV GOMODCACHE=/modules",
 		"--change", "ENV GOCACHE=/cache", "--change", "ENV GOPROXY=off", archive, "localhost/builder")
 	folders := strings.Split(string(Go(t, ".", nil, "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
-	t.Setenv("PATH", os.Getenv("PATH")+":/usr/local/go/bin") // chroot isolation looks go up by podman's own PATH
-	p.Run(t, "build", "--pull=never", "--isolation", "chroot", "--build-arg", "BUILDER=localhost/builder", "--tag", tag,
+	p.Run(t, "build", "--pull=never", "--network", "none", "--build-arg", "BUILDER=localhost/builder", "--tag", tag,
 		"--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024",
 		"-v", folders[0]+":/usr/local/go:ro", "-v", folders[1]+":/modules:ro", "-v", folders[2]+":/cache", "..")
 }

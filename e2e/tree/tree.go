@@ -39,7 +39,7 @@ func (tr Tree) Read(t testing.TB, name string) []byte {
 	return data
 }
 
-// Unpack returns a new folder that holds the files of one machine's Ignition config.
+// Unpack returns a new folder that holds the files and units of one machine's Ignition config.
 func (tr Tree) Unpack(t testing.TB, machine string) string {
 	t.Helper()
 	config, report, err := ignition.Parse(tr.Read(t, "machines/"+machine+".ign"))
@@ -54,6 +54,11 @@ func (tr Tree) Unpack(t testing.TB, machine string) string {
 		contents, err := dataurl.DecodeString(*file.Contents.Source)
 		tools.Check(t, err)
 		Write(t, filepath.Join(root, file.Path), contents.Data, fs.FileMode(*file.Mode))
+	}
+	for _, unit := range config.Systemd.Units {
+		if unit.Contents != nil {
+			Write(t, filepath.Join(root, "etc/systemd/system", unit.Name), []byte(*unit.Contents), 0o644)
+		}
 	}
 	return root
 }

@@ -65,5 +65,7 @@ func TestValidateReadsStandardInputAndWritesNothing(t *testing.T) {
 }
 
 func TestWarningsDoNotFail(t *testing.T) {
+	wantIn(t, newProject(t, single+"  files: [{path: /etc/flatcar/update.conf, contents: x}]\n  units: [{name: a.timer, contents: \"[Install]\"}]\n").render(0),
+		"warning: controlPlane.files[0].path: this replaces a built-in file", "warning: controlPlane.units[0]: a.timer has an [Install] section")
 	wantIn(t, newProject(t, single+"network: {provider: none}\n").render(0), "cluster.yaml:8:21: warning: network.provider: no node becomes Ready")
 }

@@ -50,15 +50,17 @@ func TestMastersAreUntaintedWhenNothingElseRunsPods(t *testing.T) {
 
 func TestWhatWouldNotBootIsRefused(t *testing.T) {
 	for settings, want := range map[string]string{
-		"files: [{path: /usr/local/bin/x, contents: x}]":                     "put programs in /opt/bin",
-		"files: [{path: /etc/kubernetes, contents: x}]":                      "is a folder on this machine",
-		"files: [{path: /etc/hostname/x, contents: x}]":                      "nothing can lie below it",
-		"files: [{path: /etc/systemd/system/kubelet.service, contents: x}]":  "change it under units",
-		"files: [{path: /etc/kubernetes/pki/etcd/etcd-ca.crt, contents: x}]": "the renderer's own",
-		"files: [{path: /etc/motd}]":                                         "contents: required",
-		`units: [{name: a.service, enabled: true, contents: "[Service]"}]`:   "no install section",
-		`units: [{name: a.service, contents: "[Service"}]`:                   "invalid unit content",
-		"kubelet: {extraArgs: [--x=" + strings.Repeat("y", 3000) + "]}":      "do not fit into a systemd unit",
+		"files: [{path: /usr/local/bin/x, contents: x}]":                                    "put programs in /opt/bin",
+		"files: [{path: /etc/kubernetes, contents: x}]":                                     "is a folder on this machine",
+		"files: [{path: /etc/hostname/x, contents: x}]":                                     "nothing can lie below it",
+		"files: [{path: /etc/systemd/system/kubelet.service, contents: x}]":                 "change it under units",
+		"files: [{path: /etc/kubernetes/pki/etcd/etcd-ca.crt, contents: x}]":                "the renderer's own",
+		"files: [{path: /etc/kubernetes/kubelet.yaml, contents: x}]":                        "put yours under kubelet",
+		"files: [{path: /etc/a, contents: x}]\n  scheduler: {extraArgs: [--config=/etc/a]}": "put it in /etc/kubernetes/pki/kube-scheduler/",
+		"files: [{path: /etc/motd}]":                                                        "contents: required",
+		`units: [{name: a.service, enabled: true, contents: "[Service]"}]`:                  "no install section",
+		`units: [{name: a.service, contents: "[Service"}]`:                                  "invalid unit content",
+		"kubelet: {extraArgs: [--x=" + strings.Repeat("y", 3000) + "]}":                     "do not fit into a systemd unit",
 	} {
 		wantIn(t, newProject(t, single+"  "+settings+"\n").render(2), "cluster.yaml:", want)
 	}

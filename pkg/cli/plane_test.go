@@ -104,12 +104,13 @@ func TestAChangedConfigMapRollsItsDaemonSet(t *testing.T) {
 }
 
 func TestAddonsAreMirroredListedAndChecked(t *testing.T) {
-	p := newProject(t, single+"addons: [web.yaml]\nimages: {mirror: mirror.example.com/k8s}\n")
+	p := newProject(t, single+"addons: [web.yaml]\nimages: {mirror: mirror.example.com/k8s}\npools: [{name: p, containerd: {sandbox_image: \"r.test/idle:1\"}}]\n")
 	const web = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: default}\nspec: {containers: [{name: web, image: \"nginx:1\"}]}\n"
 	p.write("web.yaml", web)
 	p.render(0)
 	wantIn(t, p.read("out/addons/default_pod_web.yaml"), "image: mirror.example.com/k8s/library/nginx:1")
-	wantIn(t, p.read("out/images.txt"), "mirror.example.com/k8s/library/nginx:1\n", "mirror.example.com/k8s/pause:", "mirror.example.com/k8s/etcd:")
+	wantIn(t, p.read("out/images.txt"), "mirror.example.com/k8s/library/nginx:1\n", "mirror.example.com/k8s/pause:", "mirror.example.com/k8s/etcd:", "mirror.example.com/k8s/idle:1")
+	wantIn(t, p.machine("p")["/etc/containerd/config.toml"], `sandbox_image = "mirror.example.com/k8s/idle:1"`)
 
 	p.write("web.yaml", web+"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: cluster-config, namespace: kube-system}\n")
 	wantIn(t, p.render(2), "web.yaml:6:", "cluster-config")

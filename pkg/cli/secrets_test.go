@@ -72,6 +72,8 @@ func TestNoNewIdentityUnasked(t *testing.T) {
 	wantIn(t, p.render(2, "--secrets", p.path("vault")), "no roots/")
 
 	p.render(0, "--secrets", p.path("vault"), "--new-secrets")
+	wantIn(t, p.read("vault/.gitignore"), "*.key")
+	wantIn(t, p.render(2, "--secrets", p.path("vault/roots"), "--new-secrets"), "this is not a secrets folder, but vault is")
 	first := p.files("out")
 	wantIn(t, p.render(2), "the secrets that out was rendered with are not here")
 	p.render(0, "--secrets", p.path("vault"), "--new-secrets")

@@ -46,13 +46,16 @@ const handOver = "the hand-over from the bootstrap control plane depends on it"
 // Flags that the rest of the tree depends on, each with the reason or the key to use.
 var (
 	FixedAPIServerFlags = map[string]string{
-		"advertise-address":        "it is each node's address",
-		"bind-address":             handOver,
-		"permit-port-sharing":      handOver,
-		"secure-port":              "put the port that clients use in api.endpoint",
-		"service-cluster-ip-range": "set network.serviceCIDR",
+		"advertise-address":           "it is each node's address",
+		"anonymous-auth":              "the kubelet's probes are anonymous; --authentication-config can limit them to /livez and /readyz",
+		"enable-bootstrap-token-auth": "workers join by it",
+		"bind-address":                handOver,
+		"permit-port-sharing":         handOver,
+		"secure-port":                 "put the port that clients use in api.endpoint",
+		"service-cluster-ip-range":    "set network.serviceCIDR",
 	}
 	FixedControllerManagerFlags = map[string]string{
+		"allocate-node-cidrs":      "the pod network depends on it",
 		"cluster-cidr":             "set network.podCIDR",
 		"leader-elect":             handOver,
 		"node-cidr-mask-size":      "set network.nodeMask",
@@ -69,6 +72,7 @@ var (
 		"advertise-client-urls":       "it is each member's address",
 		"data-dir":                    "only /var/lib/etcd is mounted from the host",
 		"initial-advertise-peer-urls": "it is each member's address",
+		"initial-cluster":             "it follows from the nodes",
 		"listen-client-urls":          "it is each member's address",
 		"listen-peer-urls":            "it is each member's address",
 		"name":                        "it is each member's name",
@@ -97,6 +101,8 @@ func (cp ControlPlane) check(r diag.Report) {
 	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
 	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
 
+	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, "bind-address", "127.0.0.1", "0.0.0.0", "::")
+	checkProbed(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, "bind-address", "127.0.0.1", "0.0.0.0", "::")
 	args := r.At("apiServer", "extraArgs")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "authorization-mode", "Node", "RBAC")
@@ -106,6 +112,15 @@ func (cp ControlPlane) checkArgs(r diag.Report, args []Flag, fixed map[string]st
 	checkFixed(r, args, fixed)
 	if len(cp.FeatureGates) > 0 {
 		checkFixed(r, args, map[string]string{"feature-gates": "it would replace controlPlane.featureGates; list the gates there"})
+	}
+}
+
+// checkProbed holds a flag to values under which the probes, which dial loopback, still get an answer.
+func checkProbed(r diag.Report, args []Flag, name string, reachable ...string) {
+	for i, arg := range args {
+		if arg.Name() == name && !slices.ContainsFunc(strings.Split(arg.Value(), ","), func(v string) bool { return slices.Contains(reachable, v) }) {
+			r.Index(i).Errorf("the probes would get no answer; --%s needs one of %s", name, strings.Join(reachable, ", "))
+		}
 	}
 }
 
@@ -127,6 +142,7 @@ func checkKeeps(r diag.Report, args []Flag, name string, needed ...string) {
 
 func (c *Config) checkEtcd(r diag.Report) {
 	checkFixed(r.At("etcd", "extraArgs"), c.Etcd.ExtraArgs, FixedEtcdFlags)
+	checkProbed(r.At("etcd", "extraArgs"), c.Etcd.ExtraArgs, "listen-metrics-urls", "http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
 	if n := len(c.ControlPlane.Nodes); n > 0 && n%2 == 0 {
 		c.disputed(r.At("controlPlane", "nodes"), EvenEtcd,
 			"%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)

@@ -27,7 +27,10 @@ type Mode fs.FileMode
 func (m *Mode) UnmarshalText(text []byte) error {
 	written := string(text)
 	bits, err := strconv.ParseUint(strings.TrimPrefix(written, "0o"), 8, 32)
+	decimal, _ := strconv.ParseUint(written, 10, 32)
 	switch {
+	case !strings.HasPrefix(written, "0") && decimal > 0 && decimal <= 0o777 && decimal&0o600 == 0o600:
+		return fmt.Errorf("%s could be decimal or octal; write a mode with a leading zero: in decimal it means %04o", written, decimal)
 	case err != nil:
 		return fmt.Errorf("got %q, expected an octal mode such as 0644", written)
 	case bits > 0o777:

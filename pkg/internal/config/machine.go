@@ -117,4 +117,16 @@ func (m Machine) check(r diag.Report) {
 		u.check(u.Source)
 	}
 	m.Kubelet.check(r.At("kubelet"))
+	checkContainerd(r.At("containerd"), m.Containerd)
+}
+
+// checkContainerd refuses the old registry keys. containerd does not start with mirrors or TLS
+// settings beside config_path, and credentials would show in a review.
+func checkContainerd(r diag.Report, settings Settings) {
+	registry, _ := Table(settings["registry"])
+	for _, key := range []string{"mirrors", "configs", "auths"} {
+		if _, set := registry[key]; set {
+			r.At("registry", key).Errorf("cannot be set here; use images.mirror, or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
+		}
+	}
 }

@@ -28,6 +28,13 @@ func (s Settings) With(top Settings) Settings {
 	})
 }
 
+// Text returns a setting that is text, and "" for any other.
+func (s Settings) Text(key string) string {
+	var text string
+	_ = json.Unmarshal(s[key], &text) // leaves text empty if it fails
+	return text
+}
+
 // Table returns a setting's own keys, if it is a mapping.
 func Table(value json.RawMessage) (Settings, bool) {
 	var table Settings

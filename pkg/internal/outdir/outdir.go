@@ -14,6 +14,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
@@ -23,12 +24,17 @@ import (
 )
 
 const (
-	gitignore     = ".gitignore"
-	gitignoreText = "# This tree holds the cluster's keys. Commit one made with --review instead.\n*\n"
+	gitignore = ".gitignore"
 	// nextJournal is where the journal waits that drops the stale paths.
 	nextJournal = journalFile + ".next"
 	folderMode  = 0o755
 )
+
+// gitignoreText names what a render writes rather than everything, since the config may lie beside it.
+func gitignoreText() string {
+	names := append([]string{asset.Secrets, asset.Images, asset.Checksums, ".render-*", gitignore}, asset.Folders...)
+	return "# This tree holds the cluster's keys. Commit one made with --review instead.\n/" + strings.Join(names, "\n/") + "\n"
+}
 
 // Dir is a locked output folder.
 type Dir struct {
@@ -100,7 +106,7 @@ func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
 	files := maps.Clone(tree)
 	next := journal{Format: journalFormat, Review: d.review}
 	if !d.review {
-		files[gitignore] = asset.File{Data: []byte(gitignoreText)}
+		files[gitignore] = asset.File{Data: []byte(gitignoreText())}
 		next.Identity = d.secrets.Identity()
 	}
 	files[asset.Checksums] = checksums(files)

@@ -56,9 +56,13 @@ func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Le
 func (d *Dir) readSecrets(dir string, source SecretsSource) (secrets.Stored, error) {
 	stored, err := secrets.Read(dir)
 	const remedy = "or add --new-secrets to start a new cluster"
+	nearby, isSlip := secrets.Nearby(dir)
 	switch at := (diag.Position{File: dir}); {
-	case err != nil || stored.HasRoots() || source.New:
+	case err != nil || stored.HasRoots():
 		return stored, err
+	case isSlip && source.Dir != "":
+		return stored, at.Errorf("this is not a secrets folder, but %s is", nearby)
+	case source.New:
 	case !stored.Empty:
 		return stored, at.Errorf("this folder holds files, but no roots/ with the cluster's CAs; restore or decrypt them, %s", remedy)
 	case source.Dir != "":

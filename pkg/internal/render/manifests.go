@@ -76,7 +76,10 @@ func (p *Plan) buildManifests() error {
 	if objects, err = stampConfigHashes(objects); err != nil {
 		return err
 	}
-	p.manifests, p.pods, err = takePods(objects, before, cfg.ControlPlane.Hosting)
+	objects, pods, err := takePods(objects, before, cfg.ControlPlane.Hosting)
+	if err == nil {
+		p.manifests, p.pods = objects, pods
+	}
 	return err
 }
 

@@ -88,7 +88,9 @@ func (n *node) kubeletConfig() string {
 }
 
 func (n *node) containerdConfig() string {
-	settings := n.settings("node/containerd.yaml", n.Settings.Containerd)
+	user := maps.Clone(n.Settings.Containerd)
+	delete(user, sandboxImage) // the template has it, mirrored
+	settings := n.settings("node/containerd.yaml", user)
 	text, err := tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
 	n.fail(err)
 	return string(text)
@@ -96,7 +98,7 @@ func (n *node) containerdConfig() string {
 
 func (n *node) ClusterDomain() config.Domain { return n.tree.cluster.ClusterDomain }
 func (n *node) DNSAddress() netip.Addr       { return n.tree.cluster.DNSAddresses()[0] }
-func (n *node) PauseImage() string           { return n.tree.pauseImage() }
+func (n *node) PauseImage() string           { return n.tree.pauseImage(n.Machine) }
 
 func (n *node) IPv6() bool {
 	return slices.ContainsFunc(n.tree.cluster.PodCIDR, func(p netip.Prefix) bool { return p.Addr().Is6() })

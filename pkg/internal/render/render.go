@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -126,7 +127,10 @@ func (t *tree) addObjects(folder string, objects []object.Object, redact bool) e
 
 // Images returns every image that the tree names, in order.
 func (p *Plan) Images() []string {
-	images := map[string]bool{p.pauseImage(): true}
+	images := map[string]bool{}
+	for _, m := range p.cluster.Machines {
+		images[p.pauseImage(m)] = true
+	}
 	for _, o := range slices.Concat(p.manifests, p.addons) {
 		for _, image := range o.Images() {
 			images[image] = true
@@ -140,7 +144,9 @@ func (p *Plan) Images() []string {
 	return slices.Sorted(maps.Keys(images))
 }
 
-func (p *Plan) pauseImage() string {
+const sandboxImage = "sandbox_image"
+
+func (p *Plan) pauseImage(m cluster.Machine) string {
 	cfg := p.cluster.Config
-	return cfg.Images.Mirror.Of(cfg.Kubernetes.Images().Pause)
+	return cfg.Images.Mirror.Of(cmp.Or(m.Settings.Containerd.Text(sandboxImage), cfg.Kubernetes.Images().Pause))
 }

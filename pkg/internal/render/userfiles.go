@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/machine"
 	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
 // addUserSettings lays the user's files and units over the built-in ones.
@@ -75,8 +78,12 @@ func (p *Plan) checkMachines() error {
 		kubelet := model.Units[unitIndex(model, "kubelet.service")]
 		addUserSettings(model, m.Settings)
 		checkNesting(m.Settings.Files, model)
+		p.checkMounted(m)
 		for _, u := range m.Settings.Units {
-			u.Source.Add(model.Units[unitIndex(model, u.Name)].Check())
+			unit := model.Units[unitIndex(model, u.Name)]
+			if u.Source.Add(unit.Check()); unit.Enabled == nil && strings.Contains(unit.Contents, "[Install]") {
+				u.Source.Warnf("%s has an [Install] section but will not start; set enabled to true or false", u.Name)
+			}
 		}
 		if err := kubelet.Check(); err != nil {
 			m.Source.Errorf("kubelet.extraArgs do not fit into a systemd unit: %v", err)
@@ -95,8 +102,32 @@ func checkFile(f config.File, m cluster.Machine, builtin *machine.Machine) {
 		r.Errorf("%s is read-only on %s, so this machine would not boot; put programs in %s, and settings in /etc", system.ReadOnly[i], m.Settings.OS, system.Bin)
 	case below(host.Own), below(host.Keys) && isBuiltin, below(path.Join(host.Keys, string(pki.Kubelet))):
 		r.Errorf("%s is the renderer's own, and cannot be replaced", f.Path)
+	case f.Path == host.KubeletConfig:
+		r.Errorf("this would discard the kubelet's built-in settings; put yours under kubelet")
+	case isBuiltin && f.Contents != nil:
+		r.Warnf("this replaces a built-in file whole; a review tree shows what that one holds")
 	case f.Contents == nil && !isBuiltin:
 		f.Source.At("contents").Errorf(`required; for an empty file, write contents: ""`)
+	}
+}
+
+// checkMounted finds the user's files that a flag of the control plane names, but that its pod cannot see.
+func (p *Plan) checkMounted(m cluster.Machine) {
+	for _, program := range programs {
+		pod, built := p.pods[program.name]
+		if !built || !m.Master {
+			continue
+		}
+		main := staticpod.Main(program.name, &pod.Spec)
+		for _, f := range m.Settings.Files {
+			named := slices.ContainsFunc(staticpod.CommandLine(main), func(arg string) bool { return strings.HasSuffix(arg, "="+f.Path) })
+			mounted := slices.ContainsFunc(main.VolumeMounts, func(v corev1.VolumeMount) bool {
+				return strings.HasPrefix(f.Path+"/", strings.TrimSuffix(v.MountPath, "/")+"/")
+			})
+			if named && !mounted {
+				f.Source.At("path").Errorf("a flag of %s names this file, but its pod does not mount it; put it in %s/%[1]s/, or mount it with an overlay", program.name, host.Keys)
+			}
+		}
 	}
 }
 

@@ -31,7 +31,12 @@ type Stored struct {
 	files asset.Set
 	// Empty is true if the folder is missing or holds nothing at all.
 	Empty bool
+
+	hasGitignore bool
 }
+
+// gitignore leaves the folder fit to commit once its keys are encrypted under other names.
+const gitignore, gitignoreText = ".gitignore", "# Never commit these unencrypted.\n*.key\n"
 
 // Read loads a secrets folder, which need not exist. It follows links, which is how
 // Kubernetes and secret managers mount files.
@@ -42,6 +47,7 @@ func Read(dir string) (Stored, error) {
 		return s, fmt.Errorf("reading the secrets: %w", err)
 	}
 	s.Empty = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != durable.Staging && e.Name() != "lost+found" })
+	s.hasGitignore = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitignore })
 	names := []string{formatFile}
 	for _, name := range rootNames() {
 		names = append(names, rootPath(name))
@@ -60,6 +66,17 @@ func Read(dir string) (Stored, error) {
 		}
 	}
 	return s, nil
+}
+
+// Nearby returns the secrets folder that dir is probably a slip for: the one in it, or one that holds it.
+func Nearby(dir string) (string, bool) {
+	for _, relative := range []string{asset.Secrets, "..", "../.."} {
+		other := path.Join(dir, relative)
+		if _, err := os.Stat(path.Join(other, formatFile)); err == nil {
+			return other, true
+		}
+	}
+	return "", false
 }
 
 // HasRoots reports whether the folder holds an identity, whole or in part.
@@ -89,6 +106,9 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 	}
 	if u.NewIdentity {
 		u.write = u.Roots()
+		if !s.hasGitignore {
+			u.write[gitignore] = asset.File{Data: []byte(gitignoreText)}
+		}
 	}
 	for _, issued := range u.Issued {
 		cert := path.Join(leavesFolder, issued.Name)
