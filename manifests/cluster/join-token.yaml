@@ -10,4 +10,4 @@ stringData:
   token-id: {{ quote .Token.ID }}
   token-secret: {{ quote .Token.Secret }}
   usage-bootstrap-authentication: "true"
-  auth-extra-groups: system:bootstrappers:pool:{{ .Pool }}
+  auth-extra-groups: {{ .Group }}

@@ -83,6 +83,7 @@ spec:
             httpGet: {scheme: HTTPS, host: 127.0.0.1, port: 6443, path: /readyz}
             periodSeconds: 1
             timeoutSeconds: 15
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 250m, memory: 256Mi}
           securityContext:

@@ -39,6 +39,9 @@ spec:
             - --client-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
             - --leader-elect=true
             - --profiling=false
+            # At the default of 20 a second, setting up each controller's account takes 5 s at every start.
+            - --kube-api-qps=100
+            - --kube-api-burst=200
             - --cluster-name={{ .Name }}
             - --controllers=*,tokencleaner
             - --use-service-account-credentials=true
@@ -74,6 +77,7 @@ spec:
             httpGet: {scheme: HTTPS, host: 127.0.0.1, port: 10257, path: /healthz}
             periodSeconds: 1
             timeoutSeconds: 15
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 200m, memory: 128Mi}
           securityContext:

@@ -55,6 +55,7 @@ spec:
             httpGet: {scheme: HTTPS, host: 127.0.0.1, port: 10259, path: /readyz}
             periodSeconds: 1
             timeoutSeconds: 15
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 100m, memory: 64Mi}
           securityContext:

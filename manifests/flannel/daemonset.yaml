@@ -57,6 +57,7 @@ spec:
           readinessProbe:
             httpGet: {host: 127.0.0.1, port: 8471, path: /readyz}
             periodSeconds: 2
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 50m, memory: 50Mi}
           securityContext:

@@ -4,14 +4,7 @@ metadata:
   name: kube-proxy
   namespace: kube-system
 data:
-  config.yaml: |
-    apiVersion: kubeproxy.config.k8s.io/v1alpha1
-    kind: KubeProxyConfiguration
-    mode: {{ .KubeProxy }}
-    bindAddress: {{ quote .Wildcard }}
-    clusterCIDR: {{ join "," .PodCIDR | quote }}
-    clientConnection:
-      kubeconfig: /etc/kube-proxy/kubeconfig
+  config.yaml: {{ quote .KubeProxyConfig }}
   # It is what makes the API's Service work, so it cannot use that Service.
   kubeconfig: |
     apiVersion: v1

@@ -32,6 +32,7 @@ spec:
           readinessProbe:
             httpGet: {host: 127.0.0.1, port: 10256, path: /livez}
             periodSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 50m, memory: 64Mi}
           securityContext: {privileged: true}

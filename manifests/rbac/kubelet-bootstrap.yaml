@@ -1,4 +1,4 @@
-# A join token may ask for a client certificate, and do nothing else.
+# A join token may ask for a client certificate, and do nothing else. The guard decides.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:

@@ -30,7 +30,8 @@ const (
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
-	root.AddCommand(validateCommand(streams), versionCommand(streams))
+	root.AddCommand(validateCommand(streams), versionCommand(streams),
+		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -77,6 +78,8 @@ func remedy(err error) string {
 	}
 	return ""
 }
+
+func (s Streams) waiting(dir string) { s.say("waiting for another run to finish with %s", dir) }
 
 // say writes a line for people. If standard error is gone, there is nowhere to say so.
 func (s Streams) say(format string, args ...any) {

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/renderer/renderer/pkg/internal/release"
 )
 
 // pathValue is a flag that refuses to be empty, as an unset shell variable would leave it.
@@ -34,6 +37,16 @@ func configFlag(command *cobra.Command, path *string) {
 func folderFlag(command *cobra.Command, path *string, name, usage string) {
 	command.Flags().Var(pathValue{path, "folder"}, name, usage)
 	must(command.MarkFlagDirname(name))
+}
+
+// versionFlag lets a unit refuse an image that is not the renderer which wrote that unit.
+func versionFlag(command *cobra.Command) {
+	command.Flags().Func("require-version", "refuse to run unless this renderer is that `version`", func(version string) error {
+		if version != release.Renderer {
+			return fmt.Errorf("this renderer is version %s; use the image of that version, or render again with this one", release.Renderer)
+		}
+		return nil
+	})
 }
 
 func require(command *cobra.Command, name string) { must(command.MarkFlagRequired(name)) }

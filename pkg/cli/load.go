@@ -24,7 +24,7 @@ type loaded struct {
 
 // load reads a config and all that it names, and prints its warnings.
 func load(path string, streams Streams) (*loaded, error) {
-	name, text, err := readConfig(path, streams.In)
+	name, text, err := readInput(path, streams.In, config.MaxSize+1)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,8 @@ func load(path string, streams Streams) (*loaded, error) {
 	return l, nil
 }
 
-func readConfig(path string, in io.Reader) (name string, text []byte, err error) {
+// readInput reads up to limit bytes of a file, or for - of standard input.
+func readInput(path string, in io.Reader, limit int64) (name string, text []byte, err error) {
 	name = "<stdin>"
 	if path != "-" {
 		name = path
@@ -61,7 +62,7 @@ func readConfig(path string, in io.Reader) (name string, text []byte, err error)
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	if text, err = io.ReadAll(io.LimitReader(in, config.MaxSize+1)); err != nil {
+	if text, err = io.ReadAll(io.LimitReader(in, limit)); err != nil {
 		return name, nil, unreadable(name, err)
 	}
 	return name, text, nil

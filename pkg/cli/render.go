@@ -36,6 +36,7 @@ retrying may help.`,
 	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
 	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
 	command.Flags().BoolVar(&o.review, "review", false, "write a tree to commit: no secrets, and node configs as plain files")
+	versionFlag(command)
 	command.MarkFlagsMutuallyExclusive("review", "secrets")
 	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
 	return command
@@ -49,7 +50,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 	if err := outdir.CheckApart(o.out, o.secrets.Dir, l.inputs); err != nil {
 		return err
 	}
-	dir, err := outdir.Open(ctx, o.out, o.review, func(dir string) { streams.say("waiting for another render to finish with %s", dir) })
+	dir, err := outdir.Open(ctx, o.out, o.review, streams.waiting)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/diag"
@@ -41,15 +40,10 @@ func New(cfg *config.Config) *Cluster {
 		m.Settings.Taints = masterTaints(cfg, node, m.Settings.Taints)
 		c.Masters, c.Etcd, c.Machines = append(c.Masters, m.Node), append(c.Etcd, m.Node), append(c.Machines, m)
 	}
-	for _, pool := range sortedPools(cfg.Pools) {
+	for _, pool := range cfg.SortedPools() {
 		c.addPool(pool)
 	}
 	return c
-}
-
-// sortedPools keeps the order of pools in the config out of the output.
-func sortedPools(pools []config.Pool) []config.Pool {
-	return slices.SortedFunc(slices.Values(pools), func(a, b config.Pool) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (c *Cluster) addPool(pool config.Pool) {

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/release"
 )
@@ -12,13 +14,15 @@ import (
 // Record is what a running cluster knows of its config, through the cluster-config
 // ConfigMap. It holds no free text of the user's, so it cannot hold a secret.
 type Record struct {
-	Name          string              `json:"name"`
-	Renderer      string              `json:"renderer"`
-	Kubernetes    string              `json:"kubernetes"`
-	Platform      config.Platform     `json:"platform"`
-	Hosting       config.Hosting      `json:"hosting"`
-	Endpoint      config.Endpoint     `json:"endpoint"`
-	ExtraSANs     []config.SAN        `json:"extraSANs,omitempty"`
+	Name       string          `json:"name"`
+	Renderer   string          `json:"renderer"`
+	Kubernetes string          `json:"kubernetes"`
+	Platform   config.Platform `json:"platform"`
+	Hosting    config.Hosting  `json:"hosting"`
+	Endpoint   config.Endpoint `json:"endpoint"`
+	ExtraSANs  []config.SAN    `json:"extraSANs,omitempty"`
+	// PodNetwork is false if the tree brings none, so that no node is Ready until the user adds one.
+	PodNetwork    bool                `json:"podNetwork"`
 	PodCIDR       []netip.Prefix      `json:"podCIDR"`
 	ServiceCIDR   []netip.Prefix      `json:"serviceCIDR"`
 	ClusterDomain config.Domain       `json:"clusterDomain"`
@@ -28,6 +32,29 @@ type Record struct {
 	Etcd          []Node              `json:"etcd"`
 	Pools         []Pool              `json:"pools,omitempty"`
 }
+
+// The ConfigMap that holds the record, and its keys. `render start` adds the last two.
+const (
+	RecordName      = "cluster-config"
+	RecordKey       = "cluster.yaml"
+	BootstrappedKey = "bootstrapped"
+	RevisionKey     = "revision"
+)
+
+// ParseRecord reads the record from the data of its ConfigMap.
+func ParseRecord(data map[string]string) (Record, error) {
+	var r Record
+	if err := yaml.Unmarshal([]byte(data[RecordKey]), &r); err != nil {
+		return r, fmt.Errorf("reading %s: %w", RecordName, err)
+	}
+	if len(r.Masters) == 0 {
+		return r, fmt.Errorf("%s lists no masters", RecordName)
+	}
+	return r, nil
+}
+
+// JoinGroupPrefix, followed by a pool's name, is the group of that pool's join token.
+const JoinGroupPrefix = "system:bootstrappers:pool:"
 
 // Node is a machine's name and its addresses, the primary family's first.
 type Node struct {
@@ -56,6 +83,7 @@ func newRecord(cfg *config.Config) Record {
 		Hosting:       cfg.ControlPlane.Hosting,
 		Endpoint:      cfg.API.Endpoint,
 		ExtraSANs:     cfg.API.ExtraSANs,
+		PodNetwork:    cfg.Network.Provider != config.NoProvider || len(cfg.Network.Manifests) > 0,
 		PodCIDR:       prefixes(cfg.Network.PodCIDR),
 		ServiceCIDR:   prefixes(cfg.Network.ServiceCIDR),
 		ClusterDomain: cfg.Network.ClusterDomain,

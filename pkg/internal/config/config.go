@@ -58,7 +58,10 @@ func Load(name string, text []byte) (*Config, error) {
 
 // Canonical returns a config that loads to the same cluster, with every default
 // and the full version spelt out, and without the comments and layout of the original.
-func (c *Config) Canonical() ([]byte, error) {
+func (c Config) Canonical() ([]byte, error) {
+	if c.Pools != nil {
+		c.Pools = c.SortedPools()
+	}
 	text, err := yaml.Marshal(c)
 	if err != nil {
 		return nil, fmt.Errorf("writing the config in canonical form: %w", err)
@@ -69,6 +72,8 @@ func (c *Config) Canonical() ([]byte, error) {
 func (c *Config) setDefaults() {
 	setDefault(&c.Platform, Metal)
 	setDefault(&c.ControlPlane.Hosting, SelfHosted)
+	setDefault(&c.ControlPlane.Bootstrap, RenderStart)
+	setDefault(&c.Images.Bootkube, "quay.io/coreos/bootkube:v0.14.0")
 	setDefault(&c.Images.Renderer, Image("renderer:"+release.Renderer))
 	c.Network.setDefaults()
 	c.PKI.setDefaults()

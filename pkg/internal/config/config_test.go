@@ -74,6 +74,8 @@ func TestFaults(t *testing.T) {
 		{base + "network: {nodeMask: big}\n", "expected a whole number"},
 		{base + "network: {serviceCIDR: 10.3.0.0/29}\n", "use /28 or wider"},
 		{edit("1.34", "1.33") + "network: {serviceCIDR: 10.32.0.0/11}\n", "use /12 or narrower"},
+		{base + "network: {kubeProxySettings: {conntrack: {maxPerCores: 0}}}\n", "did you mean maxPerCore?"},
+		{base + "network: {kubeProxySettings: {mode: ipvs}}\n", "set network.kubeProxy"},
 		{base + "network: {mtu: 0}\n", "from 626 to 65535"},
 		{base + "network: {manifests: [cni]}\n", "set network.provider to none"},
 		{base + "  apiServer: {extraArgs: [--v 4]}\n", "in the form --name=value"},

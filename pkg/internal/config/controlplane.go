@@ -14,6 +14,7 @@ type ControlPlane struct {
 	Machine
 	Nodes             []Node          `json:"nodes"`
 	Hosting           Hosting         `json:"hosting,omitzero"`
+	Bootstrap         Starter         `json:"bootstrap,omitzero"`
 	FeatureGates      map[string]bool `json:"featureGates,omitzero"`
 	APIServer         Component       `json:"apiServer,omitzero"`
 	ControllerManager Component       `json:"controllerManager,omitzero"`
@@ -40,6 +41,17 @@ const (
 )
 
 func (h *Hosting) UnmarshalText(text []byte) error { return choose(h, text, SelfHosted, Static) }
+
+// Starter is the program that bootstraps the cluster on the first master.
+type Starter string
+
+// The starters.
+const (
+	RenderStart Starter = "render"
+	Bootkube    Starter = "bootkube"
+)
+
+func (s *Starter) UnmarshalText(text []byte) error { return choose(s, text, RenderStart, Bootkube) }
 
 const handOver = "the hand-over from the bootstrap control plane depends on it"
 

@@ -12,6 +12,7 @@ import (
 type Images struct {
 	Mirror   Mirror `json:"mirror,omitzero"`
 	Renderer Image  `json:"renderer,omitzero"`
+	Bootkube Image  `json:"bootkube,omitzero"`
 }
 
 // Image is the name of a container image.

@@ -66,10 +66,6 @@ var (
 )
 
 func (k Kubelet) check(r diag.Report) {
-	for _, key := range slices.Sorted(maps.Keys(k.Settings)) {
-		if reason, fixed := fixedKubeletSettings[key]; fixed {
-			r.At(key).Errorf("cannot be set here: %s", reason)
-		}
-	}
+	k.Settings.checkFixed(r, fixedKubeletSettings)
 	checkFixed(r.At(extraArgsKey), k.ExtraArgs, fixedKubeletFlags)
 }

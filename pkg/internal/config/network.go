@@ -13,14 +13,15 @@ import (
 // Network is the pod and service network. The ranges and masks hold one item for
 // each IP family, in the same order; the first is the cluster's primary family.
 type Network struct {
-	Provider      Provider  `json:"provider,omitzero"`
-	PodCIDR       []Range   `json:"podCIDR,omitzero"`
-	ServiceCIDR   []Range   `json:"serviceCIDR,omitzero"`
-	NodeMask      []int     `json:"nodeMask,omitzero"`
-	ClusterDomain Domain    `json:"clusterDomain,omitzero"`
-	MTU           int       `json:"mtu,omitzero"`
-	KubeProxy     ProxyMode `json:"kubeProxy,omitzero"`
-	Manifests     []string  `json:"manifests,omitzero"`
+	Provider          Provider      `json:"provider,omitzero"`
+	PodCIDR           []Range       `json:"podCIDR,omitzero"`
+	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero"`
+	NodeMask          []int         `json:"nodeMask,omitzero"`
+	ClusterDomain     Domain        `json:"clusterDomain,omitzero"`
+	MTU               int           `json:"mtu,omitzero"`
+	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero"`
+	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero"`
+	Manifests         []string      `json:"manifests,omitzero"`
 }
 
 // Provider is what gives pods their network.
@@ -103,6 +104,7 @@ func (n Network) check(r diag.Report, c *Config) {
 	if usable(n.PodCIDR) && usable(n.ServiceCIDR) {
 		n.checkTogether(r)
 	}
+	n.KubeProxySettings.check(r.At("kubeProxySettings"), n.KubeProxy)
 	checkPaths(r.At("manifests"), n.Manifests)
 	switch {
 	case n.Provider == Flannel && len(n.Manifests) > 0 && !r.At("provider").Rejected():

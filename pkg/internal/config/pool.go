@@ -3,6 +3,7 @@ package config
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
@@ -37,6 +38,11 @@ func (n Node) check(r diag.Report) {
 }
 
 func (n Node) has(ip netip.Addr) bool { return slices.Contains(n.Address, Address{ip}) }
+
+// SortedPools returns the pools by name, which keeps their order in the config out of the output.
+func (c *Config) SortedPools() []Pool {
+	return slices.SortedFunc(slices.Values(c.Pools), func(a, b Pool) int { return strings.Compare(a.Name, b.Name) })
+}
 
 // nodes returns every named node.
 func (c *Config) nodes() []Node {

@@ -28,6 +28,14 @@ func (s Settings) With(top Settings) Settings {
 	})
 }
 
+func (s Settings) checkFixed(r diag.Report, fixed map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		if reason, isFixed := fixed[key]; isFixed {
+			r.At(key).Errorf("cannot be set here: %s", reason)
+		}
+	}
+}
+
 // Text returns a setting that is text, and "" for any other.
 func (s Settings) Text(key string) string {
 	var text string

@@ -39,6 +39,17 @@ func Lock(ctx context.Context, dir string, waiting func()) (*Folder, error) {
 	return &Folder{root, lock}, nil
 }
 
+// TryLock is Lock without the waiting. It returns nil if another has the lock.
+func TryLock(dir string) (*Folder, error) {
+	ctx, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	folder, err := Lock(ctx, dir, giveUp)
+	if ctx.Err() != nil && err != nil {
+		err = nil
+	}
+	return folder, err
+}
+
 // Close gives up the lock. Whatever was written has been synced by then, so
 // there is no error to act on.
 func (f *Folder) Close() {

@@ -124,12 +124,7 @@ func (f *Folder) syncFolders(folders []string) error {
 	group.SetLimit(syncers)
 	for _, folder := range folders {
 		group.Go(func() error {
-			dir, err := f.Open(folder)
-			if err == nil {
-				err = errors.Join(dir.Sync(), dir.Close())
-			}
-			// Some shared-folder file systems cannot sync a folder.
-			if err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+			if err := syncFolder(f.Open(folder)); err != nil {
 				return f.failed("syncing", folder, err)
 			}
 			return nil
@@ -151,8 +146,7 @@ func writeSynced(root *os.Root, name string, data []byte, mode fs.FileMode) erro
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+	return fill(file, data, mode)
 }
 
 // Parents returns every folder above the paths, each after its own parent.

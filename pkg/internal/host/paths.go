@@ -10,13 +10,32 @@ const (
 	Keys = "/etc/kubernetes/pki"
 	// BootstrapKeys is where bootkube copies tls/ for the time of its run.
 	BootstrapKeys = "/etc/kubernetes/bootstrap-secrets"
+	// ClusterCA is the CA of the cluster that the node belongs to.
+	ClusterCA = Keys + "/kubelet/ca.crt"
 	// KubeletConfig is the node's KubeletConfiguration.
 	KubeletConfig = "/etc/kubernetes/kubelet.yaml"
+	// KubeletKubeconfig is where a worker's kubelet keeps the credentials that it joined with.
+	KubeletKubeconfig = "/var/lib/kubelet/kubeconfig"
+	// ContainerdConfig is containerd's config.
+	ContainerdConfig = "/etc/containerd/config.toml"
+	// Hostname names a named node.
+	Hostname = "/etc/hostname"
 	// EtcdData is the data folder of an etcd member.
 	EtcdData = "/var/lib/etcd"
 
 	// Own is the folder of the renderer's own files.
 	Own = "/etc/render"
+	// IdentityFile says which node of which cluster this is.
+	IdentityFile = Own + "/node.yaml"
 	// Secrets is a master's copy of the roots, in the layout of secrets/.
 	Secrets = Own + "/secrets"
+	// RenderedPods are a master's bootstrap pods as they were rendered, with its permanent keys.
+	RenderedPods = Own + "/bootstrap-pods"
+	// Config is the first master's copy of the config. What it names lies beside it.
+	Config = Own + "/cluster.yaml"
+
+	// State is what a master learns as it runs. Whoever seeds or withdraws bootstrap pods locks this folder.
+	State = "/var/lib/render"
+	// KnownGoodPods are the bootstrap pods of the last revisions that did their job.
+	KnownGoodPods = State + "/known-good"
 )

@@ -5,9 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"reflect"
 
+	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/ignition/v2/config/validate"
+	"github.com/vincent-petithory/dataurl"
+	"k8s.io/utils/ptr"
 )
 
 // Ignition returns the machine as a config of spec 3.4.0, the newest that every
@@ -20,6 +25,43 @@ func (m *Machine) Ignition() ([]byte, error) {
 	}
 	text, err := json.Marshal(cfg)
 	return append(text, '\n'), err
+}
+
+// FromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
+func FromIgnition(text []byte) (*Machine, error) {
+	cfg, _, err := v3_4.ParseCompatibleVersion(text)
+	if err != nil {
+		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older: %w", err)
+	}
+	m := &Machine{}
+	for _, f := range cfg.Storage.Directories {
+		m.Folders = append(m.Folders, Folder{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o755))})
+	}
+	for _, f := range cfg.Storage.Files {
+		contents, err := dataurl.DecodeString(ptr.Deref(f.Contents.Source, ""))
+		if err != nil {
+			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
+		}
+		m.Files = append(m.Files, File{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o644)), contents.Data})
+	}
+	for _, u := range cfg.Systemd.Units {
+		unit := Unit{Name: u.Name, Contents: ptr.Deref(u.Contents, ""), Enabled: u.Enabled, Masked: ptr.Deref(u.Mask, false)}
+		for _, d := range u.Dropins {
+			unit.Dropins = append(unit.Dropins, Dropin{d.Name, ptr.Deref(d.Contents, "")})
+		}
+		m.Units = append(m.Units, unit)
+	}
+	for _, u := range cfg.Passwd.Users {
+		user := User{Name: u.Name}
+		for _, key := range u.SSHAuthorizedKeys {
+			user.SSHKeys = append(user.SSHKeys, string(key))
+		}
+		m.Users = append(m.Users, user)
+	}
+	if !reflect.DeepEqual(cfg, m.ignition()) {
+		return nil, errors.New("this config holds more than a render writes, and only Ignition itself can apply that")
+	}
+	return m, nil
 }
 
 // Check returns what Ignition has to say against a unit, in words that hold nothing of its contents.

@@ -14,6 +14,8 @@ type OS struct {
 	VolumePlugins string
 	// User is the account that gets the SSH keys.
 	User string
+	// Runner runs a container, and RunnerUnit is the unit that it needs.
+	Runner, RunnerUnit string
 	// Files are those that only this OS needs, each with its template.
 	Files map[string]string
 }
@@ -25,6 +27,8 @@ var systems = map[config.OS]OS{
 		ResolvConf:    "/run/systemd/resolve/resolv.conf",
 		VolumePlugins: "/var/lib/kubelet/volumeplugins",
 		User:          "core",
+		Runner:        "docker",
+		RunnerUnit:    "docker.service",
 		Files:         map[string]string{"/etc/flatcar/update.conf": "flatcar/update.conf"},
 	},
 }

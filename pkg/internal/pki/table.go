@@ -40,6 +40,7 @@ const (
 	Scheduler         Holder = "kube-scheduler"
 	Etcd              Holder = "etcd"
 	Kubelet           Holder = "kubelet"
+	Guard             Holder = "guard"
 )
 
 // Leaf is what a certificate has to say.
@@ -80,6 +81,7 @@ func MasterLeaves(r cluster.Record, node cluster.Node) []Leaf {
 		{Name: "controller-manager", Holder: ControllerManager, CA: KubernetesCA, User: "system:kube-controller-manager", Client: true},
 		{Name: "scheduler", Holder: Scheduler, CA: KubernetesCA, User: "system:kube-scheduler", Client: true},
 		{Name: "kubelet", Holder: Kubelet, CA: KubernetesCA, User: "system:node:" + node.Name, Groups: []string{"system:nodes"}, Client: true},
+		{Name: "guard", Holder: Guard, CA: KubernetesCA, User: "render:guard:" + node.Name, Groups: []string{"render:guards"}, Client: true},
 	})
 }
 

@@ -24,6 +24,7 @@ var rootsOf = map[pki.Holder][]string{
 	},
 	pki.Scheduler: {pki.KubernetesCA.Cert()},
 	pki.Kubelet:   {pki.KubernetesCA.Cert()},
+	pki.Guard:     {pki.KubernetesCA.Cert()},
 	pki.Etcd:      {pki.EtcdCA.Cert()},
 }
 

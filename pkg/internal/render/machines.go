@@ -10,7 +10,6 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/machine"
 	"github.com/renderer/renderer/pkg/internal/pki"
@@ -69,15 +68,6 @@ func (t *tree) builtinMachine(m cluster.Machine) (*machine.Machine, error) {
 	return &n.model, n.err
 }
 
-func (n *node) addMaster() {
-	t := n.tree
-	n.add(host.Keys)(t.keyFiles(n.Node, pki.APIServer, pki.ControllerManager, pki.Scheduler, pki.Kubelet))
-	n.model.AddFiles(host.Secrets, t.keys.Roots())
-	if t.cluster.Hosting == config.Static {
-		n.add(host.StaticPods)(t.pods.static(n.Node, staticpod.Plane...))
-	}
-}
-
 func (n *node) addEtcd() {
 	n.add(host.Keys)(n.tree.keyFiles(n.Node, pki.Etcd))
 	n.add(host.StaticPods)(n.tree.pods.static(n.Node, staticpod.Etcd))
@@ -87,13 +77,14 @@ func (n *node) addEtcd() {
 func (n *node) addBase() {
 	n.model.Folders = []machine.Folder{{Path: host.StaticPods, Mode: 0o755}, {Path: "/opt/cni/bin", Mode: 0o755}}
 	if n.Named {
-		n.model.Files = append(n.model.Files, machine.File{Path: "/etc/hostname", Mode: 0o644, Data: []byte(n.Name + "\n")})
+		n.model.Files = append(n.model.Files, machine.File{Path: host.Hostname, Mode: 0o644, Data: []byte(n.Name + "\n")})
 	}
+	n.addFile(host.IdentityFile, 0o644, n.identity())
 	n.addFile("/etc/modules-load.d/kubernetes.conf", 0o644, n.text("node/modules.conf"))
 	n.addFile("/etc/sysctl.d/80-kubernetes.conf", 0o644, n.text("node/sysctl.conf"))
 	n.addFile(path.Join(n.OS.Bin, "render-fetch"), 0o755, n.text("node/render-fetch"))
 	n.addFile(host.KubeletConfig, 0o644, n.kubeletConfig())
-	n.addFile("/etc/containerd/config.toml", 0o644, n.containerdConfig())
+	n.addFile(host.ContainerdConfig, 0o644, n.containerdConfig())
 	for target, template := range n.OS.Files {
 		n.addFile(target, 0o644, n.text(template))
 	}

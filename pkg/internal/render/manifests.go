@@ -20,7 +20,7 @@ import (
 
 // components returns the template folders that this cluster uses.
 func components(cfg *config.Config) []string {
-	names := []string{"control-plane", "etcd", "rbac", "coredns"}
+	names := []string{"control-plane", "etcd", "rbac", "guard", "coredns"}
 	if cfg.Network.KubeProxy != config.NoProxy {
 		names = append(names, "kube-proxy")
 	}
@@ -152,9 +152,9 @@ func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, 
 	}
 	for _, pool := range c.Pools {
 		token, err := objectsFrom("cluster/join-token.yaml", struct {
-			Pool  string
-			Token secrets.Token
-		}{pool.Name, keys.JoinToken(pool.Name)})
+			Pool, Group string
+			Token       secrets.Token
+		}{pool.Name, cluster.JoinGroupPrefix + pool.Name, keys.JoinToken(pool.Name)})
 		if err != nil {
 			return nil, err
 		}

@@ -58,18 +58,24 @@ func (n *node) add(folder string) func(asset.Set, error) {
 	}
 }
 
-// settings returns those of a template with the user's laid over them.
 func (n *node) settings(template string, user config.Settings) config.Settings {
-	var builtin config.Settings
-	n.fail(yaml.Unmarshal([]byte(n.text(template)), &builtin))
-	if len(user) == 0 {
-		return builtin
+	settings, err := settingsFrom(template, n, user)
+	n.fail(err)
+	return settings
+}
+
+func (n *node) identity() string {
+	id := host.Identity{Cluster: n.tree.cluster.Name, Node: n.Node, Etcd: n.Etcd}
+	if n.Master {
+		id.Hosting = n.tree.cluster.Hosting
 	}
-	return builtin.With(user)
+	text, err := yaml.Marshal(id)
+	n.fail(err)
+	return string(text)
 }
 
 func (n *node) kubeletConfig() string {
-	settings := n.settings("node/kubelet.yaml", n.Settings.Kubelet.Settings)
+	settings := n.settings("settings/kubelet.yaml", n.Settings.Kubelet.Settings)
 	if n.err != nil {
 		return ""
 	}
@@ -90,7 +96,7 @@ func (n *node) kubeletConfig() string {
 func (n *node) containerdConfig() string {
 	user := maps.Clone(n.Settings.Containerd)
 	delete(user, sandboxImage) // the template has it, mirrored
-	settings := n.settings("node/containerd.yaml", user)
+	settings := n.settings("settings/containerd.yaml", user)
 	text, err := tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
 	n.fail(err)
 	return string(text)
@@ -111,7 +117,7 @@ func (n *node) KubeletArgs() []string {
 	if n.Master {
 		args = append(args, "--kubeconfig="+path.Join(keys, kubeconfigFile))
 	} else {
-		args = append(args, "--bootstrap-kubeconfig="+path.Join(keys, joinKubeconfigFile), "--kubeconfig=/var/lib/kubelet/kubeconfig")
+		args = append(args, "--bootstrap-kubeconfig="+path.Join(keys, joinKubeconfigFile), "--kubeconfig="+host.KubeletKubeconfig)
 	}
 	if n.Named {
 		args = append(args, "--hostname-override="+n.Name)

@@ -60,7 +60,7 @@ func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 // has the node configs as plain files.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	t := &tree{Plan: p, keys: keys, files: asset.Set{}}
-	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines} {
+	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addUnits} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -127,7 +127,8 @@ func (t *tree) addObjects(folder string, objects []object.Object, redact bool) e
 
 // Images returns every image that the tree names, in order.
 func (p *Plan) Images() []string {
-	images := map[string]bool{}
+	own := p.cluster.Config.Images
+	images := map[string]bool{own.Mirror.Of(string(own.Renderer)): true, own.Mirror.Of(string(own.Bootkube)): true}
 	for _, m := range p.cluster.Machines {
 		images[p.pauseImage(m)] = true
 	}

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/tmpl"
 )
 
-// values is what the templates of manifests/ see. All of it has been checked, and
-// none of it is free text.
+// values is what the templates of manifests/ see. All of it has been checked.
 type values struct {
 	cluster.Record
 	Can    release.Capabilities
@@ -27,6 +29,7 @@ type values struct {
 	DNSAddresses         []netip.Addr
 	MTU                  int
 	KubeProxy            config.ProxyMode
+	kubeProxySettings    config.Settings
 
 	CertLifetime           time.Duration
 	FeatureGates           string
@@ -42,18 +45,19 @@ type family struct {
 func newValues(c *cluster.Cluster) values {
 	cfg := c.Config
 	v := values{
-		Record:       c.Record,
-		Can:          cfg.Kubernetes.Can,
-		Images:       cfg.Kubernetes.Images(),
-		DualStack:    len(c.PodCIDR) > 1,
-		IPv6First:    c.PodCIDR[0].Addr().Is6(),
-		Wildcard:     wildcard(c.PodCIDR[0].Addr()),
-		DNSAddresses: c.DNSAddresses(),
-		MTU:          cfg.Network.MTU,
-		KubeProxy:    cfg.Network.KubeProxy,
-		CertLifetime: time.Duration(c.CertLifetime),
-		FeatureGates: featureGates(cfg.ControlPlane.FeatureGates),
-		EtcdPeers:    etcdPeers(c.Etcd),
+		Record:            c.Record,
+		Can:               cfg.Kubernetes.Can,
+		Images:            cfg.Kubernetes.Images(),
+		DualStack:         len(c.PodCIDR) > 1,
+		IPv6First:         c.PodCIDR[0].Addr().Is6(),
+		Wildcard:          wildcard(c.PodCIDR[0].Addr()),
+		DNSAddresses:      c.DNSAddresses(),
+		MTU:               cfg.Network.MTU,
+		KubeProxy:         cfg.Network.KubeProxy,
+		kubeProxySettings: config.Settings(cfg.Network.KubeProxySettings),
+		CertLifetime:      time.Duration(c.CertLifetime),
+		FeatureGates:      featureGates(cfg.ControlPlane.FeatureGates),
+		EtcdPeers:         etcdPeers(c.Etcd),
 		// The member on the same node only: with all of them, each API server would
 		// stall on a third of its requests whenever one master is cut off.
 		EtcdServers: fmt.Sprintf("https://127.0.0.1:%d", cluster.EtcdClientPort),
@@ -68,6 +72,29 @@ func newValues(c *cluster.Cluster) values {
 		v.Families = append(v.Families, *f)
 	}
 	return v
+}
+
+// KubeProxyConfig returns the text of kube-proxy's config file.
+func (v values) KubeProxyConfig() (string, error) {
+	settings, err := settingsFrom("settings/kube-proxy.yaml", v, v.kubeProxySettings)
+	if err != nil {
+		return "", err
+	}
+	text, err := yaml.Marshal(settings)
+	return string(text), err
+}
+
+// settingsFrom returns the settings of a template, with the user's laid over them.
+func settingsFrom[Data any](template string, data Data, user config.Settings) (config.Settings, error) {
+	var builtin config.Settings
+	text, err := tmpl.Execute(template, data)
+	if err == nil {
+		err = yaml.Unmarshal(text, &builtin)
+	}
+	if len(user) == 0 { // an empty mapping clears only the user's own layers
+		return builtin, err
+	}
+	return builtin.With(user), err
 }
 
 func wildcard(family netip.Addr) netip.Addr {

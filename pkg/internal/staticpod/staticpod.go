@@ -32,6 +32,9 @@ var Plane = []string{APIServer, ControllerManager, Scheduler}
 // names, from taking a bootstrap pod for a self-hosted one.
 const BootstrapPrefix = "bootstrap-"
 
+// BootstrapTier is the value of the label tier on bootstrap pods.
+const BootstrapTier = "bootstrap-control-plane"
+
 // nodeCritical is the value of system-node-critical. No API server is there to look it up.
 const nodeCritical = 2000001000
 
@@ -63,7 +66,7 @@ func Static(name string, source corev1.PodTemplateSpec, node cluster.Node) *core
 // resources, and it has no probe, which the other pod might answer.
 func Bootstrap(name string, source corev1.PodTemplateSpec, node cluster.Node, keys string) *corev1.Pod {
 	pod := Static(BootstrapPrefix+name, source, node)
-	pod.Labels = map[string]string{"tier": "bootstrap-control-plane", "component": pod.Name}
+	pod.Labels = map[string]string{"tier": BootstrapTier, "component": pod.Name}
 	for _, c := range Containers(&pod.Spec) {
 		c.Ports, c.Resources = nil, corev1.ResourceRequirements{}
 		c.StartupProbe, c.LivenessProbe, c.ReadinessProbe = nil, nil, nil
@@ -74,15 +77,19 @@ func Bootstrap(name string, source corev1.PodTemplateSpec, node cluster.Node, ke
 			volume.HostPath.Path = path.Join(keys, strings.TrimPrefix(volume.HostPath.Path, host.Keys))
 		}
 	}
-	flags := []config.Flag{"--secure-port=0"}
+	// Its first try for the lease comes before the API is there, and the usual pause is up to 4 s.
+	flags := []config.Flag{"--secure-port=0", "--leader-elect-retry-period=500ms"}
+	var lifecycle *corev1.Lifecycle
 	if name == APIServer {
+		// Time to finish the connections that it accepted before new ones were diverted.
+		lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}}}
 		// The kernel prefers a socket on the node's address to the self-hosted
 		// server's on the wildcard, until the moment it closes. A delay at
 		// shutdown would only have load balancers take a healthy node for a sick one.
 		flags = []config.Flag{config.Flag("--bind-address=" + node.Addresses[0].String()), "--shutdown-delay-duration=0s"}
 	}
 	if main := Main(name, &pod.Spec); main != nil {
-		main.Command, main.Args = config.Override(CommandLine(main), flags), nil
+		main.Command, main.Args, main.Lifecycle = config.Override(CommandLine(main), flags), nil, lifecycle
 	}
 	return pod
 }

@@ -50,6 +50,10 @@ spec:
     - name: GOMEMLIMIT
       value: 2GiB
     image: registry.k8s.io/kube-apiserver:v1.37.4
+    lifecycle:
+      preStop:
+        sleep:
+          seconds: 2
     name: kube-apiserver
     securityContext:
       allowPrivilegeEscalation: false
@@ -59,6 +63,7 @@ spec:
         drop:
         - ALL
       readOnlyRootFilesystem: true
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/kubernetes/pki/kube-apiserver
       name: keys

@@ -18,6 +18,8 @@ spec:
     - --client-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
     - --leader-elect=true
     - --profiling=false
+    - --kube-api-qps=100
+    - --kube-api-burst=200
     - --cluster-name=dual
     - --controllers=*,tokencleaner
     - --use-service-account-credentials=true
@@ -36,6 +38,7 @@ spec:
     - --node-cidr-mask-size-ipv6=64
     - --service-cluster-ip-range=10.96.0.0/16,fd00:96::/112
     - --secure-port=0
+    - --leader-elect-retry-period=500ms
     image: registry.k8s.io/kube-controller-manager:v1.37.4
     name: kube-controller-manager
     securityContext:
@@ -44,6 +47,7 @@ spec:
         drop:
         - ALL
       readOnlyRootFilesystem: true
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/kubernetes/pki/kube-controller-manager
       name: keys

@@ -24,6 +24,7 @@ data:
     podCIDR:
     - 10.64.0.0/14
     - fd00:64::/56
+    podNetwork: true
     pools:
     - name: storage
     renderer: 0.1.0

@@ -2,12 +2,12 @@ apiVersion: v1
 data:
   config.yaml: |
     apiVersion: kubeproxy.config.k8s.io/v1alpha1
-    kind: KubeProxyConfiguration
-    mode: nftables
-    bindAddress: "0.0.0.0"
-    clusterCIDR: "10.64.0.0/14,fd00:64::/56"
+    bindAddress: 0.0.0.0
     clientConnection:
       kubeconfig: /etc/kube-proxy/kubeconfig
+    clusterCIDR: 10.64.0.0/14,fd00:64::/56
+    kind: KubeProxyConfiguration
+    mode: nftables
   kubeconfig: |
     apiVersion: v1
     kind: Config

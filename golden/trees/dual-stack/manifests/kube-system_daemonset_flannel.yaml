@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       annotations:
-        renderer/config-hash: 110683846b28982f
+        renderer/config-hash: 452c24e5a496fa03
       labels:
         k8s-app: flannel
     spec:
@@ -59,6 +59,7 @@ spec:
             add:
             - NET_ADMIN
             - NET_RAW
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kube-flannel
           name: config

@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       annotations:
-        renderer/config-hash: 20f5be90710b8eab
+        renderer/config-hash: 00a412edaaf1d343
       labels:
         k8s-app: kube-proxy
     spec:
@@ -41,6 +41,7 @@ spec:
             memory: 64Mi
         securityContext:
           privileged: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kube-proxy
           name: config

@@ -69,6 +69,7 @@ spec:
             scheme: HTTPS
           periodSeconds: 1
           timeoutSeconds: 15
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kubernetes/pki/kube-scheduler
           name: keys

@@ -18,6 +18,8 @@ spec:
     - --client-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
     - --leader-elect=true
     - --profiling=false
+    - --kube-api-qps=100
+    - --kube-api-burst=200
     - --cluster-name=rack
     - --controllers=*,tokencleaner
     - --use-service-account-credentials=true
@@ -35,6 +37,7 @@ spec:
     - --node-cidr-mask-size-ipv4=24
     - --service-cluster-ip-range=10.3.0.0/16
     - --secure-port=0
+    - --leader-elect-retry-period=500ms
     image: registry.k8s.io/kube-controller-manager:v1.34.13
     name: kube-controller-manager
     securityContext:
@@ -43,6 +46,7 @@ spec:
         drop:
         - ALL
       readOnlyRootFilesystem: true
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/kubernetes/pki/kube-controller-manager
       name: keys

@@ -19,6 +19,7 @@ spec:
     - --leader-elect=true
     - --profiling=false
     - --secure-port=0
+    - --leader-elect-retry-period=500ms
     image: registry.k8s.io/kube-scheduler:v1.34.13
     name: kube-scheduler
     securityContext:
@@ -27,6 +28,7 @@ spec:
         drop:
         - ALL
       readOnlyRootFilesystem: true
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/kubernetes/pki/kube-scheduler
       name: keys

@@ -31,6 +31,7 @@ data:
     platform: metal
     podCIDR:
     - 10.2.0.0/16
+    podNetwork: true
     pools:
     - name: general
       nodes:

@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       annotations:
-        renderer/config-hash: 407efb053ad25a2b
+        renderer/config-hash: 367b520ce38f6d9b
       labels:
         k8s-app: flannel
     spec:
@@ -59,6 +59,7 @@ spec:
             add:
             - NET_ADMIN
             - NET_RAW
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kube-flannel
           name: config

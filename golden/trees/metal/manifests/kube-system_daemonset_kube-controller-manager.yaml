@@ -31,6 +31,8 @@ spec:
         - --client-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
         - --leader-elect=true
         - --profiling=false
+        - --kube-api-qps=100
+        - --kube-api-burst=200
         - --cluster-name=rack
         - --controllers=*,tokencleaner
         - --use-service-account-credentials=true
@@ -85,6 +87,7 @@ spec:
             scheme: HTTPS
           periodSeconds: 1
           timeoutSeconds: 15
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kubernetes/pki/kube-controller-manager
           name: keys

@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       annotations:
-        renderer/config-hash: 60256992c0069c87
+        renderer/config-hash: 4d75f9a933bd733e
       labels:
         k8s-app: kube-proxy
     spec:
@@ -41,6 +41,7 @@ spec:
             memory: 64Mi
         securityContext:
           privileged: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kube-proxy
           name: config

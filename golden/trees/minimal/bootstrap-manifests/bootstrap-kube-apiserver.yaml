@@ -46,6 +46,10 @@ spec:
     - --bind-address=198.51.100.10
     - --shutdown-delay-duration=0s
     image: registry.k8s.io/kube-apiserver:v1.34.13
+    lifecycle:
+      preStop:
+        sleep:
+          seconds: 2
     name: kube-apiserver
     securityContext:
       allowPrivilegeEscalation: false
@@ -55,6 +59,7 @@ spec:
         drop:
         - ALL
       readOnlyRootFilesystem: true
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/kubernetes/pki/kube-apiserver
       name: keys

@@ -19,6 +19,7 @@ data:
     platform: metal
     podCIDR:
     - 10.2.0.0/16
+    podNetwork: true
     renderer: 0.1.0
     serviceCIDR:
     - 10.3.0.0/16

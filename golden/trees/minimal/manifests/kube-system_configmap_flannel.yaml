@@ -2,7 +2,7 @@ apiVersion: v1
 data:
   cni.conflist: |
     {
-      "cniVersion": "1.0.0",
+      "cniVersion": "0.4.0",
       "name": "pods",
       "plugins": [
         {"type": "flannel", "delegate": {"isDefaultGateway": true, "hairpinMode": true}},

@@ -2,12 +2,12 @@ apiVersion: v1
 data:
   config.yaml: |
     apiVersion: kubeproxy.config.k8s.io/v1alpha1
-    kind: KubeProxyConfiguration
-    mode: iptables
-    bindAddress: "0.0.0.0"
-    clusterCIDR: "10.2.0.0/16"
+    bindAddress: 0.0.0.0
     clientConnection:
       kubeconfig: /etc/kube-proxy/kubeconfig
+    clusterCIDR: 10.2.0.0/16
+    kind: KubeProxyConfiguration
+    mode: iptables
   kubeconfig: |
     apiVersion: v1
     kind: Config

@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       annotations:
-        renderer/config-hash: f07e53360f612fcc
+        renderer/config-hash: 40b8139602ed8bbb
       labels:
         k8s-app: kube-proxy
     spec:
@@ -41,6 +41,7 @@ spec:
             memory: 64Mi
         securityContext:
           privileged: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /etc/kube-proxy
           name: config

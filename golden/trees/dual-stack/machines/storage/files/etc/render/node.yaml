@@ -1,0 +1,2 @@
+cluster: dual
+name: storage

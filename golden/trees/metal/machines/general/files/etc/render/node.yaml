@@ -1,0 +1,2 @@
+cluster: rack
+name: general

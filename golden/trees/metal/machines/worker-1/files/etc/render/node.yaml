@@ -1,0 +1,4 @@
+addresses:
+- 198.51.100.21
+cluster: rack
+name: worker-1

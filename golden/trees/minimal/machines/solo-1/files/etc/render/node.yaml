@@ -1,0 +1,6 @@
+addresses:
+- 198.51.100.10
+cluster: solo
+etcd: true
+hosting: self-hosted
+name: solo-1

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/install"
+	"github.com/renderer/renderer/pkg/internal/machine"
+)
+
+const maxNodeConfig = 64 << 20
+
+func installCommand(streams Streams) *cobra.Command {
+	from, root := "", "/"
+	command := &cobra.Command{
+		Use:   "install --from FILE|URL",
+		Short: "Lay one node's config onto a host that is already running",
+		Args:  cobra.NoArgs,
+		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, root, streams) }),
+	}
+	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/: a path, a URL, or - for standard input")
+	require(command, "from")
+	folderFlag(command, &root, "root", "where the host's root file system is")
+	return command
+}
+
+func runInstall(ctx context.Context, from, root string, streams Streams) error {
+	name, text, err := readNodeConfig(ctx, from, streams.In)
+	if err != nil {
+		return err
+	}
+	m, err := machine.FromIgnition(text)
+	if err != nil {
+		return diag.Position{File: name}.Errorf("%v", err)
+	}
+	if root, err = filepath.Abs(root); err != nil {
+		return err
+	}
+	target := install.Host{Root: root, Log: streams.say}
+	if root == "/" && !target.Running() {
+		return diag.Errorf("systemd is not running here; in a container, mount the host with -v /:/host and add --root /host")
+	}
+	result, err := target.Install(m)
+	if err != nil {
+		return err
+	}
+	streams.say("%s of the cluster %s: %d files written", result.Node.Name, result.Node.Cluster, result.Written)
+	switch {
+	case result.Pending && root == "/":
+		return install.Activate(ctx)
+	case result.Pending:
+		streams.say("to put them into effect, reboot the host or run there: systemctl daemon-reload && systemctl start %s", install.ActivationUnit)
+	}
+	return nil
+}
+
+// readNodeConfig names a URL without its user and query, which may hold a token.
+func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string, text []byte, err error) {
+	if !strings.Contains(from, "://") {
+		return readInput(from, in, maxNodeConfig)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" || request.URL.Host == "" {
+		return "", nil, diag.Errorf("--from takes a file, or an http or https URL")
+	}
+	name = request.URL.Scheme + "://" + request.URL.Host + request.URL.Path
+	response, err := http.DefaultClient.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return name, nil, fmt.Errorf("fetching %s: %w", name, failed.Err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch status := response.StatusCode; {
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return name, nil, fmt.Errorf("fetching %s: %s", name, response.Status)
+	case status != http.StatusOK:
+		return name, nil, diag.Position{File: name}.Errorf("the server says %s", response.Status)
+	}
+	text, err = io.ReadAll(io.LimitReader(response.Body, maxNodeConfig))
+	return name, text, err
+}

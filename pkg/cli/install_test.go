@@ -1,0 +1,112 @@
+package cli_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+)
+
+const activation = "host/etc/systemd/system/render-install.service"
+
+// install installs a machine of the project's tree into host/, and returns the messages.
+func (p project) install(wantStatus int, from string) string {
+	p.t.Helper()
+	p.check(os.MkdirAll(p.path("host"), 0o755))
+	_, messages := p.run(wantStatus, "", "install", "--from", from, "--root", p.path("host"))
+	return messages
+}
+
+func (p project) ign(name string) string { return p.path("out/machines/" + name + ".ign") }
+
+func TestInstallWritesWhatIgnitionWould(t *testing.T) {
+	p := newProject(t, several+"  units: [{name: noisy.service, mask: true}]\n")
+	p.render(0)
+	p.write("host/etc/containerd/config.toml", "the host's own")
+	p.check(os.MkdirAll(p.path("host/var/opt"), 0o755))
+	p.check(os.Symlink("/var/opt", p.path("host/opt"))) // the host's /var/opt, not this machine's
+	wantIn(t, p.install(0, p.ign("m0")), "m0 of the cluster demo", "systemctl start render-install.service")
+
+	for path, want := range p.machine("m0") {
+		if !strings.HasPrefix(path, "/") {
+			path = "/etc/systemd/system/" + path
+		}
+		if path != "/etc/hostname" && p.read("host"+strings.Replace(path, "/opt/", "/var/opt/", 1)) != want {
+			t.Errorf("%s differs", path)
+		}
+	}
+	for link, want := range map[string]string{"noisy.service": "/dev/null", "multi-user.target.wants/kubelet.service": "/etc/systemd/system/kubelet.service"} {
+		if got, _ := os.Readlink(p.path("host/etc/systemd/system/" + link)); got != want {
+			t.Errorf("%s leads to %q", link, got)
+		}
+	}
+	if info, err := os.Stat(p.path("host/etc/render/secrets/roots/current/ca.key")); err != nil || info.Mode() != 0o600 {
+		t.Errorf("ca.key: %v, %v", info, err)
+	}
+	wantIn(t, p.read("host/etc/containerd/config.toml.before-render"), "the host's own")
+	wantIn(t, p.read(activation), "restart containerd.service", "start --no-block containerd.service kubelet.service render-bootstrap.service render-guard.service")
+	wantIn(t, p.install(0, p.ign("m0")), "0 files written", "systemctl start render-install.service")
+}
+
+func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
+	p := newProject(t, several)
+	p.render(0)
+	p.install(0, p.ign("w0"))
+	p.check(os.Remove(p.path("host/etc/systemd/system/multi-user.target.wants/render-install.service"))) // as the unit does
+	p.write("cluster.yaml", several+"machineDefaults: {kubelet: {maxPods: 9}}\n")
+	p.render(0)
+	wantIn(t, p.install(0, p.ign("w0")), "1 files written")
+	if unit := p.read(activation); strings.Contains(unit, "restart containerd") || !strings.Contains(unit, "try-restart --no-block kubelet.service\n") {
+		t.Errorf("the unit:\n%s", unit)
+	}
+}
+
+func TestInstallRefusesAHostThatIsTaken(t *testing.T) {
+	p, other := newProject(t, several), newProject(t, several)
+	p.render(0)
+	other.render(0)
+	p.install(0, p.ign("w0"))
+	before := p.files("host/etc/kubernetes")
+	wantIn(t, p.install(2, other.ign("w0")), "belongs to another cluster, with another CA")
+	wantIn(t, p.install(2, p.ign("m1")), "this host is w0 of this cluster")
+	if names := changed(before, p.files("host/etc/kubernetes")); names != nil {
+		t.Errorf("changed: %v", names)
+	}
+	other.write("host/etc/kubernetes/kubelet.conf", "kubeadm's")
+	if wantIn(t, other.install(2, other.ign("w0")), "since it has /etc/kubernetes/kubelet.conf"); len(other.files("host")) != 1 {
+		t.Error("the refusal wrote files")
+	}
+}
+
+func TestInstallChecksARunningHost(t *testing.T) {
+	p := newProject(t, single)
+	p.render(0)
+	p.write("host/run/systemd/system/x", "")
+	for _, program := range []string{"containerd", "curl", "tar", "sha256sum"} {
+		p.write("host/usr/bin/"+program, "")
+	}
+	wantIn(t, p.install(3, p.ign("m0")), "this host lacks docker")
+	p.write("host/usr/bin/docker", "")
+	p.write("host/proc/swaps", "Filename\n/swapfile\n")
+	wantIn(t, p.install(3, p.ign("m0")), "this host has swap")
+	p.write("host/proc/swaps", "Filename\n")
+	p.install(0, p.ign("m0"))
+	wantIn(t, p.read("host/etc/kubernetes/kubelet.yaml"), "resolvConf: /etc/resolv.conf")
+}
+
+func TestInstallSources(t *testing.T) {
+	p := newProject(t, single)
+	p.render(0)
+	server := httptest.NewServer(http.FileServer(http.Dir(p.path("out/machines"))))
+	defer server.Close()
+	p.install(0, server.URL+"/m0.ign")
+	if messages := p.install(2, server.URL+"/m9.ign?token=hunter2"); !strings.Contains(messages, "404") || strings.Contains(messages, "hunter2") {
+		t.Error(messages)
+	}
+	server.Close()
+	p.install(3, server.URL+"/m0.ign")
+	wantIn(t, p.install(2, p.path("cluster.yaml")), "not an Ignition config")
+	p.write("more.ign", strings.Replace(p.read("out/machines/m0.ign"), `"storage":{`, `"storage":{"links":[{"path":"/a","target":"/b"}],`, 1))
+	wantIn(t, p.install(2, p.path("more.ign")), "only Ignition itself can apply that")
+}

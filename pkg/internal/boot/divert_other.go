@@ -1,0 +1,11 @@
+//go:build !linux
+
+package boot
+
+import (
+	"errors"
+	"net/netip"
+)
+
+// divert is only for masters, which run Linux.
+func divert(netip.AddrPort) error { return errors.ErrUnsupported }

@@ -1,0 +1,209 @@
+package boot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/object"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
+)
+
+func (s *starter) seed(ctx context.Context) error {
+	for _, program := range staticpod.Plane {
+		if s.Node.Hosting == config.Static || s.Probe(ctx, program) == nil {
+			continue
+		}
+		if err := s.Seed(program, s.tree.bootstrapPod(program)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *starter) awaitAPI(ctx context.Context) error {
+	return s.until(ctx, "the API", func(ctx context.Context) error {
+		if err := s.AwaitAPI(ctx); err != nil {
+			return s.whyNoAPI(ctx, err)
+		}
+		record, err := kube.Get[corev1.ConfigMap](ctx, s.API, kube.SystemConfigMaps+"/"+cluster.RecordName)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		if s.rejoining = record.Data[cluster.BootstrappedKey] != ""; s.rejoining {
+			s.log("the cluster has been bootstrapped and is at revision %s; nothing of this tree (%s) is applied", record.Data[cluster.RevisionKey], s.tree.revision)
+		}
+		return nil
+	})
+}
+
+func (s *starter) applyManifests(ctx context.Context) error { return s.apply(ctx, asset.Manifests) }
+
+// apply goes round until every object is in. One that fails holds up no other, since
+// it may be waiting for a later one, such as the server of a webhook.
+func (s *starter) apply(ctx context.Context, folder string) error {
+	pending := kube.InApplyOrder(s.tree.objects[folder])
+	if s.rejoining || len(pending) == 0 {
+		return nil
+	}
+	total := len(pending)
+	err := s.until(ctx, "the API to take "+folder+"/", func(ctx context.Context) error {
+		var first error
+		var refused diag.Faults
+		pending = slices.DeleteFunc(pending, func(o object.Object) bool {
+			err := s.API.Apply(ctx, o)
+			if faults, final := diag.As(err); final {
+				refused = append(refused, faults...)
+			} else if err != nil && first == nil {
+				first = problem{o.ID().String(), err.Error()}
+			}
+			return err == nil
+		})
+		if len(refused) > 0 {
+			return refused
+		}
+		return first
+	})
+	if err == nil {
+		s.log("applied the %d objects of %s/", total, folder)
+	}
+	return err
+}
+
+func (s *starter) awaitOwnPods(ctx context.Context) error {
+	return s.until(ctx, "the control plane's own pods", func(ctx context.Context) error {
+		if err := s.AwaitAPI(ctx); err != nil {
+			return s.whyNoAPI(ctx, err)
+		}
+		pods, err := s.API.SystemPods(ctx, s.Node.Name)
+		for _, program := range staticpod.Plane {
+			if err == nil {
+				err = s.checkOwnPod(ctx, program, pods)
+			}
+		}
+		return err
+	})
+}
+
+// checkOwnPod wants both the status and an answer, since a status outlives a power cut.
+func (s *starter) checkOwnPod(ctx context.Context, program string, pods []corev1.Pod) error {
+	if s.Node.Hosting == config.Static {
+		if s.Probe(ctx, program) != nil {
+			return s.staticPodProblem(program, "is not ready")
+		}
+		return nil
+	}
+	pod := kube.PodOf(pods, program)
+	switch {
+	case pod == nil:
+		return s.whyNoPod(ctx, program)
+	case !kube.PodReady(pod):
+		return podProblem(pod)
+	}
+	if err := s.Probe(ctx, program); err != nil {
+		return problem{"the pod " + pod.Name + " does not answer", err.Error()}
+	}
+	return nil
+}
+
+func (s *starter) whyNoPod(ctx context.Context, program string) error {
+	if _, err := kube.Get[corev1.Node](ctx, s.API, kube.Nodes+"/"+s.Node.Name); err != nil {
+		return problem{"the node " + s.Node.Name + " has not registered", "if this lasts, `journalctl -u kubelet` says why"}
+	}
+	var details []string
+	for _, maker := range []string{staticpod.ControllerManager, staticpod.Scheduler} {
+		if line := s.lastLogLine(staticpod.BootstrapPrefix + maker); line != "" {
+			details = append(details, "the log of "+staticpod.BootstrapPrefix+maker+" ends: "+line)
+		} else {
+			details = append(details, staticpod.BootstrapPrefix+maker+" has not started")
+		}
+	}
+	return problem{"the DaemonSet " + program + " has no pod on this node", strings.Join(details, "; ")}
+}
+
+func (s *starter) handOver(ctx context.Context) error {
+	for _, program := range staticpod.Plane {
+		if err := s.Withdraw(program); err != nil {
+			return err
+		}
+	}
+	s.unlock() // from here on, the guard looks after the plane
+	return s.until(ctx, "the bootstrap pods to end", func(ctx context.Context) error {
+		pods, err := s.API.SystemPods(ctx, s.Node.Name)
+		for _, pod := range pods {
+			if pod.Labels["tier"] == staticpod.BootstrapTier {
+				return errors.New("the pod " + pod.Name + " is still there")
+			}
+		}
+		return err
+	})
+}
+
+func (s *starter) applyPools(ctx context.Context) error {
+	if !s.tree.record.PodNetwork {
+		s.log("not waiting for nodes: none is Ready until you install a pod network")
+	} else if err := s.until(ctx, "this node to be Ready", s.checkOwnNode); err != nil {
+		return err
+	}
+	return s.apply(ctx, asset.Pools)
+}
+
+func (s *starter) checkOwnNode(ctx context.Context) error {
+	node, err := kube.Get[corev1.Node](ctx, s.API, kube.Nodes+"/"+s.Node.Name)
+	if err != nil || kube.NodeReady(node).Status == corev1.ConditionTrue {
+		return err
+	}
+	pods, _ := s.API.SystemPods(ctx, s.Node.Name) // only for a better message
+	for _, pod := range pods {
+		if pod.Spec.HostNetwork && !kube.PodReady(&pod) {
+			return podProblem(&pod)
+		}
+	}
+	return problem{"it is not", kube.NodeReady(node).Message}
+}
+
+func (s *starter) applyAddons(ctx context.Context) error {
+	if s.rejoining || len(s.tree.objects[asset.Addons]) == 0 {
+		return nil
+	}
+	if s.tree.record.PodNetwork {
+		if err := s.until(ctx, "a node that can take the add-ons", s.checkAnyNode); err != nil {
+			return err
+		}
+	}
+	return s.apply(ctx, asset.Addons)
+}
+
+// checkAnyNode looks for a Ready worker, or a Ready master that is open to other pods.
+func (s *starter) checkAnyNode(ctx context.Context) error {
+	nodes, err := kube.Get[corev1.NodeList](ctx, s.API, kube.Nodes)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes.Items {
+		reserved := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == config.MasterRole })
+		if !reserved && kube.NodeReady(node).Status == corev1.ConditionTrue {
+			return nil
+		}
+	}
+	return fmt.Errorf("no worker is Ready, of %d nodes in all", len(nodes.Items))
+}
+
+func (s *starter) finish(ctx context.Context) error {
+	if s.rejoining {
+		return nil
+	}
+	return s.until(ctx, "the API to take the record", func(ctx context.Context) error {
+		return s.API.SetData(ctx, cluster.RecordName, map[string]string{cluster.BootstrappedKey: "true", cluster.RevisionKey: s.tree.revision})
+	})
+}

@@ -1,0 +1,58 @@
+package durable
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// WriteFile replaces one file in one rename, creating the folders above it. The
+// temporary name starts with a dot, so a kubelet that watches the folder passes over it.
+func WriteFile(name string, data []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(name)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".render-")
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	if err = fill(file, data, mode); err == nil {
+		err = os.Rename(file.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return syncFolder(os.Open(dir))
+}
+
+// RemoveFile removes a file, if it is there, for good.
+func RemoveFile(name string) error {
+	if err := os.Remove(name); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return syncFolder(os.Open(filepath.Dir(name)))
+}
+
+// fill writes a new file through to the disk, and closes it.
+func fill(file *os.File, data []byte, mode fs.FileMode) error {
+	_, err := file.Write(data)
+	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+}
+
+// syncFolder takes the results of opening a folder, and syncs and closes it.
+func syncFolder(dir *os.File, err error) error {
+	if err != nil {
+		return err
+	}
+	if err = dir.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil // as on some shared-folder file systems
+	}
+	return errors.Join(err, dir.Close())
+}

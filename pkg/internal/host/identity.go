@@ -1,0 +1,48 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Identity is what a node knows of itself with no API to ask.
+type Identity struct {
+	Cluster string `json:"cluster"`
+	// Node has the pool's name, on a machine that booted a pool's config.
+	cluster.Node
+	// Hosting is set on masters only.
+	Hosting config.Hosting `json:"hosting,omitempty"`
+	Etcd    bool           `json:"etcd,omitempty"`
+}
+
+// ParseIdentity reads the text of IdentityFile.
+func ParseIdentity(text []byte) (Identity, error) {
+	var id Identity
+	if err := yaml.Unmarshal(text, &id); err != nil || id.Name == "" {
+		return id, diag.Position{File: IdentityFile}.Errorf("this file is damaged; install the node's config again")
+	}
+	return id, nil
+}
+
+// ThisMaster returns the identity of the master that this process runs on.
+func ThisMaster() (Identity, error) {
+	text, err := os.ReadFile(IdentityFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Identity{}, diag.Errorf("this runs on a master, and this host has no %s; set it up with `render install --from machines/<node>.ign`", IdentityFile)
+	} else if err != nil {
+		return Identity{}, fmt.Errorf("reading this node's identity: %w", err)
+	}
+	id, err := ParseIdentity(text)
+	if err == nil && (id.Hosting == "" || len(id.Addresses) == 0) {
+		err = diag.Errorf("this runs on a master, and %s is not one", id.Name)
+	}
+	return id, err
+}

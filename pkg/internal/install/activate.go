@@ -1,0 +1,143 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-systemd/v22/unit"
+
+	"github.com/renderer/renderer/pkg/internal/durable"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/tmpl"
+)
+
+// ActivationUnit puts the files into effect. It is a unit because an installation from
+// a container cannot reach systemd, and because restarting containerd might end that container.
+const ActivationUnit = "render-install.service"
+
+const activationLink = machine.UnitFolder + "/multi-user.target.wants/" + ActivationUnit
+
+// activation is what the unit's template sees. The names are words of an Exec line.
+type activation struct {
+	Enable, Disable, Stop, Start, Restart []string
+	RestartContainerd                     bool
+}
+
+func (h Host) prepareActivation(m *machine.Machine, changed []machine.File) error {
+	everything := h.exists(activationLink) // an earlier installation never took effect
+	touches := func(prefixes ...string) bool {
+		return everything || slices.ContainsFunc(changed, func(f machine.File) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(f.Path, prefix) })
+		})
+	}
+	reads := map[string][]string{
+		"containerd.service":   {host.ContainerdConfig},
+		"kubelet.service":      {host.KubeletConfig, host.Keys + "/kubelet/", machine.UnitFolder + "/kubelet-download.service"},
+		"render-guard.service": {host.IdentityFile, host.Keys + "/guard/"},
+	}
+	var a activation
+	for _, u := range m.Units {
+		name, stale := machine.ExecWord(u.Name), touches(append(reads[u.Name], path.Join(machine.UnitFolder, u.Name))...)
+		switch {
+		case u.Name == "containerd.service":
+			a.RestartContainerd = stale
+		case stale && !u.Masked:
+			a.Restart = append(a.Restart, name)
+		}
+		switch {
+		case u.Masked:
+			a.Stop = append(a.Stop, name)
+		case u.Enabled != nil && *u.Enabled:
+			a.Enable = append(a.Enable, name)
+			if !strings.Contains(u.Name, "@.") { // a template has no instance to start
+				a.Start = append(a.Start, name)
+			}
+		case u.Enabled != nil:
+			a.Disable = append(a.Disable, name)
+		}
+	}
+	text, err := tmpl.Execute("node/"+ActivationUnit, a)
+	if err != nil {
+		return err
+	}
+	target, err := h.path(path.Join(machine.UnitFolder, ActivationUnit))
+	if err != nil {
+		return err
+	}
+	return errors.Join(durable.WriteFile(target, text, 0o644), h.symlink(activationLink, path.Join(machine.UnitFolder, ActivationUnit)))
+}
+
+// links returns the target of each link that masks a unit, or enables one of the machine's own.
+func links(m *machine.Machine) map[string]string {
+	all := map[string]string{}
+	for _, u := range m.Units {
+		if u.Masked {
+			all[path.Join(machine.UnitFolder, u.Name)] = "/dev/null"
+		}
+		options, _ := unit.DeserializeOptions(strings.NewReader(u.Contents)) // Ignition's parser has accepted it
+		for _, option := range options {
+			if option.Section != "Install" || option.Name != "WantedBy" || u.Enabled == nil || !*u.Enabled || strings.Contains(u.Name, "@.") {
+				continue
+			}
+			for target := range strings.FieldsSeq(option.Value) {
+				all[path.Join(machine.UnitFolder, target+".wants", u.Name)] = path.Join(machine.UnitFolder, u.Name)
+			}
+		}
+	}
+	return all
+}
+
+func (h Host) hasLinks(m *machine.Machine) bool {
+	for name, target := range links(m) {
+		if !h.linksTo(name, target) {
+			return false
+		}
+	}
+	return true
+}
+
+func (h Host) link(m *machine.Machine) (err error) {
+	for name, target := range links(m) {
+		err = errors.Join(err, h.symlink(name, target))
+	}
+	return err
+}
+
+func (h Host) linksTo(name, target string) bool {
+	link, err := h.path(name)
+	current, _ := os.Readlink(link)
+	return err == nil && current == target
+}
+
+func (h Host) symlink(name, target string) error {
+	link, err := h.path(name)
+	if err != nil || h.linksTo(name, target) {
+		return err
+	}
+	if err := h.backUp(name, link); err != nil {
+		return err
+	}
+	if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
+}
+
+// Activate runs ActivationUnit on the host that this process runs on.
+func Activate(ctx context.Context) error {
+	for _, args := range [][]string{{"daemon-reload"}, {"start", ActivationUnit}} {
+		if output, err := exec.CommandContext(ctx, "systemctl", args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("systemctl %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(output)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package install lays one node's config onto a host that is already running.
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/durable"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
+)
+
+// Host is the machine whose root file system is at Root.
+type Host struct {
+	Root string
+	Log  func(format string, args ...any)
+}
+
+// Result says what an installation did.
+type Result struct {
+	Node    host.Identity
+	Written int
+	// Pending is true while ActivationUnit has yet to run.
+	Pending bool
+}
+
+// backupSuffix marks a file of the host's own that the first installation replaced.
+const backupSuffix = ".before-render"
+
+// Install writes the machine's files and the unit that puts them into effect. It is safe to kill and rerun.
+func (h Host) Install(m *machine.Machine) (Result, error) {
+	var result Result
+	if info, err := os.Stat(h.Root); err != nil || !info.IsDir() {
+		return result, diag.Position{File: h.Root}.Errorf("there is no such folder")
+	}
+	identity, ca := find(m, host.IdentityFile), find(m, host.ClusterCA)
+	if identity == nil || ca == nil {
+		return result, diag.Errorf("this is not a node config that render wrote: it has no %s", host.IdentityFile)
+	}
+	var err error
+	if result.Node, err = host.ParseIdentity(identity.Data); err != nil {
+		return result, err
+	}
+	if err := h.checkOwner(result.Node, ca.Data); err != nil {
+		return result, err
+	}
+	if err := h.adapt(m, result.Node); err != nil {
+		return result, err
+	}
+
+	// The CA goes first: it is what claims the host, should this be cut off.
+	files := slices.SortedStableFunc(slices.Values(m.AllFiles()), func(a, b machine.File) int { return claims(b) - claims(a) })
+	files = slices.DeleteFunc(files, h.has)
+	if len(files) > 0 || !h.hasLinks(m) {
+		// Before the files, since a rerun could no longer tell which of them are new.
+		if err := h.prepareActivation(m, files); err != nil {
+			return result, err
+		}
+	}
+	result.Written, result.Pending = len(files), h.exists(activationLink)
+	return result, errors.Join(h.write(m.Folders, files), h.link(m))
+}
+
+func claims(f machine.File) int {
+	if f.Path == host.ClusterCA {
+		return 1
+	}
+	return 0
+}
+
+func find(m *machine.Machine, name string) *machine.File {
+	if i := slices.IndexFunc(m.Files, func(f machine.File) bool { return f.Path == name }); i >= 0 {
+		return &m.Files[i]
+	}
+	return nil
+}
+
+func (h Host) write(folders []machine.Folder, files []machine.File) error {
+	for _, folder := range folders {
+		target, err := securejoin.SecureJoin(h.Root, folder.Path)
+		if err == nil {
+			err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.MkdirAll(target, folder.Mode))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// The identity goes last: until it is there, what is in the way is the host's own.
+	first := !h.exists(host.IdentityFile)
+	if i := slices.IndexFunc(files, func(f machine.File) bool { return f.Path == host.IdentityFile }); i >= 0 {
+		files = slices.Concat(files[:i], files[i+1:], files[i:i+1])
+	}
+	for _, f := range files {
+		target, err := h.path(f.Path)
+		if err == nil && first {
+			err = h.backUp(f.Path, target)
+		}
+		if err == nil {
+			err = durable.WriteFile(target, f.Data, f.Mode)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h Host) backUp(name, target string) error {
+	if !h.exists(name) || h.exists(name+backupSuffix) {
+		return nil
+	}
+	h.Log("keeping the host's own %s as %s", name, path.Base(name)+backupSuffix)
+	return os.Rename(target, target+backupSuffix)
+}
+
+// path returns where a path of the host is from here. Links in its folders are followed as the host would follow them.
+func (h Host) path(name string) (string, error) {
+	dir, err := securejoin.SecureJoin(h.Root, path.Dir(name))
+	if err != nil {
+		return "", fmt.Errorf("finding %s: %w", name, err)
+	}
+	return filepath.Join(dir, path.Base(name)), nil
+}
+
+func (h Host) lstat(name string) (fs.FileInfo, error) {
+	target, err := h.path(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Lstat(target)
+}
+
+func (h Host) exists(name string) bool {
+	_, err := h.lstat(name)
+	return err == nil
+}
+
+func (h Host) read(name string) ([]byte, error) {
+	target, err := securejoin.SecureJoin(h.Root, name)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(target)
+}
+
+func (h Host) has(f machine.File) bool {
+	info, statErr := h.lstat(f.Path)
+	data, err := h.read(f.Path)
+	return statErr == nil && err == nil && info.Mode() == f.Mode && bytes.Equal(data, f.Data)
+}

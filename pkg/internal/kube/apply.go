@@ -1,0 +1,74 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/renderer/renderer/pkg/internal/object"
+)
+
+// Apply applies an object on the server's side, with strict validation. If the server
+// refuses it for what it is, so that retrying cannot help, the error is a diag.Faults.
+func (c *Client) Apply(ctx context.Context, o object.Object) error {
+	target, err := c.pathOf(ctx, o)
+	if err != nil {
+		return err
+	}
+	request := c.rest.Patch(types.ApplyYAMLPatchType).AbsPath(target).
+		Param("fieldManager", "render").Param("force", "true").Param("fieldValidation", metav1.FieldValidationStrict)
+	err = sendJSON(ctx, request, o.Unstructured())
+	// A field that the schema lacks comes back as an internal error.
+	if err != nil && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || strings.Contains(err.Error(), "failed to create typed patch object")) {
+		if o.IsSecret() { // the server's message may quote a value
+			return o.Origin.Errorf("the API server refuses %s as invalid", o.ID())
+		}
+		return o.Origin.Errorf("the API server refuses %s: %v", o.ID(), err)
+	}
+	return err
+}
+
+func (c *Client) pathOf(ctx context.Context, o object.Object) (string, error) {
+	kind, id := o.GroupVersionKind(), o.ID()
+	prefix := path.Join("/apis", kind.Group, kind.Version)
+	if kind.Group == "" {
+		prefix = path.Join("/api", kind.Version)
+	}
+	isKind := func(r metav1.APIResource) bool { return r.Kind == kind.Kind && !strings.Contains(r.Name, "/") }
+	if !slices.ContainsFunc(c.kinds[prefix], isKind) {
+		list, err := Get[metav1.APIResourceList](ctx, c, prefix)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return "", err
+		}
+		c.kinds[prefix] = list.APIResources
+	}
+	switch i := slices.IndexFunc(c.kinds[prefix], isKind); {
+	case i < 0:
+		return "", fmt.Errorf("the API does not serve %s in %s; is its CustomResourceDefinition installed?", kind.Kind, kind.GroupVersion())
+	case !c.kinds[prefix][i].Namespaced:
+		return path.Join(prefix, c.kinds[prefix][i].Name, id.Name), nil
+	case id.Namespace == "":
+		return "", o.Origin.Errorf("%s needs a namespace", id)
+	default:
+		return path.Join(prefix, "namespaces", id.Namespace, c.kinds[prefix][i].Name, id.Name), nil
+	}
+}
+
+// ranks put what others need first, and last what could keep others out before its own server runs.
+var ranks = map[string]int{
+	"Namespace": -3, "CustomResourceDefinition": -2,
+	"PriorityClass": -1, "ServiceAccount": -1, "Secret": -1, "ConfigMap": -1, "Service": -1,
+	"ClusterRole": -1, "ClusterRoleBinding": -1, "Role": -1, "RoleBinding": -1,
+	"APIService": 1, "MutatingWebhookConfiguration": 1, "ValidatingWebhookConfiguration": 1,
+}
+
+// InApplyOrder returns the objects in the order to apply them.
+func InApplyOrder(objects []object.Object) []object.Object {
+	return slices.SortedStableFunc(slices.Values(objects), func(a, b object.Object) int { return ranks[a.ID().Kind] - ranks[b.ID().Kind] })
+}

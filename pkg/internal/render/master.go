@@ -1,0 +1,94 @@
+package render
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
+)
+
+func (n *node) addMaster() {
+	t := n.tree
+	n.add(host.Keys)(t.keyFiles(n.Node, pki.APIServer, pki.ControllerManager, pki.Scheduler, pki.Kubelet, pki.Guard))
+	n.model.AddFiles(host.Secrets, t.keys.Roots())
+	n.model.Folders = append(n.model.Folders, machine.Folder{Path: host.State, Mode: 0o700})
+	if t.cluster.Hosting == config.Static {
+		n.add(host.StaticPods)(t.pods.static(n.Node, staticpod.Plane...))
+	} else {
+		n.add(host.RenderedPods)(t.pods.bootstrap(n.Node, host.Keys))
+	}
+	n.model.Units = append(n.model.Units, n.masterUnits()...)
+	if n.isFirst() {
+		n.add(host.Own)(t.carriedConfig())
+	}
+}
+
+func (n *node) isFirst() bool { return n.Name == n.tree.cluster.Masters[0].Name }
+
+func (n *node) masterUnits() []machine.Unit {
+	unit := func(name string, enabled *bool) machine.Unit {
+		return machine.Unit{Name: name, Contents: n.text("master/" + name), Enabled: enabled}
+	}
+	units := []machine.Unit{unit("render-extract.service", nil), unit("render-guard.service", new(true))}
+	if n.isFirst() {
+		bootkube := n.tree.cluster.Config.ControlPlane.Bootstrap == config.Bootkube
+		units = append(units, unit("render-bootstrap.service", new(!bootkube)), unit("bootkube.service", new(bootkube)))
+	}
+	return units
+}
+
+// addUnits adds the first master's units by themselves, for one that is set up by other means.
+func (t *tree) addUnits() error {
+	first := t.newNode(t.cluster.Machines[0])
+	for _, unit := range first.masterUnits() {
+		t.files[path.Join(asset.Systemd, unit.Name)] = asset.File{Data: []byte(unit.Contents)}
+	}
+	return first.err
+}
+
+// carriedConfig returns the config in canonical form, and the files that it names at
+// fixed paths. A review shows only their names: the pull request has the originals.
+func (t *tree) carriedConfig() (asset.Set, error) {
+	files, cfg := asset.Set{}, *t.cluster.Config
+	carry := func(kind string, inputs []input) (paths []string) {
+		for i, in := range inputs {
+			folder := fmt.Sprintf("%s/%d", kind, i)
+			paths = append(paths, path.Join(folder, in.file))
+			for name, data := range in.Used() {
+				files[path.Join(folder, name)] = asset.File{Data: data, Secret: true}
+			}
+		}
+		return paths
+	}
+	cfg.Overlays, cfg.Addons, cfg.Network.Manifests = carry("overlays", t.inputs.overlays), carry("addons", t.inputs.addons), carry("network", t.inputs.network)
+	text, err := cfg.Canonical()
+	files[path.Base(host.Config)] = asset.File{Data: text, Secret: true}
+	if t.keys.IsPlaceholders() {
+		for name := range files {
+			files[name] = asset.File{Data: []byte("<a copy of the input>\n"), Secret: true}
+		}
+	}
+	return files, err
+}
+
+// Version is the renderer's own.
+func (n *node) Version() string { return release.Renderer }
+
+// Renderer is the renderer's binary on the node. Its name has the version, so that a new one is extracted when that changes.
+func (n *node) Renderer() string { return path.Join(n.OS.Bin, "render-"+release.Renderer) }
+
+func (n *node) RendererImage() string { return n.image(n.tree.cluster.Config.Images.Renderer) }
+func (n *node) BootkubeImage() string { return n.image(n.tree.cluster.Config.Images.Bootkube) }
+
+func (n *node) image(name config.Image) string {
+	return n.tree.cluster.Config.Images.Mirror.Of(string(name))
+}
+
+// RenderStep is the line of both bootstrap units that runs the renderer's container.
+func (n *node) RenderStep() string { return n.text("master/render-step.conf") }
