@@ -3,23 +3,19 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509/pkix"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
-	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,9 +27,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/cert"
-	"k8s.io/client-go/util/certificate/csr"
-	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/e2e/sandbox"
@@ -91,8 +84,13 @@ pools: [{name: workers}]
 	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
 	createManifests(t, adminConfig, assets)
 
+	// The guard approves certificates. What it seeds in this root, no kubelet runs.
+	tools.Copy(t, tools.Renderer(t), filepath.Join(master, "render"))
+	guard := &exec.Cmd{Path: "/render", Args: []string{"render", "guard"}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Chroot: master}}
+	processes = append(processes, startProcess(t, "guard", guard))
+
 	pool := assets.Unpack(t, "workers")
-	worker := join(t, restConfig(t, filepath.Join(pool, "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0")
+	worker := kubernetes.NewForConfigOrDie(join(t, restConfig(t, filepath.Join(pool, "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0"))
 	register(t, worker, "w0", pool)
 	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", master)
 	if _, err := worker.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}, metav1.CreateOptions{}); !apierrors.IsForbidden(err) {
@@ -148,45 +146,6 @@ func createManifests(t *testing.T, config *rest.Config, assets tree.Tree) {
 		}
 	}
 	t.Logf("created %d objects", len(files))
-}
-
-// requestNodeCert asks for a node's client certificate as a kubelet does, and waits for it.
-func requestNodeCert(ctx context.Context, config *rest.Config, name string) (certPEM, keyPEM []byte, err error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, err
-	}
-	request, requestErr := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + name, Organization: []string{"system:nodes"}}, nil, nil)
-	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
-	if err := errors.Join(requestErr, keyErr); err != nil {
-		return nil, nil, err
-	}
-	api := kubernetes.NewForConfigOrDie(config)
-	usages := []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth}
-	requestName, uid, err := csr.RequestCertificateWithContext(ctx, api, request, "", certificatesv1.KubeAPIServerClientKubeletSignerName, nil, usages, key)
-	if err != nil {
-		return nil, nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	certPEM, err = csr.WaitForCertificate(ctx, api, requestName, uid)
-	return certPEM, keyPEM, err
-}
-
-// join trades a join token for a node's certificate, and returns a client that uses it.
-func join(t *testing.T, token *rest.Config, name string) *kubernetes.Clientset {
-	eventually(t, 30*time.Second, "the join token is known, and may read no Secret", func() error {
-		_, err := kubernetes.NewForConfigOrDie(token).CoreV1().Secrets("kube-system").List(t.Context(), metav1.ListOptions{})
-		if !apierrors.IsForbidden(err) {
-			return fmt.Errorf("listing Secrets gave %w", err)
-		}
-		return nil
-	})
-	node := rest.AnonymousClientConfig(token)
-	var err error
-	node.CertData, node.KeyData, err = requestNodeCert(t.Context(), token, name)
-	tools.Check(t, err)
-	return kubernetes.NewForConfigOrDie(node)
 }
 
 // register plays a kubelet as far as a Ready node, with the labels and taints that the files in root give it.

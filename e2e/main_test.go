@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/renderer/renderer/e2e/lab"
 	"github.com/renderer/renderer/e2e/sandbox"
 )
 
 func TestMain(m *testing.M) {
 	sandbox.Init()
+	lab.Init()
 	os.Exit(m.Run())
 }
 

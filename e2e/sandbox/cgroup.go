@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -97,6 +98,21 @@ func mountHierarchies(root string, all []hierarchy) error {
 		}
 	}
 	return nil
+}
+
+// Processes returns the processes that are in the cgroup in any hierarchy.
+func (c Cgroup) Processes() []int {
+	var pids []int
+	all, _ := hierarchies() // with none, there is no process
+	for _, h := range all {
+		list, _ := os.ReadFile(filepath.Join(h.own, string(c), "cgroup.procs"))
+		for field := range strings.FieldsSeq(string(list)) {
+			if pid, err := strconv.Atoi(field); err == nil && pid > 1 && !slices.Contains(pids, pid) {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
 }
 
 // Remove removes the cgroup and all below it, once its killed processes are gone.

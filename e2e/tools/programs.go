@@ -32,7 +32,7 @@ func (r Release) Program(t testing.TB, name string) string {
 	t.Helper()
 	switch {
 	case name == "etcd":
-		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.etcd, "")
+		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.etcd, "", Build{})
 	case r.fromSource:
 		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
 	}
@@ -43,13 +43,23 @@ func (r Release) Program(t testing.TB, name string) string {
 	}), "bin", name)
 }
 
+// Build is what a program needs beyond a plain static build.
+type Build struct {
+	Cgo       bool
+	LinkFlags string
+}
+
 // GoProgram builds a package of a Go module, and returns the path of the binary.
-func GoProgram(t testing.TB, name, module, version, pkg string, env ...string) string {
+func GoProgram(t testing.TB, name, module, version, pkg string, build Build) string {
 	t.Helper()
+	var env []string
+	if build.Cgo {
+		env = []string{"CGO_ENABLED=1"}
+	}
 	return filepath.Join(Cached(t, name+"-"+version, func(dir string) {
 		Go(t, dir, nil, "mod", "init", "build")
 		Go(t, dir, nil, "get", module+"@v"+version)
-		Go(t, dir, env, "build", "-mod=mod", "-ldflags=-s -w", "-o", name, module+pkg)
+		Go(t, dir, env, "build", "-mod=mod", "-ldflags=-s -w "+build.LinkFlags, "-o", name, module+pkg)
 	}), name)
 }
 
@@ -87,15 +97,20 @@ func Go(t testing.TB, dir string, env []string, args ...string) []byte {
 	return output
 }
 
-var buildRenderer sync.Once
-
 // Renderer returns the path of the render binary, built from this checkout.
-func Renderer(t testing.TB) string {
+func Renderer(t testing.TB) string { return build(t, "..", "render", "./cmd/render") }
+
+// Own builds a package of the lab's own module, or of one that it requires.
+func Own(t testing.TB, name, pkg string) string { return build(t, ".", name, pkg) }
+
+var built sync.Map
+
+// build runs once for each program, and not at all in a sandbox, which has it from outside.
+func build(t testing.TB, dir, name, pkg string) string {
 	t.Helper()
-	binary, err := filepath.Abs("../bin/render")
-	Check(t, err)
-	if !sandbox.Inside() {
-		buildRenderer.Do(func() { Go(t, "..", nil, "build", "-o", binary, "./cmd/render") })
+	binary := Folder(t, "checkout/"+name)
+	if _, done := built.LoadOrStore(name, true); !done && !sandbox.Inside() {
+		Go(t, dir, nil, "build", "-ldflags=-s -w", "-o", binary, pkg)
 	}
 	return binary
 }

@@ -1,0 +1,190 @@
+package e2e
+
+import (
+	"context"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+func TestCoreOneMaster(t *testing.T) {
+	c := newCluster(t, shape{masters: 1, workers: 1})
+	if c == nil {
+		return
+	}
+	stopPolling := c.poll()
+	c.powerOn()
+	c.awaitWorking()
+	stopPolling()
+	c.reportHandOver()
+	c.checkJoinTokenLimits()
+
+	c.cutPowerToMasters()
+	for _, program := range plane[1:] {
+		c.removePods(program)
+		c.cutPowerToMasters()
+	}
+	c.awaitTraffic()
+	if runs := strings.Count(journal(c.masters[0], "render-bootstrap"), "step 1 of"); runs != 1 {
+		t.Errorf("render start ran %d times, over four boots", runs)
+	}
+}
+
+func TestThreeMasters(t *testing.T) {
+	c := newCluster(t, shape{masters: 3, workers: 2})
+	if c == nil {
+		return
+	}
+	for _, n := range []*lab.Node{c.workers[1], c.workers[0], c.masters[2], c.masters[1], c.masters[0]} {
+		n.PowerOn()
+		time.Sleep(10 * time.Second)
+	}
+	c.awaitWorking()
+	c.checkWritesWithOneMasterCutOff()
+	c.cutPowerToMasters()
+	c.removePods(plane[1:]...)
+	c.cutPowerToMasters()
+	c.awaitTraffic()
+	c.breakAndUndo()
+}
+
+// The first master waits for etcd's quorum long enough for the kubelet to back off.
+func TestFirstMasterFirst(t *testing.T) {
+	c := newCluster(t, shape{masters: 3})
+	if c == nil {
+		return
+	}
+	c.masters[0].PowerOn()
+	eventually(t, patience, "render start says what it lacks", func() error { return contains(journal(c.masters[0], "render-bootstrap"), "etcd has no quorum") })
+	time.Sleep(90 * time.Second)
+	stopPolling := c.poll()
+	c.masters[1].PowerOn()
+	c.masters[2].PowerOn()
+	c.awaitWorking()
+	stopPolling()
+}
+
+func TestVariants(t *testing.T) {
+	for name, s := range map[string]shape{
+		"static":     {controlPlane: "  hosting: static"},
+		"dual-stack": {dualStack: true},
+		"1.37":       {release: tools.Release137},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s.masters, s.workers = 1, 1
+			c := newCluster(t, s)
+			if c == nil {
+				return
+			}
+			c.powerOn()
+			c.awaitWorking()
+			c.reportHandOver()
+			if s.dualStack {
+				address := c.mustKubectl("get", "-n", "hello", "service/server", "-o", "jsonpath={.spec.clusterIPs[1]}")
+				eventually(t, patience, "the Service answers at "+address, func() error { return c.fetch(net.JoinHostPort(address, "80")) })
+			}
+			c.cutPowerToMasters()
+		})
+	}
+}
+
+func contains(text, want string) error {
+	if !strings.Contains(text, want) {
+		return fmt.Errorf("%q is not in:\n%s", want, text[max(len(text)-1500, 0):])
+	}
+	return nil
+}
+
+// poll has two clients read from the API every 50 ms, through the load balancer: one on a
+// new connection each time, and one on a lasting one. From the first answer on, each failure fails the test.
+func (c *cluster) poll() (stop func()) {
+	ctx, cancel := context.WithCancel(c.ctx())
+	var polling sync.WaitGroup
+	var requests, failures atomic.Int64
+	for _, api := range []*kubernetes.Clientset{c.api(), kubernetes.NewForConfigOrDie(c.config)} {
+		polling.Go(func() {
+			for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
+				answered := requests.Load() > 0
+				// Without retries, which would hide a failure.
+				err := api.CoreV1().RESTClient().Get().Resource("namespaces").Name("kube-system").MaxRetries(0).Do(ctx).Error()
+				if ctx.Err() != nil || err != nil && !answered {
+					continue
+				}
+				if requests.Add(1); err != nil {
+					failures.Add(1)
+					c.t.Errorf("a request at %s: %v", time.Now().Format(time.StampMilli), err)
+				}
+			}
+		})
+	}
+	c.t.Cleanup(polling.Wait)
+	return func() {
+		cancel()
+		if polling.Wait(); requests.Load() == 0 {
+			c.t.Error("the API never answered the poll")
+		}
+		c.Logf("FIGURE %d of %d requests failed", failures.Load(), requests.Load())
+	}
+}
+
+func (c *cluster) reportHandOver() {
+	text := journal(c.masters[0], "render-bootstrap")
+	c.Logf("render start said:\n%s", text)
+	match := regexp.MustCompile(`step 6 of 8, at ([\d.]+) s`).FindStringSubmatch(text)
+	if match == nil {
+		c.t.Fatal("render start never got past the hand-over")
+	}
+	c.Logf("FIGURE from render start to the end of the hand-over: %s s", match[1])
+}
+
+func (c *cluster) checkJoinTokenLimits() {
+	token := restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	denied := func(what string, err error) {
+		if err == nil || !strings.Contains(err.Error(), "denied") {
+			c.t.Errorf("%s: got %v, want a denial", what, err)
+		}
+	}
+	for _, name := range []string{"m0", lab.Address(10)} {
+		_, _, err := requestCert(c.ctx(), token, name)
+		denied("a client certificate for "+name, err)
+	}
+
+	// A node of its own making may claim any address, and still gets no certificate for a master's.
+	newcomer := join(c.t, token, "newcomer")
+	claimed := []string{"newcomer", "m0", lab.Address(10), lab.Endpoint, "kubernetes.default.svc"}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "newcomer"}}
+	for _, name := range claimed {
+		node.Status.Addresses = append(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalDNS, Address: name})
+	}
+	_, err := kubernetes.NewForConfigOrDie(newcomer).CoreV1().Nodes().Create(c.ctx(), node, metav1.CreateOptions{})
+	tools.Check(c.t, err)
+	for _, name := range claimed[1:] {
+		_, _, err := requestCert(c.ctx(), newcomer, "newcomer", name)
+		denied("a serving certificate for "+name, err)
+	}
+	own, _, err := requestCert(c.ctx(), newcomer, "newcomer", "newcomer")
+	tools.Check(c.t, err)
+	certs, err := cert.ParseCertsPEM(own)
+	tools.Check(c.t, err)
+	trusted, err := cert.NewPoolFromBytes(c.config.CAData)
+	tools.Check(c.t, err)
+	if _, err := certs[0].Verify(x509.VerifyOptions{Roots: trusted}); err == nil {
+		c.t.Error("clients of the API trust a kubelet's serving certificate")
+	}
+	tools.Check(c.t, c.api().CoreV1().Nodes().Delete(c.ctx(), "newcomer", metav1.DeleteOptions{}))
+}

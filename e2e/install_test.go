@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// newPlainHost returns a running host with the renderer's image and, in /var/site, the
+// minimal example at its own address.
+func newPlainHost(t *testing.T) (*cluster, *lab.Node) {
+	l := lab.New(t, tools.Release134)
+	if l == nil {
+		return nil, nil
+	}
+	minimal, err := os.ReadFile("../examples/minimal/cluster.yaml")
+	tools.Check(t, err)
+	config := strings.NewReplacer("198.51.100.10", lab.Address(10), `"1.34"`, tools.Release134.Kubernetes, "solo-1", "m0").Replace(string(minimal))
+	l.Render(map[string]string{"cluster.yaml": config}, "") // only to learn which images to preload
+	host := l.NewPlainHost("plain", 10)
+	host.Preload(l.RendererImage)
+	sandbox.Run(t, "cp", "--recursive", l.Tree.Source, host.Path("/var/site"))
+	host.PowerOn()
+	host.Must("systemctl", "start", "docker")
+	host.Must("sh", "-c", "docker tag $(docker images --quiet renderer) renderer")
+	return &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{host}}, host
+}
+
+// installByTheDocs runs the first shell block of a page, from the config's folder.
+func installByTheDocs(t *testing.T, host *lab.Node) {
+	page, err := os.ReadFile("../docs/install.md")
+	tools.Check(t, err)
+	_, script, _ := strings.Cut(string(page), "```sh\n")
+	script, _, _ = strings.Cut(script, "```")
+	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(script, "solo-1", "m0")))
+}
+
+func TestPlainHost(t *testing.T) {
+	c, host := newPlainHost(t)
+	if c == nil {
+		return
+	}
+	other := c.Tree
+	installByTheDocs(t, host)
+	c.Tree.Dir = host.Path("/var/site/assets")
+	c.config = restConfig(t, c.Tree.Path("auth/kubeconfig"))
+	eventually(t, patience, "the bootstrap unit has finished", func() error { return contains(journal(host, "render-bootstrap"), "is up") })
+	c.reportHandOver()
+	eventually(t, patience, "a workload is created", func() error {
+		_, err := c.kubectl("run", "hello", "--image", lab.Busybox, "--", "busybox", "sh", "-c",
+			"until busybox nslookup kubernetes.default.svc.cluster.local; do busybox sleep 1; done; echo resolved; busybox sleep infinity")
+		return err
+	})
+	eventually(t, patience, "it runs, and has DNS", func() error { return c.expect("resolved", "logs", "hello") })
+
+	tools.Check(t, contains(host.Must("render", "install", "--from", "/var/site/assets/machines/m0.ign"), "0 files written"))
+	tools.Copy(t, other.Path("machines/m0.ign"), host.Path("/var/other.ign"))
+	output, _ := host.Run("render", "install", "--from", "/var/other.ign")
+	tools.Check(t, contains(output, "belongs to another cluster"))
+	sandbox.Run(t, "cp", "--recursive", other.Dir, host.Path("/var/other"))
+	output, _ = host.Run("render", "start", "--assets", "/var/other")
+	tools.Check(t, contains(output, "another CA"))
+	c.cutPowerToMasters()
+}
+
+func TestStartThatCannotFinish(t *testing.T) {
+	c := newCluster(t, shape{masters: 1, controlPlane: "  scheduler: {extraArgs: [--config=/no/such/file]}"})
+	if c == nil {
+		return
+	}
+	m := c.masters[0]
+	m.PowerOn()
+	eventually(t, patience, "render start is stuck", func() error { return contains(journal(m, "render-bootstrap"), "step 4 of") })
+	m.Must("systemctl", "stop", "render-bootstrap")
+	start := m.Command("render", "start", "--assets", "/var/lib/render/assets", "--timeout", "20s")
+	output, _ := start.CombinedOutput()
+	last := string(output[bytes.LastIndex(output, []byte("error: gave up"))+1:])
+	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "kube-scheduler") || !strings.Contains(last, "/no/such/file") {
+		t.Errorf("want exit status 3, and the pod and its error at the end; got %d:\n%s", start.ProcessState.ExitCode(), output)
+	}
+	tools.Check(t, c.write()) // the bootstrap API server is still up
+
+	c.Logf("damaging the config")
+	m.Must("sh", "-c", "echo 'nonsense: 1' >>/etc/render/cluster.yaml")
+	_, _ = m.Run("systemctl", "start", "render-bootstrap") // fails
+	time.Sleep(20 * time.Second)                           // four times the pause between restarts
+	state, _ := m.Run("systemctl", "is-failed", "render-bootstrap")
+	if tries := strings.Count(journal(m, "render-bootstrap"), "nonsense: unknown key"); tries != 1 || state != "failed" {
+		t.Errorf("on bad input the unit tried %d times, and is %s", tries, state)
+	}
+
+	c.Logf("mending it")
+	m.Must("sed", "-i", "/nonsense/d; s|--config=/no/such/file|--v=1|", "/etc/render/cluster.yaml")
+	m.Must("systemctl", "start", "--no-block", "render-bootstrap")
+	c.awaitWorking()
+}

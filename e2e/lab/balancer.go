@@ -1,0 +1,74 @@
+package lab
+
+import (
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+type backend struct {
+	address string
+	ready   atomic.Bool
+}
+
+// Balance runs a TCP load balancer at Endpoint over the masters. Like a plain
+// haproxy, it checks /readyz twice a second, and tries another master only if it cannot connect.
+func (l *Lab) Balance(masters ...int) {
+	var backends []*backend
+	for _, number := range masters {
+		b := &backend{address: net.JoinHostPort(Address(number), "6443")}
+		backends = append(backends, b)
+		go b.check(l.t.Context().Done())
+	}
+	listener := l.listen("6443")
+	go func() {
+		for turn := 0; ; turn++ {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go forward(client, backends, turn)
+		}
+	}()
+}
+
+func (b *backend) check(done <-chan struct{}) {
+	probe := http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true,
+	}}
+	for failures := 0; ; {
+		response, err := probe.Get("https://" + b.address + "/readyz")
+		if err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+			failures = 0
+			b.ready.Store(true)
+		} else if failures++; failures >= 3 {
+			b.ready.Store(false)
+		}
+		select {
+		case <-done:
+			return
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+func forward(client net.Conn, backends []*backend, turn int) {
+	defer func() { _ = client.Close() }()
+	for i := range backends {
+		b := backends[(turn+i)%len(backends)]
+		if !b.ready.Load() {
+			continue
+		}
+		if server, err := net.DialTimeout("tcp", b.address, time.Second); err == nil {
+			go func() {
+				_, _ = io.Copy(server, client)
+				_ = server.Close()
+			}()
+			_, _ = io.Copy(client, server)
+			return
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package lab boots real clusters on one Linux machine. A node is systemd, containerd,
+// Docker and a real kubelet in namespaces, set up by Ignition's own applier.
+package lab
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+// Lab is one network of machines, in a sandbox.
+type Lab struct {
+	// Tree is the cluster's output, once Render has run.
+	Tree tree.Tree
+	// RendererImage is an archive of the renderer's image.
+	RendererImage string
+
+	t       *testing.T
+	release tools.Release
+	root    string
+	applier string
+	store   string
+}
+
+// New gets all that the lab needs, and runs the calling test again in a sandbox. It
+// returns nil once that has ended, and a lab inside it.
+func New(t *testing.T, release tools.Release) *Lab {
+	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev")
+	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
+	podImages(t, release)
+	tools.Renderer(t)
+	if !sandbox.Enter(t) {
+		return nil
+	}
+	l.makeNetwork()
+	l.serveDownloads()
+	return l
+}
+
+// What the lab needs of a config, all through ordinary keys. Its kernel has no
+// CAP_SYS_RESOURCE, may have swap and cgroup v1, shares its disk, and keeps
+// nf_conntrack_max for the host.
+const labKeys = `downloads: {mirror: "http://` + gateway4 + `:8080"}
+machineDefaults:
+  containerd: {restrict_oom_score_adj: true}
+  kubelet:
+    failSwapOn: false
+    failCgroupV1: false
+    imageGCHighThresholdPercent: 100
+    evictionHard: {nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}
+network:
+  kubeProxySettings: {conntrack: {maxPerCore: 0}}
+`
+
+// Render renders a cluster. Its cluster.yaml gets the lab's own keys appended, and then
+// those in network, which are indented.
+func (l *Lab) Render(files map[string]string, network string) {
+	files["cluster.yaml"] += labKeys + network
+	l.Tree = tree.Render(l.t, files)
+	names := strings.Fields(string(l.Tree.Read(l.t, "images.txt")))
+	renderer := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "renderer:") })]
+	l.RendererImage = filepath.Join(l.t.TempDir(), "renderer.tar")
+	Image{Programs: map[string]string{"/render": tools.Renderer(l.t)}, Entrypoint: []string{"/render"}}.Write(l.t, renderer, l.RendererImage)
+	l.store = l.imageStore(names)
+}
+
+// Logf prints progress.
+func (l *Lab) Logf(format string, args ...any) {
+	fmt.Printf("    lab: "+format+"\n", args...)
+}
+
+// logFolder returns where the journals of a failed test are kept.
+func (l *Lab) logFolder() string {
+	dir := filepath.Join(tools.Folder(l.t, "logs"), strings.ReplaceAll(l.t.Name(), "/", "-"))
+	tools.Check(l.t, os.MkdirAll(dir, 0o755))
+	return dir
+}

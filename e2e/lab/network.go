@@ -1,0 +1,82 @@
+package lab
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/http"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// The lab's network has documentation addresses. Its gateway is the test itself, and leads nowhere.
+const (
+	bridge   = "lab"
+	gateway4 = "192.0.2.1"
+	gateway6 = "2001:db8::1"
+	// Endpoint is the address of the load balancer.
+	Endpoint = gateway4
+)
+
+// Address returns the IPv4 address of the machine with this number.
+func Address(number int) string { return fmt.Sprint("192.0.2.", number) }
+
+// Address6 returns its IPv6 address.
+func Address6(number int) string { return fmt.Sprint("2001:db8::", number) }
+
+func (l *Lab) ip(commands ...string) {
+	for _, command := range commands {
+		sandbox.Run(l.t, "ip", strings.Fields(command)...)
+	}
+}
+
+func (l *Lab) makeNetwork() {
+	l.ip("link add "+bridge+" address 02:00:00:00:00:01 type bridge",
+		"address add "+gateway4+"/24 dev "+bridge, "address add "+gateway6+"/64 dev "+bridge+" nodad", "link set "+bridge+" up")
+}
+
+// serveDownloads stands in for the sites that the kubelet and the CNI plugins come from.
+func (l *Lab) serveDownloads() {
+	plugins := map[string][]byte{}
+	for _, name := range []string{"bridge", "host-local", "loopback", "portmap"} {
+		plugins[name] = read(l.t, filepath.Join(l.root, "usr/lib/cni", name))
+	}
+	var archive bytes.Buffer
+	compressor, _ := gzip.NewWriterLevel(&archive, gzip.BestSpeed) // the level is valid
+	_, err := compressor.Write(tarOf(l.t, plugins))
+	tools.Check(l.t, err)
+	tools.Check(l.t, compressor.Close())
+
+	mux := http.NewServeMux()
+	serve := func(folder, pattern string, data []byte) {
+		sum := sha256.Sum256(data)
+		mux.HandleFunc(folder, func(w http.ResponseWriter, r *http.Request) {
+			name, wantsSum := strings.CutSuffix(path.Base(r.URL.Path), ".sha256")
+			switch matches, _ := path.Match(pattern, name); {
+			case !matches:
+				http.NotFound(w, r)
+			case wantsSum:
+				_, _ = fmt.Fprintf(w, "%x", sum)
+			default:
+				_, _ = w.Write(data)
+			}
+		})
+	}
+	serve("/v"+l.release.Kubernetes+"/bin/linux/amd64/", "kubelet", read(l.t, l.release.Program(l.t, "kubelet")))
+	serve("/containernetworking/plugins/releases/download/", "cni-plugins-linux-amd64-*.tgz", archive.Bytes())
+	listener := l.listen("8080")
+	go func() { _ = http.Serve(listener, mux) }()
+}
+
+func (l *Lab) listen(port string) net.Listener {
+	listener, err := net.Listen("tcp", net.JoinHostPort(gateway4, port))
+	tools.Check(l.t, err)
+	l.t.Cleanup(func() { _ = listener.Close() })
+	return listener
+}

@@ -1,0 +1,174 @@
+package lab
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// Node is one machine.
+type Node struct {
+	Name string
+
+	lab   *Lab
+	spec  bootSpec
+	init  *exec.Cmd // nil while it is off
+	boots int
+}
+
+// NewNode returns a machine, still off, whose first boot applies machines/<config>.ign.
+// Its number gives its addresses, and its name is the one that DHCP would give.
+func (l *Lab) NewNode(name string, number int, config string) *Node {
+	n := l.newNode(name, number, true)
+	n.spec.Ignition = l.Tree.Path("machines/" + config + ".ign")
+	return n
+}
+
+// NewPlainHost returns a machine, still off, with Docker and containerd and no config.
+func (l *Lab) NewPlainHost(name string, number int) *Node { return l.newNode(name, number, false) }
+
+func (l *Lab) newNode(name string, number int, flatcar bool) *Node {
+	t := l.t
+	n := &Node{Name: name, lab: l, spec: bootSpec{Name: name, Number: number, Dir: t.TempDir(), Root: l.root, Applier: l.applier, Flatcar: flatcar}}
+	writeOSLayer(t, filepath.Join(n.spec.Dir, "upper"), flatcar)
+	sandbox.Run(t, "cp", "--archive", filepath.Join(l.root, "var"), n.spec.Dir)
+	tools.Check(t, os.MkdirAll(n.Path("/var/lib/lab/images"), 0o755))
+	if l.store != "" {
+		tools.Check(t, os.RemoveAll(n.Path("/var/lib/containerd")))
+		copyImageStore(t, l.store, n.Path("/var/lib/containerd"))
+	}
+	t.Cleanup(func() {
+		if t.Failed() || os.Getenv("RENDER_LAB_KEEP_LOGS") != "" {
+			n.saveLogs()
+		}
+		n.PowerCut()
+	})
+	return n
+}
+
+// Path returns where the test finds a path under the node's /var.
+func (n *Node) Path(path string) string { return filepath.Join(n.spec.Dir, path) }
+
+// Preload has Docker load an image archive when it next starts.
+func (n *Node) Preload(archive string) {
+	tools.Copy(n.lab.t, archive, n.Path("/var/lib/lab/images/"+filepath.Base(archive)))
+}
+
+// PowerOn boots the node, and returns once systemd answers.
+func (n *Node) PowerOn() {
+	t := n.lab.t
+	t.Helper()
+	spec, err := json.Marshal(n.spec)
+	tools.Check(t, err)
+	console, err := os.Create(n.Path("console"))
+	tools.Check(t, err)
+	defer func() { _ = console.Close() }()
+
+	n.init = exec.Command("/proc/self/exe")
+	n.init.Env = []string{bootVariable + "=" + string(spec), "PATH=" + os.Getenv("PATH")}
+	n.init.Stdout, n.init.Stderr = console, console
+	n.init.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+		Setsid:     true,
+	}
+	cabled, err := n.init.StdinPipe()
+	tools.Check(t, err)
+	tools.Check(t, n.init.Start())
+	n.boots++
+	n.lab.ip(fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:01:%02x netns %d", n.link(), n.spec.Number, n.init.Process.Pid),
+		"link set "+n.link()+" master "+bridge+" up")
+	tools.Check(t, cabled.Close())
+
+	// Until the root has changed, a command would reach the host's own systemd.
+	for deadline := time.Now().Add(time.Minute); !n.runsSystemd(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s did not boot:\n%s", n.Name, read(t, n.Path("console")))
+		}
+	}
+	n.spec.Ignition = ""
+	n.lab.Logf("%s is on", n.Name)
+}
+
+func (n *Node) runsSystemd() bool {
+	if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", n.init.Process.Pid)); string(name) != "systemd\n" {
+		return false
+	}
+	_, err := n.Run("systemctl", "show", "--property=Version")
+	return err == nil
+}
+
+// link is new at each boot, because the kernel takes a while to remove the last one.
+func (n *Node) link() string { return fmt.Sprintf("n%d-%d", n.spec.Number, n.boots) }
+
+// PowerCut kills every process of the node at once. What they wrote but did not sync is not lost.
+func (n *Node) PowerCut() {
+	if n.init == nil {
+		return
+	}
+	n.Disconnect() // so that nobody is told of closed connections
+	_, _ = n.init.Process.Kill(), n.init.Wait()
+	n.init = nil
+	tools.Check(n.lab.t, sandbox.Cgroup(n.Name).Remove())
+}
+
+// KillUnit sends SIGKILL to the processes of a unit, far sooner than systemctl could, and returns their number.
+func (n *Node) KillUnit(unit string) (killed int) {
+	for _, pid := range sandbox.Cgroup(n.Name + "/system.slice/" + unit).Processes() {
+		if syscall.Kill(pid, syscall.SIGKILL) == nil {
+			killed++
+		}
+	}
+	return killed
+}
+
+// Disconnect pulls the node's cable.
+func (n *Node) Disconnect() { _ = exec.Command("ip", "link", "set", n.link(), "nomaster").Run() }
+
+// Reconnect plugs it in again.
+func (n *Node) Reconnect() { n.lab.ip("link set " + n.link() + " master " + bridge) }
+
+// Command returns a command that runs on the node.
+func (n *Node) Command(args ...string) *exec.Cmd {
+	command := exec.Command("nsenter", append([]string{"--all", "--target", fmt.Sprint(n.init.Process.Pid)}, args...)...)
+	command.Env = []string{"PATH=/usr/sbin:/usr/bin:/opt/bin"}
+	return command
+}
+
+// Run runs a command on the node, and returns all that it printed.
+func (n *Node) Run(args ...string) (string, error) {
+	output, err := n.Command(args...).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s on %s: %w: %s", strings.Join(args, " "), n.Name, err, output)
+	}
+	return strings.TrimSpace(string(output)), err
+}
+
+// Must is Run, but fails the test on an error.
+func (n *Node) Must(args ...string) string {
+	n.lab.t.Helper()
+	output, err := n.Run(args...)
+	tools.Check(n.lab.t, err)
+	return output
+}
+
+// saveLogs keeps the node's journal and its pods' logs.
+func (n *Node) saveLogs() {
+	dir := filepath.Join(n.lab.logFolder(), n.Name)
+	_, _ = os.RemoveAll(dir), os.MkdirAll(dir, 0o755)
+	_ = exec.Command("cp", "--recursive", n.Path("console"), n.Path("/var/log/pods"), n.Path("/var/log/journal"), dir).Run()
+	if n.init != nil {
+		journal, _ := n.Run("journalctl", "--no-pager", "--output=short-precise")
+		_ = os.WriteFile(filepath.Join(dir, "journal.txt"), []byte(journal), 0o644)
+	}
+	n.lab.Logf("the logs of %s are in %s", n.Name, dir)
+}
