@@ -26,6 +26,10 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/pki, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/secrets, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
         render-layer:
           files:
             - "**/pkg/internal/render/*.go"
@@ -38,6 +42,17 @@ linters:
             - "**/pkg/internal/secrets/*.go"
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
+        keep-layer:
+          files: ["**/pkg/internal/outdir/*.go"]
+          deny:
+            - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
         flags-and-streams:
           files: ["**/pkg/internal/**"]
           deny:

@@ -144,9 +144,10 @@ func (c *cluster) breakAndUndo() {
 		}
 		crashed, untouched := 0, 0
 		for _, pod := range pods.Items {
-			if !slices.Contains(pod.Spec.Containers[0].Command, flag) && pod.DeletionTimestamp == nil {
+			switch broken, statuses := slices.Contains(pod.Spec.Containers[0].Command, flag), pod.Status.ContainerStatuses; {
+			case !broken && pod.DeletionTimestamp == nil:
 				untouched++
-			} else if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].RestartCount > 0 {
+			case broken && len(statuses) > 0 && statuses[0].RestartCount > 0:
 				crashed++
 			}
 		}
