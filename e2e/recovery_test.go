@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,22 +26,45 @@ func TestBadFlagOnOneMaster(t *testing.T) {
 	c.awaitWorking()
 	c.breakAndUndo()
 
-	// It passes its health check and takes the lease, and only then crashes.
-	c.addFlag("kube-controller-manager", "--root-ca-file=/missing")
+	// Both pass their probes: one locks the kubelet out, and the other cannot be reached.
+	for _, flag := range []string{"--authorization-mode=RBAC", "--bind-address=127.0.0.1"} {
+		c.setFlag("kube-apiserver", flag)
+		eventually(t, patience, "the pod with "+flag+" is Ready", func() error { return c.readyWith("kube-apiserver", flag) })
+		time.Sleep(beyondProof)
+		c.undo("kube-apiserver", flag)
+	}
+
+	// It passes its health check as a standby, and crashes only once it has the lease.
+	c.setFlag("kube-controller-manager", "--root-ca-file=/missing")
+	eventually(t, patience, "the broken controller-manager is Ready", func() error { return c.readyWith("kube-controller-manager", "/missing") })
+	for until := time.Now().Add(beyondProof); time.Now().Before(until); time.Sleep(time.Second) {
+		c.mustKubectl("patch", "-n", "kube-system", "lease/kube-controller-manager", "--type=merge",
+			"-p", fmt.Sprintf(`{"spec": {"holderIdentity": "elsewhere_1", "renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro)))
+	}
+	tools.Check(t, c.readyWith("kube-controller-manager", "/missing"))
 	eventually(t, patience, "the broken controller-manager has been given a turn and has crashed", func() error {
 		return c.expect("/missing", "get", "pods", "-n", "kube-system", "-l", "component=kube-controller-manager", "-o", "jsonpath={..terminated.message}")
 	})
 	c.awaitControllers()
 	c.undo("kube-controller-manager", "/missing")
 
-	c.addFlag("kube-scheduler", "--v=2")
+	c.setFlag("kube-scheduler", "--v=2")
 	eventually(t, patience, "a good revision has rolled out and become the known good one", func() error {
 		text, _ := c.masters[0].Run("cat", knownGood+"kube-scheduler.yaml")
 		return errors.Join(contains(text, "--v=2"), c.planeUp(time.Time{}))
 	})
 }
 
-const knownGood = "/var/lib/render/known-good/bootstrap-"
+const (
+	knownGood = "/var/lib/render/known-good/bootstrap-"
+	// beyondProof is longer than a rollout's step, and than a revision takes to become known good.
+	beyondProof = 35 * time.Second
+)
+
+func (c *cluster) readyWith(program, flag string) error {
+	pod, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command} ready={..containerStatuses[0].ready}")
+	return errors.Join(err, contains(pod, flag), contains(pod, "ready=true"))
+}
 
 func (c *cluster) write() error {
 	_, err := c.api().CoreV1().Secrets("default").Create(c.ctx(), &corev1.Secret{
@@ -122,7 +146,7 @@ func (c *cluster) checkWritesWithOneMasterCutOff() {
 	eventually(c.t, patience, "m0 is back", func() error { return errors.Join(c.nodesReady(), c.planeUp(time.Time{})) })
 }
 
-func (c *cluster) addFlag(program, flag string) {
+func (c *cluster) setFlag(program, flag string) {
 	eventually(c.t, patience, "every master has a known good "+program, func() (err error) {
 		for _, m := range c.masters {
 			_, missing := m.Run("test", "-e", knownGood+program+".yaml")
@@ -130,13 +154,19 @@ func (c *cluster) addFlag(program, flag string) {
 		}
 		return err
 	})
+	set, err := c.api().AppsV1().DaemonSets("kube-system").Get(c.ctx(), program, metav1.GetOptions{})
+	tools.Check(c.t, err)
+	name, _, _ := strings.Cut(flag, "=")
+	command := slices.DeleteFunc(set.Spec.Template.Spec.Containers[0].Command, func(arg string) bool { return strings.HasPrefix(arg, name+"=") })
+	value, err := json.Marshal(append(command, flag))
+	tools.Check(c.t, err)
 	c.mustKubectl("patch", "-n", "kube-system", "daemonset/"+program, "--type=json",
-		"-p", fmt.Sprintf(`[{"op": "add", "path": "/spec/template/spec/containers/0/command/-", "value": %q}]`, flag))
+		"-p", fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/command", "value": %s}]`, value))
 }
 
 func (c *cluster) breakAndUndo() {
 	const flag = "--no-such-flag"
-	c.addFlag("kube-apiserver", flag)
+	c.setFlag("kube-apiserver", flag)
 	oneBroken := func() error {
 		pods, err := c.api().CoreV1().Pods("kube-system").List(c.ctx(), metav1.ListOptions{LabelSelector: "component=kube-apiserver"})
 		if err != nil {
@@ -157,7 +187,7 @@ func (c *cluster) breakAndUndo() {
 		return nil
 	}
 	eventually(c.t, patience, "the API answers while one of its pods crashes", oneBroken)
-	time.Sleep(45 * time.Second) // longer than a rollout's step, and than a revision takes to become known good
+	time.Sleep(beyondProof)
 	tools.Check(c.t, oneBroken())
 	c.undo("kube-apiserver", flag)
 }
@@ -168,9 +198,11 @@ func (c *cluster) undo(program, bad string) {
 			c.t.Errorf("the broken revision became the known good one on %s", m.Name)
 		}
 	}
-	c.mustKubectl("rollout", "undo", "-n", "kube-system", "daemonset/"+program)
+	eventually(c.t, patience, "kubectl rollout undo is accepted", func() error {
+		return c.expect("rolled back", "rollout", "undo", "-n", "kube-system", "daemonset/"+program)
+	})
 	eventually(c.t, patience, "kubectl rollout undo has mended "+program, func() error {
-		commands, err := c.kubectl("get", "pods", "-n", "kube-system", "-o", "jsonpath={..command}")
+		commands, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command}")
 		if err == nil && strings.Contains(commands, bad) {
 			err = errors.New("the broken pod is still there")
 		}

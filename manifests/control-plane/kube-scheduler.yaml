@@ -17,6 +17,8 @@ spec:
       labels: {tier: control-plane, component: kube-scheduler}
     spec:
       nodeSelector: {node.kubernetes.io/control-plane: ""}
+      # Any kubelet may give itself that label, and a pod that never starts would hold up every rollout.
+      affinity: {{ mustToRawJson .MastersOnly }}
       tolerations: [{operator: Exists}]
       hostNetwork: true
       priorityClassName: system-node-critical

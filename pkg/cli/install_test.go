@@ -23,7 +23,7 @@ func (p project) ign(name string) string { return p.path("out/machines/" + name 
 func TestInstallWritesWhatIgnitionWould(t *testing.T) {
 	p := newProject(t, several+"  units: [{name: noisy.service, mask: true}]\n")
 	p.render(0)
-	p.write("host/etc/containerd/config.toml", "the host's own")
+	p.write("host/etc/containerd/config.toml", "# the host's own\n")
 	p.check(os.MkdirAll(p.path("host/var/opt"), 0o755))
 	p.check(os.Symlink("/var/opt", p.path("host/opt"))) // the host's /var/opt, not this machine's
 	wantIn(t, p.install(0, p.ign("m0")), "m0 of the cluster demo", "systemctl start render-install.service")
@@ -44,7 +44,7 @@ func TestInstallWritesWhatIgnitionWould(t *testing.T) {
 	if info, err := os.Stat(p.path("host/etc/render/secrets/roots/current/ca.key")); err != nil || info.Mode() != 0o600 {
 		t.Errorf("ca.key: %v, %v", info, err)
 	}
-	wantIn(t, p.read("host/etc/containerd/config.toml.before-render"), "the host's own")
+	wantIn(t, p.read("host/var/lib/render/replaced/etc/containerd/config.toml"), "the host's own")
 	wantIn(t, p.read(activation), "restart containerd.service", "start --no-block containerd.service kubelet.service render-bootstrap.service render-guard.service")
 	wantIn(t, p.install(0, p.ign("m0")), "0 files written", "systemctl start render-install.service")
 }
@@ -93,6 +93,26 @@ func TestInstallChecksARunningHost(t *testing.T) {
 	p.write("host/proc/swaps", "Filename\n")
 	p.install(0, p.ign("m0"))
 	wantIn(t, p.read("host/etc/kubernetes/kubelet.yaml"), "resolvConf: /etc/resolv.conf")
+}
+
+func TestInstallLosesNothingOfTheHosts(t *testing.T) {
+	p := newProject(t, single)
+	p.render(0)
+	p.write("host/etc/hosts", "the host's own")
+	p.write("host/etc/containerd/config.toml", "version = 2\nroot = \"/data/containerd\"\n[plugins.x]\nstate = \"no\"\n")
+	const dropin = "host/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf"
+	p.write(dropin, "[Service]\nExecStart=\n")
+	wantIn(t, p.install(3, p.ign("m0")), "10-kubeadm.conf would start another kubelet")
+	p.check(os.Remove(p.path(dropin)))
+	p.install(0, p.ign("m0"))
+
+	p.write("cluster.yaml", single+"  files: [{path: /etc/hosts, contents: ours}]\n")
+	p.render(0)
+	wantIn(t, p.install(0, p.ign("m0")), "replacing /etc/hosts")
+	wantIn(t, p.read("host/var/lib/render/replaced/etc/hosts"), "the host's own")
+	if text := p.read("host/etc/containerd/config.toml"); !strings.HasPrefix(text, "root = \"/data/containerd\"\n# ") {
+		t.Errorf("containerd's config:\n%s", text)
+	}
 }
 
 func TestInstallSources(t *testing.T) {

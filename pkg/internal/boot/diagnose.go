@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +44,11 @@ func (p *Plane) probeEtcd(ctx context.Context) error {
 
 // whyNoAPI turns a failed probe of the API into its likely cause.
 func (p *Plane) whyNoAPI(ctx context.Context, probe error) error {
+	if listener, err := net.Listen("tcp", netip.AddrPortFrom(p.Node.Addresses[0], 0).String()); err == nil {
+		_ = listener.Close()
+	} else if errors.Is(err, syscall.EADDRNOTAVAIL) {
+		return fmt.Errorf("the config gives %s the address %s, which this host does not have", p.Node.Name, p.Node.Addresses[0])
+	}
 	if err := p.probeEtcd(ctx); err != nil {
 		return err
 	}

@@ -15,10 +15,13 @@ import (
 	"syscall"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
@@ -33,6 +36,7 @@ type Plane struct {
 	// Own dials each program on loopback, where a bootstrap pod never answers.
 	Own map[string]*kube.Client
 
+	asKubelet *kube.Client // on loopback
 	log       Log
 	answered  bool // since the API server was last seeded
 	lastNudge time.Time
@@ -44,22 +48,34 @@ func NewPlane(node host.Identity, kubeconfig string, log Log) (*Plane, error) {
 	if err != nil {
 		return nil, err
 	}
+	kubelet, err := kube.Load(path.Join(host.Keys, string(pki.Kubelet), "kubeconfig"))
+	if err != nil {
+		return nil, err
+	}
+	loopback := fmt.Sprintf("https://127.0.0.1:%d", config.APIServerPort)
 	p := &Plane{Node: node, Own: map[string]*kube.Client{}, log: log, lastNudge: time.Now()}
-	var errs [4]error
+	var errs [5]error
 	p.API, errs[0] = credentials.Connect(node.URL(config.APIServerPort))
-	p.Own[staticpod.APIServer], errs[1] = credentials.Connect(fmt.Sprintf("https://127.0.0.1:%d", config.APIServerPort))
+	p.Own[staticpod.APIServer], errs[1] = credentials.Connect(loopback)
 	p.Own[staticpod.ControllerManager], errs[2] = credentials.ConnectLoopback(10257)
 	p.Own[staticpod.Scheduler], errs[3] = credentials.ConnectLoopback(10259)
+	p.asKubelet, errs[4] = kubelet.Connect(loopback)
 	return p, errors.Join(errs[:]...)
 }
 
 // Probe asks this master's own pod of a program, never its stand-in, whether it is ready.
-// The request carries credentials, so a server that accepts nobody fails it.
+// An API server must also serve the kubelet, or nothing could ever replace it.
 func (p *Plane) Probe(ctx context.Context, program string) error {
 	if program == staticpod.ControllerManager {
 		return p.Own[program].Probe(ctx, "/healthz")
 	}
-	return p.Own[program].Probe(ctx, "/readyz")
+	if err := p.Own[program].Probe(ctx, "/readyz"); err != nil || program != staticpod.APIServer {
+		return err
+	}
+	if err := p.asKubelet.Probe(ctx, kube.Nodes+"/"+p.Node.Name); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // Absent reports whether a probe failed because nothing listens.

@@ -53,7 +53,10 @@ const (
 
 func (s *Starter) UnmarshalText(text []byte) error { return choose(s, text, RenderStart, Bootkube) }
 
-const handOver = "the hand-over from the bootstrap control plane depends on it"
+const (
+	handOver     = "the hand-over from the bootstrap control plane depends on it"
+	watchedLease = "the guard watches the lease under its usual name"
+)
 
 // Flags that the rest of the tree depends on, each with the reason or the key to use.
 var (
@@ -67,18 +70,22 @@ var (
 		"service-cluster-ip-range":    "set network.serviceCIDR",
 	}
 	FixedControllerManagerFlags = map[string]string{
-		"allocate-node-cidrs":      "the pod network depends on it",
-		"cluster-cidr":             "set network.podCIDR",
-		"leader-elect":             handOver,
-		"node-cidr-mask-size":      "set network.nodeMask",
-		"node-cidr-mask-size-ipv4": "set network.nodeMask",
-		"node-cidr-mask-size-ipv6": "set network.nodeMask",
-		"secure-port":              "the probes depend on it",
-		"service-cluster-ip-range": "set network.serviceCIDR",
+		"allocate-node-cidrs":             "the pod network depends on it",
+		"cluster-cidr":                    "set network.podCIDR",
+		"leader-elect":                    handOver,
+		"leader-elect-resource-name":      watchedLease,
+		"leader-elect-resource-namespace": watchedLease,
+		"node-cidr-mask-size":             "set network.nodeMask",
+		"node-cidr-mask-size-ipv4":        "set network.nodeMask",
+		"node-cidr-mask-size-ipv6":        "set network.nodeMask",
+		"secure-port":                     "the probes depend on it",
+		"service-cluster-ip-range":        "set network.serviceCIDR",
 	}
 	FixedSchedulerFlags = map[string]string{
-		"leader-elect": handOver,
-		"secure-port":  "the probes depend on it",
+		"leader-elect":                    handOver,
+		"leader-elect-resource-name":      watchedLease,
+		"leader-elect-resource-namespace": watchedLease,
+		"secure-port":                     "the probes depend on it",
 	}
 	FixedEtcdFlags = map[string]string{
 		"advertise-client-urls":       "it is each member's address",

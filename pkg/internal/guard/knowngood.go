@@ -92,14 +92,15 @@ func (k *keeper) worked(ctx context.Context, program string, pod *corev1.Pod, pr
 	return time.Since(k.stints[program].since) >= proof
 }
 
-// doesJob asks the pod itself: an API server has to serve a read, and the others have to lead.
+// doesJob asks the pod itself: an API server has to serve on the node's address with no
+// stand-in, and the others have to lead. Recovery rests on the DaemonSet controller.
 func (k *keeper) doesJob(ctx context.Context, program string) bool {
 	if program == staticpod.APIServer {
-		_, err := k.plane.Own[program].Text(ctx, kube.SystemConfigMaps+"/"+provenName)
-		return err == nil
+		return !boot.Seeded(program) && k.plane.API.Probe(ctx, "/readyz") == nil
 	}
 	metrics, err := k.plane.Own[program].Text(ctx, "/metrics")
-	return err == nil && bytes.Contains(metrics, fmt.Appendf(nil, "\nleader_election_master_status{name=%q} 1\n", program))
+	leads := err == nil && bytes.Contains(metrics, fmt.Appendf(nil, "\nleader_election_master_status{name=%q} 1\n", program))
+	return leads && (program == staticpod.Scheduler || bytes.Contains(metrics, []byte(`workqueue_adds_total{name="daemonset"}`)))
 }
 
 func (k *keeper) keep(ctx context.Context, program, revision string) error {

@@ -55,7 +55,11 @@ func (r *rescuer) tendProgram(ctx context.Context, program string) error {
 		r.judges[program] = &judge{elected: program != staticpod.APIServer}
 	}
 	s := sight{seeded: boot.Seeded(program), health: sick}
-	if err := r.plane.Probe(ctx, program); err == nil {
+	err := r.plane.Probe(ctx, program)
+	if err == nil && program == staticpod.APIServer && !s.seeded {
+		err = r.plane.API.Probe(ctx, "/readyz") // loopback alone is of no use to anyone
+	}
+	if err == nil {
 		s.health = ready
 	} else if boot.Absent(err) {
 		s.health = absent

@@ -123,7 +123,7 @@ func (h Host) symlink(name, target string) error {
 	if err != nil || h.linksTo(name, target) {
 		return err
 	}
-	if err := h.backUp(name, link); err != nil {
+	if err := h.backUp(name); err != nil {
 		return err
 	}
 	if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {

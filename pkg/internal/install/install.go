@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
@@ -33,8 +34,9 @@ type Result struct {
 	Pending bool
 }
 
-// backupSuffix marks a file of the host's own that the first installation replaced.
-const backupSuffix = ".before-render"
+// backups has a copy of each file as it was before an installation first replaced it.
+// Beside the original, a program that reads a whole folder might still use it.
+const backups = host.State + "/replaced"
 
 // Install writes the machine's files and the unit that puts them into effect. It is safe to kill and rerun.
 func (h Host) Install(m *machine.Machine) (Result, error) {
@@ -94,15 +96,10 @@ func (h Host) write(folders []machine.Folder, files []machine.File) error {
 			return err
 		}
 	}
-	// The identity goes last: until it is there, what is in the way is the host's own.
-	first := !h.exists(host.IdentityFile)
-	if i := slices.IndexFunc(files, func(f machine.File) bool { return f.Path == host.IdentityFile }); i >= 0 {
-		files = slices.Concat(files[:i], files[i+1:], files[i:i+1])
-	}
 	for _, f := range files {
 		target, err := h.path(f.Path)
-		if err == nil && first {
-			err = h.backUp(f.Path, target)
+		if err == nil {
+			err = h.backUp(f.Path)
 		}
 		if err == nil {
 			err = durable.WriteFile(target, f.Data, f.Mode)
@@ -114,12 +111,17 @@ func (h Host) write(folders []machine.Folder, files []machine.File) error {
 	return nil
 }
 
-func (h Host) backUp(name, target string) error {
-	if !h.exists(name) || h.exists(name+backupSuffix) {
+func (h Host) backUp(name string) error {
+	data, err := h.read(name)
+	if errors.Is(err, fs.ErrNotExist) || h.exists(backups+name) || strings.HasPrefix(name, host.Own+"/") || strings.HasPrefix(name, host.Keys+"/") {
 		return nil
 	}
-	h.Log("keeping the host's own %s as %s", name, path.Base(name)+backupSuffix)
-	return os.Rename(target, target+backupSuffix)
+	target, pathErr := h.path(backups + name)
+	if err = errors.Join(err, pathErr); err != nil {
+		return err
+	}
+	h.Log("replacing %s; a copy is in %s", name, backups)
+	return durable.WriteFile(target, data, 0o600)
 }
 
 // path returns where a path of the host is from here. Links in its folders are followed as the host would follow them.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -72,6 +73,17 @@ func newValues(c *cluster.Cluster) values {
 		v.Families = append(v.Families, *f)
 	}
 	return v
+}
+
+// MastersOnly returns an affinity for the masters by name, which no other node can take.
+func (v values) MastersOnly() corev1.Affinity {
+	var masters corev1.NodeSelector
+	for _, m := range v.Masters {
+		masters.NodeSelectorTerms = append(masters.NodeSelectorTerms, corev1.NodeSelectorTerm{
+			MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{m.Name}}},
+		})
+	}
+	return corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &masters}}
 }
 
 // KubeProxyConfig returns the text of kube-proxy's config file.

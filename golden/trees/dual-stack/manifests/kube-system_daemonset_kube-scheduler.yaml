@@ -18,6 +18,15 @@ spec:
         component: kube-scheduler
         tier: control-plane
     spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-1
       automountServiceAccountToken: false
       containers:
       - command:

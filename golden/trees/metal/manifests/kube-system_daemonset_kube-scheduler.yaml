@@ -18,6 +18,25 @@ spec:
         component: kube-scheduler
         tier: control-plane
     spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-1
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-2
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-3
       automountServiceAccountToken: false
       containers:
       - command:

@@ -18,6 +18,15 @@ spec:
         component: kube-apiserver
         tier: control-plane
     spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - solo-1
       automountServiceAccountToken: false
       containers:
       - command:
