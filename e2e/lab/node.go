@@ -116,7 +116,7 @@ func (n *Node) PowerCut() {
 		return
 	}
 	n.Disconnect() // so that nobody is told of closed connections
-	_, _ = n.init.Process.Kill(), n.init.Wait()
+	sandbox.Cgroup(n.Name).Thawing(func() { _, _ = n.init.Process.Kill(), n.init.Wait() })
 	n.init = nil
 	tools.Check(n.lab.t, sandbox.Cgroup(n.Name).Remove())
 }

@@ -115,6 +115,32 @@ func (c Cgroup) Processes() []int {
 	return pids
 }
 
+// Thawing runs wait, which waits for killed processes, and meanwhile thaws the cgroup and all
+// below it. runc freezes a container for a moment, and under cgroup v1 a frozen process cannot die.
+func (c Cgroup) Thawing(wait func()) {
+	done := make(chan struct{})
+	go func() {
+		wait()
+		close(done)
+	}()
+	all, _ := hierarchies() // with none, nothing is frozen
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(500 * time.Millisecond):
+		}
+		for _, h := range all {
+			_ = filepath.WalkDir(filepath.Join(h.own, string(c)), func(name string, _ fs.DirEntry, _ error) error {
+				if filepath.Base(name) == "freezer.state" {
+					_ = os.WriteFile(name, []byte("THAWED"), 0)
+				}
+				return nil
+			})
+		}
+	}
+}
+
 // Remove removes the cgroup and all below it, once its killed processes are gone.
 func (c Cgroup) Remove() error {
 	all, err := hierarchies()

@@ -78,7 +78,17 @@ func runInside(ctx context.Context, test string) (err error) {
 	if err := os.Chmod(scratch, 0o755); err != nil {
 		return err
 	}
-	return command.Run()
+	if err := command.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+		cgroup.Thawing(func() { err = <-ended })
+	}
+	return err
 }
 
 // Init finishes entering a sandbox, if this process is doing so. TestMain calls it first.
