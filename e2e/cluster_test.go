@@ -165,7 +165,7 @@ func (c *cluster) mustKubectl(args ...string) string {
 }
 
 // patience is far beyond what anything takes, since five nodes share the machine's cores.
-const patience = 6 * time.Minute
+const patience = 3 * time.Minute
 
 // awaitWorking waits for all that scenario 1 asks of a cluster.
 func (c *cluster) awaitWorking() {

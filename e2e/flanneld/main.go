@@ -15,7 +15,6 @@ import (
 
 	"github.com/flannel-io/flannel/pkg/backend"
 	_ "github.com/flannel-io/flannel/pkg/backend/vxlan"
-	"github.com/flannel-io/flannel/pkg/ip"
 	"github.com/flannel-io/flannel/pkg/ipmatch"
 	"github.com/flannel-io/flannel/pkg/subnet/kube"
 	"github.com/flannel-io/flannel/pkg/trafficmngr/iptables"
@@ -53,8 +52,8 @@ func main() {
 
 	rules := &iptables.IPTablesManager{}
 	check(rules.Init(ctx))
-	if *masquerade {
-		check(rules.SetupAndEnsureMasqRules(ctx, config.Network, ip.IP4Net{}, ip.IP4Net{}, config.IPv6Network, ip.IP6Net{}, ip.IP6Net{}, lease, resyncSeconds, false))
+	if *masquerade { // with the present ranges as the previous ones, so that there is nothing to clean up
+		check(rules.SetupAndEnsureMasqRules(ctx, config.Network, lease.Subnet, config.Network, config.IPv6Network, lease.IPv6Subnet, config.IPv6Network, lease, resyncSeconds, false))
 	}
 	rules.SetupAndEnsureForwardRules(ctx, config.Network, config.IPv6Network, resyncSeconds)
 	check(subnets.HandleSubnetFile("/run/flannel/subnet.env", config, *masquerade, lease.Subnet, lease.IPv6Subnet, network.MTU()))

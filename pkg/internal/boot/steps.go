@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -160,16 +161,20 @@ func (s *starter) applyPools(ctx context.Context) error {
 
 func (s *starter) checkOwnNode(ctx context.Context) error {
 	node, err := kube.Get[corev1.Node](ctx, s.API, kube.Nodes+"/"+s.Node.Name)
-	if err != nil || kube.NodeReady(node).Status == corev1.ConditionTrue {
+	pods, podsErr := s.API.SystemPods(ctx, s.Node.Name)
+	if err = errors.Join(err, podsErr); err != nil {
 		return err
 	}
-	pods, _ := s.API.SystemPods(ctx, s.Node.Name) // only for a better message
+	// A node is Ready once a network's config file is there, even if its daemon then crashes.
 	for _, pod := range pods {
-		if pod.Spec.HostNetwork && !kube.PodReady(&pod) {
+		if owner := metav1.GetControllerOf(&pod); pod.Spec.HostNetwork && owner != nil && owner.Kind == "DaemonSet" && !kube.PodReady(&pod) {
 			return podProblem(&pod)
 		}
 	}
-	return problem{"it is not", kube.NodeReady(node).Message}
+	if ready := kube.NodeReady(node); ready.Status != corev1.ConditionTrue {
+		return problem{"it is not", ready.Message}
+	}
+	return nil
 }
 
 func (s *starter) applyAddons(ctx context.Context) error {
