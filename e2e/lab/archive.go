@@ -20,6 +20,7 @@ import (
 type Image struct {
 	Programs   map[string]string // the host file for each path in the image
 	Entrypoint []string
+	WorkDir    string
 	base       []byte // a layer below the programs
 }
 
@@ -44,8 +45,8 @@ func (i Image) Write(t testing.TB, name, archive string) {
 		}
 	}
 	files["config.json"] = fmt.Appendf(nil, `{"architecture": %q, "os": "linux", "rootfs": {"type": "layers", "diff_ids": %s},
-		"config": {"Entrypoint": %s, "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}`,
-		runtime.GOARCH, jsonList(t, digests), jsonList(t, i.Entrypoint))
+		"config": {"Entrypoint": %s, "WorkingDir": %q, "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}`,
+		runtime.GOARCH, jsonList(t, digests), jsonList(t, i.Entrypoint), i.WorkDir)
 	files["manifest.json"] = fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": %s}]`, name, jsonList(t, layers))
 	tools.Check(t, os.WriteFile(archive, tarOf(t, files), 0o644))
 }

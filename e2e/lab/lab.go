@@ -67,7 +67,8 @@ func (l *Lab) Render(files map[string]string, network string) {
 	names := strings.Fields(string(l.Tree.Read(l.t, "images.txt")))
 	renderer := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "renderer:") })]
 	l.RendererImage = filepath.Join(l.t.TempDir(), "renderer.tar")
-	Image{Programs: map[string]string{"/render": tools.Renderer(l.t)}, Entrypoint: []string{"/render"}}.Write(l.t, renderer, l.RendererImage)
+	// As the Dockerfile has it, which takes too long to build for each scenario.
+	Image{Programs: map[string]string{"/render": tools.Renderer(l.t)}, Entrypoint: []string{"/render"}, WorkDir: "/work"}.Write(l.t, renderer, l.RendererImage)
 	l.store = l.imageStore(names)
 }
 
