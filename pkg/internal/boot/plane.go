@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/netip"
 	"os"
@@ -52,14 +51,13 @@ func NewPlane(node host.Identity, kubeconfig string, log Log) (*Plane, error) {
 	if err != nil {
 		return nil, err
 	}
-	loopback := fmt.Sprintf("https://127.0.0.1:%d", config.APIServerPort)
 	p := &Plane{Node: node, Own: map[string]*kube.Client{}, log: log, lastNudge: time.Now()}
 	var errs [5]error
 	p.API, errs[0] = credentials.Connect(node.URL(config.APIServerPort))
-	p.Own[staticpod.APIServer], errs[1] = credentials.Connect(loopback)
+	p.Own[staticpod.APIServer], errs[1] = credentials.ConnectWildcard(config.APIServerPort)
 	p.Own[staticpod.ControllerManager], errs[2] = credentials.ConnectLoopback(10257)
 	p.Own[staticpod.Scheduler], errs[3] = credentials.ConnectLoopback(10259)
-	p.asKubelet, errs[4] = kubelet.Connect(loopback)
+	p.asKubelet, errs[4] = kubelet.ConnectWildcard(config.APIServerPort)
 	return p, errors.Join(errs[:]...)
 }
 
@@ -99,10 +97,12 @@ func (p *Plane) Seed(program string, rendered []byte) error {
 		return err
 	}
 	target := path.Join(host.StaticPods, PodFile(program))
-	if seeded, _ := os.ReadFile(target); bytes.Equal(seeded, pod) {
-		return nil
+	seeded, _ := os.ReadFile(target)
+	if pod, err = restamp(pod, seeded, time.Now()); err != nil || pod == nil {
+		return err
 	}
 	if program == staticpod.APIServer {
+		p.API.Redial() // an earlier stand-in may still be answering its last requests
 		p.answered, p.lastNudge = false, time.Now()
 	}
 	p.log("seeding %s%s", staticpod.BootstrapPrefix, program)
@@ -118,6 +118,7 @@ func (p *Plane) Withdraw(program string) error {
 	if err := durable.RemoveFile(path.Join(host.StaticPods, PodFile(program))); err != nil || program != staticpod.APIServer {
 		return err
 	}
+	defer p.API.Redial()
 	// Only now, or a kill could leave a seeded server that nobody reaches. Its pod waits a moment before it stops.
 	if err := divert(netip.AddrPortFrom(p.Node.Addresses[0], config.APIServerPort)); err != nil {
 		p.log("could not divert new connections, so one may fail during the hand-over: %v", err)

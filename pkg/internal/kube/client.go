@@ -57,6 +57,14 @@ func (c Credentials) Connect(server string) (*Client, error) {
 	return &Client{rest: client, kinds: map[string][]metav1.APIResource{}}, err
 }
 
+// ConnectWildcard returns a client for the server on this host that listens on every
+// address, and for no other: it dials one of loopback's that nothing would bind by itself.
+func (c Credentials) ConnectWildcard(port int) (*Client, error) {
+	config := rest.CopyConfig(c.config)
+	config.ServerName = "localhost"
+	return Credentials{config}.Connect(fmt.Sprintf("https://127.0.0.2:%d", port))
+}
+
 // ConnectLoopback returns a client for a controller-manager or scheduler on this
 // host. Those make up their own certificate at each start, so there is none to verify.
 func (c Credentials) ConnectLoopback(port int) (*Client, error) {
@@ -74,7 +82,7 @@ func (c *Client) Probe(ctx context.Context, path string) error {
 	if err == nil {
 		return nil
 	}
-	utilnet.CloseIdleConnectionsFor(c.rest.Client.Transport)
+	c.Redial()
 	for line := range strings.Lines(string(body)) {
 		if check, failed := strings.CutPrefix(line, "[-]"); failed {
 			return errors.New(strings.TrimSuffix(strings.TrimSpace(check), ": reason withheld"))
@@ -82,6 +90,9 @@ func (c *Client) Probe(ctx context.Context, path string) error {
 	}
 	return err
 }
+
+// Redial has the next request make a new connection.
+func (c *Client) Redial() { utilnet.CloseIdleConnectionsFor(c.rest.Client.Transport) }
 
 // Text returns the body at a path, which may have a query.
 func (c *Client) Text(ctx context.Context, path string) ([]byte, error) {
