@@ -30,6 +30,8 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
         render-layer:
           files:
             - "**/pkg/internal/render/*.go"
@@ -46,6 +48,8 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
         keep-layer:
           files: ["**/pkg/internal/outdir/*.go"]
           deny:
@@ -53,6 +57,8 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
         flags-and-streams:
           files: ["**/pkg/internal/**"]
           deny:

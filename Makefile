@@ -18,7 +18,8 @@ golden:
 	go test ./golden -count=1 -update
 
 bench:
-	go test ./cmd/... -run '^$$' -bench . -benchtime 20x
+	go test ./cmd/... -run '^$$' -bench FirstRender -benchtime 20x
+	go test ./cmd/... -run '^$$' -bench Serve -benchtime 3x
 
 lint:
 	go vet ./...

@@ -196,19 +196,29 @@ func TestFailedWriteKeepsTheEarlierTree(t *testing.T) {
 
 // BenchmarkFirstRender times the whole process, keys and syncs included. RENDER_BENCH_CONFIG names another config.
 func BenchmarkFirstRender(b *testing.B) {
-	binary, config := filepath.Join(b.TempDir(), "render"), configs[0]
+	binary, config := build(b), configs[0]
 	if other := os.Getenv("RENDER_BENCH_CONFIG"); other != "" {
 		config = other
 	}
-	mustRun(b, exec.Command("go", "build", "-o", binary, "."))
-	var peak int64
+	var peak float64
 	for b.Loop() {
 		command := exec.Command(binary, "--config", config, "--out", filepath.Join(b.TempDir(), "out"))
 		mustRun(b, command)
-		peak = max(peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		peak = max(peak, peakMiB(command))
 	}
+	b.ReportMetric(peak, "peak-MiB")
+}
+
+func build(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "render")
+	mustRun(b, exec.Command("go", "build", "-o", binary, "."))
+	return binary
+}
+
+func peakMiB(ended *exec.Cmd) float64 {
+	peak := float64(ended.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" { // which counts bytes, not KiB
-		peak >>= 10
+		return peak / 1024
 	}
-	b.ReportMetric(float64(peak)/1024, "peak-MiB")
+	return peak
 }

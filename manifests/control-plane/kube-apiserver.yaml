@@ -49,7 +49,7 @@ spec:
             - --allow-privileged=true
             - --profiling=false
             - --service-cluster-ip-range={{ join "," .ServiceCIDR }}
-            - --etcd-servers={{ .EtcdServers }}
+            - {{ quote (print "--etcd-servers=" .EtcdServers) }}
             - --etcd-cafile=/etc/kubernetes/pki/kube-apiserver/etcd-ca.crt
             - --etcd-certfile=/etc/kubernetes/pki/kube-apiserver/apiserver-etcd-client.crt
             - --etcd-keyfile=/etc/kubernetes/pki/kube-apiserver/apiserver-etcd-client.key

@@ -30,7 +30,7 @@ const (
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
-	root.AddCommand(validateCommand(streams), versionCommand(streams),
+	root.AddCommand(validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
 		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)

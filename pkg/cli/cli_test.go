@@ -38,7 +38,7 @@ func TestAllFaultsComeAtOnceInLineOrder(t *testing.T) {
 	want := `cluster.yaml:8:16: error: pools[0].name: "Big" is not a valid name: use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end
     8 | pools: [{name: Big, os: windows}]
       |                ^^^
-cluster.yaml:8:25: error: pools[0].os: got "windows", expected one of: flatcar
+cluster.yaml:8:25: error: pools[0].os: got "windows", expected one of: flatcar, fedora-coreos, ubuntu
     8 | pools: [{name: Big, os: windows}]
       |                         ^^^^^^^
 cluster.yaml:10:16: error: network.serviceCIDR: 10.2.8.0/24 overlaps network.podCIDR 10.2.0.0/16 (the default)

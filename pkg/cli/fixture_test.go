@@ -103,7 +103,7 @@ func (p project) files(folder string) map[string]string {
 	p.t.Helper()
 	files := map[string]string{}
 	p.walk(folder, func(name string, info fs.FileInfo) {
-		if !info.IsDir() {
+		if info.Mode().IsRegular() {
 			files[name] = p.read(filepath.Join(folder, name))
 		}
 	})

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +30,7 @@ func installCommand(streams Streams) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, root, streams) }),
 	}
-	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/: a path, a URL, or - for standard input")
+	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
 	require(command, "from")
 	folderFlag(command, &root, "root", "where the host's root file system is")
 	return command
@@ -36,10 +38,13 @@ func installCommand(streams Streams) *cobra.Command {
 
 func runInstall(ctx context.Context, from, root string, streams Streams) error {
 	name, text, err := readNodeConfig(ctx, from, streams.In)
+	if pointer, isPointer := machine.DecodePointer(text); isPointer && err == nil {
+		name, text, err = fetch(ctx, pointer)
+	}
 	if err != nil {
 		return err
 	}
-	m, err := machine.FromIgnition(text)
+	m, err := machine.Decode(text)
 	if err != nil {
 		return diag.Position{File: name}.Errorf("%v", err)
 	}
@@ -64,19 +69,30 @@ func runInstall(ctx context.Context, from, root string, streams Streams) error {
 	return nil
 }
 
-// readNodeConfig names a URL without its user and query, which may hold a token.
 func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string, text []byte, err error) {
 	if !strings.Contains(from, "://") {
 		return readInput(from, in, maxNodeConfig)
 	}
+	return fetch(ctx, machine.Pointer{URL: from})
+}
+
+// fetch names a URL without its user and query, which may hold a token.
+func fetch(ctx context.Context, from machine.Pointer) (name string, text []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from.URL, nil)
 	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" || request.URL.Host == "" {
 		return "", nil, diag.Errorf("--from takes a file, or an http or https URL")
 	}
 	name = request.URL.Scheme + "://" + request.URL.Host + request.URL.Path
-	response, err := http.DefaultClient.Do(request)
+	client := http.DefaultClient
+	if from.Token != "" {
+		trust := &tls.Config{RootCAs: x509.NewCertPool()}
+		trust.RootCAs.AppendCertsFromPEM(from.CA)
+		client = &http.Client{Transport: &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}}
+		request.Header.Set("Authorization", "Bearer "+from.Token)
+	}
+	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return name, nil, fmt.Errorf("fetching %s: %w", name, failed.Err)
 	}

@@ -128,5 +128,5 @@ func TestInstallSources(t *testing.T) {
 	p.install(3, server.URL+"/m0.ign")
 	wantIn(t, p.install(2, p.path("cluster.yaml")), "not an Ignition config")
 	p.write("more.ign", strings.Replace(p.read("out/machines/m0.ign"), `"storage":{`, `"storage":{"links":[{"path":"/a","target":"/b"}],`, 1))
-	wantIn(t, p.install(2, p.path("more.ign")), "only Ignition itself can apply that")
+	wantIn(t, p.install(2, p.path("more.ign")), "more than a render writes")
 }

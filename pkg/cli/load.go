@@ -22,17 +22,21 @@ type loaded struct {
 	inputs  []string // the paths of all that was read
 }
 
+// Whether the files that secretFile names are opened.
+const withSecrets, withoutSecrets = true, false
+
 // load reads a config and all that it names, and prints its warnings.
-func load(path string, streams Streams) (*loaded, error) {
+func load(path string, openSecrets bool, streams Streams) (*loaded, error) {
 	name, text, err := readInput(path, streams.In, config.MaxSize+1)
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := config.Load(name, text)
+	files := config.Files{Dir: filepath.Dir(path), OpenSecrets: openSecrets}
+	cfg, err := config.Load(name, text, files)
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := render.OpenInputs(cfg, filepath.Dir(path))
+	inputs, err := render.OpenInputs(cfg, files)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,14 +13,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/backup"
 	"github.com/renderer/renderer/pkg/internal/boot"
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/guard"
+	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/outdir"
 )
 
-// The commands that a master's units run.
+// The commands that a node's units run.
 
 func startCommand(streams Streams) *cobra.Command {
 	var assets string
@@ -66,6 +70,30 @@ func guardCommand(streams Streams) *cobra.Command {
 			return guard.Run(ctx, streams.say)
 		}),
 	}
+}
+
+func backupCommand(streams Streams) *cobra.Command {
+	dir, keep := host.EtcdBackups, 0
+	command := &cobra.Command{
+		Use:   "backup",
+		Short: "On a member of etcd: take a snapshot, and print its path",
+		Args:  cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error {
+			if keep < 0 {
+				return diag.Errorf("--keep cannot be negative")
+			}
+			ctx, cancel := context.WithTimeout(ctx, time.Hour)
+			defer cancel()
+			name, err := backup.Take(ctx, dir, cmp.Or(keep, math.MaxInt))
+			if err == nil {
+				_, err = fmt.Fprintln(streams.Out, name)
+			}
+			return err
+		}),
+	}
+	folderFlag(command, &dir, "to", "where to keep snapshots")
+	command.Flags().IntVar(&keep, "keep", 0, "remove all but this many of the newest (default: remove none)")
+	return command
 }
 
 func extractCommand() *cobra.Command {

@@ -24,7 +24,7 @@ func renderCommand(streams Streams) *cobra.Command {
 		Use:   "render --config FILE --out FOLDER",
 		Short: "Turn one file into everything a Kubernetes cluster needs",
 		Long: `Render turns one file into everything a Kubernetes cluster needs: keys, the control
-plane, etcd, the network, and each machine's Ignition config.
+plane, etcd, the network, and each machine's Ignition or cloud-init config.
 
 Exit status: 0 done; 2 bad input, retrying will not help; 3 the environment failed,
 retrying may help.`,
@@ -43,7 +43,7 @@ retrying may help.`,
 }
 
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
-	l, err := load(o.config, streams)
+	l, err := load(o.config, !o.review, streams)
 	if err != nil {
 		return err
 	}

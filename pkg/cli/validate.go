@@ -12,10 +12,10 @@ func validateCommand(streams Streams) *cobra.Command {
 	var path string
 	command := &cobra.Command{
 		Use:   "validate --config FILE",
-		Short: "Check a config and its overlays, with no secrets and no output",
+		Short: "Check a config and its overlays, without the cluster's secrets, and write nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
-			l, err := load(path, streams)
+			l, err := load(path, withSecrets, streams)
 			if err != nil {
 				return err
 			}

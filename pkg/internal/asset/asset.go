@@ -19,14 +19,23 @@ const (
 	Addons             = "addons"
 	Machines           = "machines"
 	Pointers           = "pointers"
+	Delivery           = "delivery"
 	Systemd            = "systemd"
 	Secrets            = "secrets"
 	Images             = "images.txt"
 	Checksums          = "SHA256SUMS"
 )
 
+// The files that `render serve` reads besides machines/.
+const (
+	ServerCert  = Delivery + "/config-server.crt"
+	ServerKey   = Delivery + "/config-server.key"
+	DeliveryKey = Delivery + "/token.key"
+	EtcdMembers = Delivery + "/etcd-members.txt"
+)
+
 // Folders are all that a render may fill, whatever the config.
-var Folders = []string{Auth, TLS, BootstrapManifests, Manifests, Pools, Addons, Machines, Pointers, Systemd}
+var Folders = []string{Auth, TLS, BootstrapManifests, Manifests, Pools, Addons, Machines, Pointers, Delivery, Systemd}
 
 // File is the contents of one file.
 type File struct {

@@ -74,7 +74,7 @@ func (t *Tree) checkHost(node host.Identity) error {
 	case first.Name != node.Name:
 		return at.Errorf("this tree starts on its first master, %s, and this is %s", first.Name, node.Name)
 	case !slices.Equal(first.Addresses, node.Addresses) || t.record.Hosting != node.Hosting:
-		return at.Errorf("this host was set up from an older render; run `render install --from %s` first", path.Join(t.dir, asset.Machines, node.Name+".ign"))
+		return at.Errorf("this host was set up from an older render; run `render install` with its file in %s first", path.Join(t.dir, asset.Machines))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -15,7 +16,7 @@ import (
 type Cluster struct {
 	Record
 	Config *config.Config
-	// Machines has the masters first, then each pool followed by its named nodes.
+	// Machines has the masters first, then the dedicated etcd nodes, then each pool followed by its named nodes.
 	Machines []Machine
 }
 
@@ -23,23 +24,37 @@ type Cluster struct {
 type Machine struct {
 	Node
 	Named    bool
-	Pool     string // empty unless it is a worker
+	Subnets  []netip.Prefix // its addresses, if they are static
+	Pool     string         // empty unless it is a worker
 	Master   bool
 	Etcd     bool
+	Disk     string // for etcd
 	Settings config.Machine
 	// Source is the node's or the pool's place in the config.
 	Source diag.Report
 }
 
-// New derives a cluster from a config that loaded without errors.
+// New derives a cluster from a config that loaded without errors. What it finds wrong goes to the config's Source.
 func New(cfg *config.Config) *Cluster {
 	c := &Cluster{Config: cfg, Record: newRecord(cfg)}
 	for _, node := range cfg.ControlPlane.Nodes {
-		m := Machine{Node: c.node(node), Named: true, Master: true, Etcd: true, Source: node.Source}
-		m.Settings = withLabel(config.Layered(cfg.MachineDefaults, cfg.ControlPlane.Machine, node.Machine), config.MasterLabel, "")
+		m := c.named(node, cfg.ControlPlane.Machine)
+		m.Master, m.Etcd, m.Settings = true, cfg.Etcd.Stacked(), withLabel(m.Settings, config.MasterLabel, "")
 		m.Settings.Taints = masterTaints(cfg, node, m.Settings.Taints)
-		c.Masters, c.Etcd, c.Machines = append(c.Masters, m.Node), append(c.Etcd, m.Node), append(c.Machines, m)
+		c.Masters, c.Machines = append(c.Masters, m.Node), append(c.Machines, m)
 	}
+	for _, node := range cfg.Etcd.Nodes {
+		m := c.named(node, cfg.Etcd.Machine)
+		m.Etcd, m.Settings.Labels, m.Settings.Taints = true, nil, nil // it never registers
+		c.Machines = append(c.Machines, m)
+	}
+	for _, m := range c.Machines {
+		if m.Etcd {
+			c.Etcd = append(c.Etcd, m.Node)
+		}
+	}
+	c.staggerReboots(c.Machines[:len(c.Masters)])
+	c.staggerReboots(c.Machines[len(c.Masters):])
 	for _, pool := range cfg.SortedPools() {
 		c.addPool(pool)
 	}
@@ -47,21 +62,29 @@ func New(cfg *config.Config) *Cluster {
 }
 
 func (c *Cluster) addPool(pool config.Pool) {
-	settings := func(node config.Machine) config.Machine {
-		return withLabel(config.Layered(c.Config.MachineDefaults, pool.Machine, node), config.PoolLabel, pool.Name)
-	}
 	record := Pool{Name: pool.Name}
-	c.Machines = append(c.Machines, Machine{Node: Node{Name: pool.Name}, Pool: pool.Name, Settings: settings(config.Machine{}), Source: pool.Source})
+	c.Machines = append(c.Machines, Machine{
+		Node: Node{Name: pool.Name}, Pool: pool.Name, Source: pool.Source,
+		Settings: withLabel(config.Layered(c.Config.MachineDefaults, pool.Machine), config.PoolLabel, pool.Name),
+	})
 	for _, node := range pool.Nodes {
-		m := Machine{Node: c.node(node), Named: true, Pool: pool.Name, Settings: settings(node.Machine), Source: node.Source}
+		m := c.named(node, pool.Machine)
+		m.Pool, m.Settings = pool.Name, withLabel(m.Settings, config.PoolLabel, pool.Name)
 		record.Nodes, c.Machines = append(record.Nodes, m.Node), append(c.Machines, m)
 	}
 	c.Pools = append(c.Pools, record)
 }
 
-func (c *Cluster) node(node config.Node) Node {
-	return Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address)}
+func (c *Cluster) named(node config.Node, group config.Machine) Machine {
+	return Machine{
+		Node:  Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address)},
+		Named: true, Disk: cmp.Or(node.Disk, c.Config.Etcd.Disk), Subnets: node.Subnets(), Source: node.Source,
+		Settings: config.Layered(c.Config.MachineDefaults, group, node.Machine),
+	}
 }
+
+// Joins reports whether the machine becomes a Node, which a dedicated etcd node does not.
+func (m Machine) Joins() bool { return m.Master || m.Pool != "" }
 
 func withLabel(settings config.Machine, key, value string) config.Machine {
 	labels := map[string]string{key: value}

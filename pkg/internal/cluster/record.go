@@ -28,9 +28,11 @@ type Record struct {
 	ClusterDomain config.Domain       `json:"clusterDomain"`
 	KeyAlgorithm  config.KeyAlgorithm `json:"keyAlgorithm"`
 	CertLifetime  config.Duration     `json:"certLifetime"`
-	Masters       []Node              `json:"masters"`
-	Etcd          []Node              `json:"etcd"`
-	Pools         []Pool              `json:"pools,omitempty"`
+	// ConfigServer is the host of delivery.url.
+	ConfigServer string `json:"configServer,omitempty"`
+	Masters      []Node `json:"masters"`
+	Etcd         []Node `json:"etcd,omitempty"`
+	Pools        []Pool `json:"pools,omitempty"`
 }
 
 // The ConfigMap that holds the record, and its keys. `render start` adds the last two.
@@ -84,6 +86,7 @@ func newRecord(cfg *config.Config) Record {
 		Endpoint:      cfg.API.Endpoint,
 		ExtraSANs:     cfg.API.ExtraSANs,
 		PodNetwork:    cfg.Network.Provider != config.NoProvider || len(cfg.Network.Manifests) > 0,
+		ConfigServer:  cfg.Delivery.Host(),
 		PodCIDR:       prefixes(cfg.Network.PodCIDR),
 		ServiceCIDR:   prefixes(cfg.Network.ServiceCIDR),
 		ClusterDomain: cfg.Network.ClusterDomain,

@@ -8,12 +8,26 @@ import (
 )
 
 // Address is the IP address of a machine.
-type Address struct{ netip.Addr }
+type Address struct {
+	netip.Addr
+	// Bits is the length of its subnet's prefix if the address is static, and else 0.
+	Bits int
+}
+
+func (a Address) MarshalText() ([]byte, error) {
+	if a.Bits > 0 {
+		return netip.PrefixFrom(a.Addr, a.Bits).MarshalText()
+	}
+	return a.Addr.MarshalText()
+}
 
 func (a *Address) UnmarshalText(text []byte) error {
 	ip, err := netip.ParseAddr(string(text))
-	if prefix, notRange := netip.ParsePrefix(string(text)); notRange == nil {
-		return fmt.Errorf("got the range %s, expected one address, such as %s", text, prefix.Addr())
+	prefix, notStatic := netip.ParsePrefix(string(text))
+	if notStatic == nil {
+		if ip, err = prefix.Addr(), nil; prefix.Bits() == 0 || prefix == prefix.Masked() && prefix.Bits() < ip.BitLen()-1 {
+			return fmt.Errorf("%s is a range; write the machine's own address, followed by the prefix length", text)
+		}
 	}
 	if err != nil || ip.Zone() != "" {
 		return fmt.Errorf("%q is not an IP address", text)
@@ -21,7 +35,7 @@ func (a *Address) UnmarshalText(text []byte) error {
 	if err := reachable(ip.Unmap()); err != nil {
 		return err
 	}
-	a.Addr = ip.Unmap()
+	*a = Address{ip.Unmap(), max(prefix.Bits(), 0)}
 	return nil
 }
 

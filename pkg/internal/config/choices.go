@@ -50,10 +50,11 @@ type Waiver string
 
 // The checks that `allow` can waive.
 const (
-	EvenEtcd Waiver = "even-etcd"
+	EvenEtcd     Waiver = "even-etcd"
+	RebootQuorum Waiver = "reboot-quorum"
 )
 
-func (w *Waiver) UnmarshalText(text []byte) error { return choose(w, text, EvenEtcd) }
+func (w *Waiver) UnmarshalText(text []byte) error { return choose(w, text, EvenEtcd, RebootQuorum) }
 
 // disputed reports an error that the user may waive, and names the waiver.
 func (c *Config) disputed(r diag.Report, waiver Waiver, format string, args ...any) {

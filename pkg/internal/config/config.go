@@ -35,18 +35,27 @@ type Config struct {
 	PKI             PKI          `json:"pki,omitzero"`
 	Images          Images       `json:"images,omitzero"`
 	Downloads       Downloads    `json:"downloads,omitzero"`
+	Proxy           Proxy        `json:"proxy,omitzero"`
+	TrustedCAs      []*Text      `json:"trustedCAs,omitzero"`
+	Delivery        Delivery     `json:"delivery,omitzero"`
 	Allow           []Waiver     `json:"allow,omitzero"`
 
 	// Source takes the faults that later stages find in this config.
 	Source diag.Report `json:"-"`
+	texts  []*Text
 }
 
-// Load reads the config in text; name is what messages call the file. The error is
-// a diag.Faults. On success, warnings are left in the config's Source.
-func Load(name string, text []byte) (*Config, error) {
+// Load reads the config in text; name is what messages call the file. The error for bad
+// input is a diag.Faults. On success, warnings are left in the config's Source.
+func Load(name string, text []byte, files Files) (*Config, error) {
 	root, report := parse(name, text)
 	c := &Config{Source: report}
 	if root != nil && decodeDocument(report, root, c) {
+		for _, t := range c.texts {
+			if err := files.read(t); err != nil {
+				return nil, err
+			}
+		}
 		c.setDefaults()
 		c.check(report)
 	}
@@ -77,6 +86,7 @@ func (c *Config) setDefaults() {
 	setDefault(&c.Images.Renderer, Image("renderer:"+release.Renderer))
 	c.Network.setDefaults()
 	c.PKI.setDefaults()
+	c.Etcd.setDefaults(c.Source.At("etcd"))
 	c.API.setDefaults(c)
 }
 
@@ -102,6 +112,13 @@ func (c *Config) check(r diag.Report) {
 	}
 	c.checkNames()
 	c.checkAddresses()
+	c.checkLinks()
+	c.Images.check(r.At("images"))
+	c.Proxy.check(r.At("proxy"))
+	c.Delivery.check(r.At("delivery"), c.ControlPlane.Nodes)
+	for i, ca := range c.TrustedCAs {
+		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
+	}
 	c.PKI.check(r.At("pki"))
 	c.Downloads.check(r.At("downloads"), c)
 	checkPaths(r.At("overlays"), c.Overlays)

@@ -101,12 +101,19 @@ func TestFaults(t *testing.T) {
 		{base + "  kubelet: {maxpods: 1}\n", "did you mean maxPods?"},
 		{base + "  kubelet: {syncFrequency: 5}\n", "is not a valid Duration"},
 		{base + "  kubelet: {staticPodPath: /x}\n", "cannot be set here"},
+		{base + "etcd:\n  backup:\n", "this would take no backups"},
+		{base + "etcd: {disk: sdb}\n", "expected a device"},
+		{base + "pools: [{name: p, nodes: [{name: w, disk: /dev/sdb}]}]\n", "w is not a member"},
+		{base + "delivery: {url: \"https://a.test:6443\", firstMaster: true}\n", "uses port 6443 for something else"},
+		{base + "delivery: {url: \"http://a.test\"}\n", "expected https"},
+		{base + "  apiServer: {oidc: {issuerURL: id.test, clientID: a}}\n", "expected an https URL"},
+		{base + "  apiServer: {audit: {enabled: true, policy: audit.yaml}}\n", "write {file: PATH}"},
 		{base + "sshKeys: [~/.ssh/id.pub]\n", "not an SSH public key"},
-		{base + "pki: {certLifetime: 90d}\n", "such as 2160h"},
+		{base + "pki: {certLifetime: 90d}\n", "2160h for 90"},
 		{base + "images: {mirror: \"https://r.test\"}\n", "write r.test"},
 		{base + "downloads: {sha256: {kubelet: {amd64: " + strings.Repeat("a", 64) + "}}}\n", "must be a full version"},
 	} {
-		_, err := Load("c.yaml", []byte(test.config))
+		_, err := Load("c.yaml", []byte(test.config), Files{})
 		if faults, _ := diag.As(err); len(faults) != 1 || !strings.Contains(err.Error(), test.want) || faults[0].Line == 0 {
 			t.Errorf("want one fault, %q; got:\n%v\nfor:\n%s", test.want, err, test.config)
 		}
@@ -124,7 +131,7 @@ func TestFaultsShowNoSecret(t *testing.T) {
 		`passwrd: hunter2`,
 		`  apiServer: {extraArgs: [-token=hunter2]}`,
 	} {
-		if _, err := Load("c.yaml", []byte(base+more+"\n")); err == nil || strings.Contains(err.Error(), "hun") {
+		if _, err := Load("c.yaml", []byte(base+more+"\n"), Files{}); err == nil || strings.Contains(err.Error(), "hun") {
 			t.Errorf("for %s got: %v", more, err)
 		}
 	}
@@ -132,7 +139,7 @@ func TestFaultsShowNoSecret(t *testing.T) {
 
 func canonical(t *testing.T, text string) string {
 	t.Helper()
-	c, err := Load("c.yaml", []byte(text))
+	c, err := Load("c.yaml", []byte(text), Files{})
 	if err != nil {
 		t.Fatalf("%v\nfor:\n%s", err, text)
 	}
@@ -196,11 +203,11 @@ func TestCanonicalFormKeepsAnyText(t *testing.T) {
   kubelet: {providerID: %[1]q, maxPods: 0, extraArgs: [%[2]q]}
   containerd: {key: [%[1]q, 1.5, true]}
 `, text, "--a="+text))
-		c, err := Load("c.yaml", []byte(first))
+		c, err := Load("c.yaml", []byte(first), Files{})
 		if err != nil || canonical(t, first) != first {
 			t.Fatalf("%q: %v; not stable:\n%s", text, err, first)
 		}
-		if m := c.ControlPlane; *m.Files[0].Contents != text || m.Kubelet.ExtraArgs[0].Value() != text || m.Taints == nil || *m.Files[0].Mode != 0o640 {
+		if m := c.ControlPlane; m.Files[0].Contents.String() != text || m.Kubelet.ExtraArgs[0].Value() != text || m.Taints == nil || *m.Files[0].Mode != 0o640 {
 			t.Fatalf("%q changed:\n%s", text, first)
 		}
 	}
@@ -209,7 +216,7 @@ func TestCanonicalFormKeepsAnyText(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(base + "pools: [{name: p, kubelet: &k {maxPods: 1}, containerd: *k, taints: a:NoSchedule}]\nnetwork: {nodeMask: 25}\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := Load("c.yaml", []byte(text)); err != nil {
+		if _, err := Load("c.yaml", []byte(text), Files{}); err != nil {
 			if _, isFault := diag.As(err); !isFault || err.Error() == "" {
 				t.Errorf("not a fault: %v", err)
 			}

@@ -16,18 +16,13 @@ type ControlPlane struct {
 	Hosting           Hosting         `json:"hosting,omitzero"`
 	Bootstrap         Starter         `json:"bootstrap,omitzero"`
 	FeatureGates      map[string]bool `json:"featureGates,omitzero"`
-	APIServer         Component       `json:"apiServer,omitzero"`
+	APIServer         APIServer       `json:"apiServer,omitzero"`
 	ControllerManager Component       `json:"controllerManager,omitzero"`
 	Scheduler         Component       `json:"scheduler,omitzero"`
 }
 
 // Component is one program of the control plane.
 type Component struct {
-	ExtraArgs []Flag `json:"extraArgs,omitzero"`
-}
-
-// Etcd is the cluster's store. It runs on the control-plane nodes.
-type Etcd struct {
 	ExtraArgs []Flag `json:"extraArgs,omitzero"`
 }
 
@@ -105,12 +100,8 @@ func (cp ControlPlane) check(r diag.Report) {
 	if len(cp.Nodes) == 0 {
 		r.At("nodes").Errorf("required: at least one node, with a name and an address")
 	}
-	for _, node := range cp.Nodes {
-		node.check(node.Source)
-		if len(node.Address) == 0 {
-			node.Source.At("address").Errorf("required: certificates and etcd name a control-plane node by its address")
-		}
-	}
+	checkAddressed(cp.Nodes)
+	cp.APIServer.check(r.At("apiServer"))
 	for _, gate := range slices.Sorted(maps.Keys(cp.FeatureGates)) {
 		if !gateName.MatchString(gate) {
 			r.At("featureGates", gate).Errorf("%q is not the name of a feature gate", gate)
@@ -156,14 +147,5 @@ func checkKeeps(r diag.Report, args []Flag, name string, needed ...string) {
 		if last >= 0 && !slices.Contains(values, value) {
 			r.Index(last).Warnf("this replaces the built-in --%s, and so turns %s off; add it to the list to keep it", name, value)
 		}
-	}
-}
-
-func (c *Config) checkEtcd(r diag.Report) {
-	checkFixed(r.At("etcd", "extraArgs"), c.Etcd.ExtraArgs, FixedEtcdFlags)
-	checkProbed(r.At("etcd", "extraArgs"), c.Etcd.ExtraArgs, "listen-metrics-urls", "http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
-	if n := len(c.ControlPlane.Nodes); n > 0 && n%2 == 0 {
-		c.disputed(r.At("controlPlane", "nodes"), EvenEtcd,
-			"%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
 	}
 }

@@ -28,6 +28,7 @@ const (
 type decoder struct {
 	values, depth int
 	stopped       bool
+	texts         []*Text // those that name a file
 }
 
 // nodeDecoder is a type whose YAML form is more than a scalar or a plain struct.
@@ -39,6 +40,7 @@ type nodeDecoder interface {
 func decodeDocument(r diag.Report, root *yaml.Node, c *Config) bool {
 	d := &decoder{}
 	d.decode(r, root, reflect.ValueOf(c).Elem())
+	c.texts = d.texts
 	return !d.stopped && !r.Rejected()
 }
 

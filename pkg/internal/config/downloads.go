@@ -52,6 +52,14 @@ func (b *BaseURL) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Parsed returns the URL's parts, which are empty if it is.
+func (b BaseURL) Parsed() *url.URL {
+	if u, err := url.Parse(string(b)); err == nil {
+		return u
+	}
+	return &url.URL{}
+}
+
 func (d Downloads) check(r diag.Report, c *Config) {
 	if len(d.SHA256.Kubelet) > 0 && c.Kubernetes.minorOnly && c.Kubernetes.known() {
 		r.At("sha256", "kubelet").Errorf("a checksum pins one patch, so kubernetes must be a full version, such as %s", c.Kubernetes)

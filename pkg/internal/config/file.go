@@ -16,9 +16,9 @@ import (
 // File is a file of the user's for a machine.
 type File struct {
 	located
-	Path     string  `json:"path"`
-	Mode     *Mode   `json:"mode,omitzero"`
-	Contents *string `json:"contents,omitzero"`
+	Path     string `json:"path"`
+	Mode     *Mode  `json:"mode,omitzero"`
+	Contents *Text  `json:"contents,omitzero"`
 }
 
 // Mode is a file's permission bits, written in octal.

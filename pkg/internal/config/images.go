@@ -6,13 +6,40 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
 // Images is where container images come from.
 type Images struct {
-	Mirror   Mirror `json:"mirror,omitzero"`
-	Renderer Image  `json:"renderer,omitzero"`
-	Bootkube Image  `json:"bootkube,omitzero"`
+	Mirror      Mirror       `json:"mirror,omitzero"`
+	Renderer    Image        `json:"renderer,omitzero"`
+	Bootkube    Image        `json:"bootkube,omitzero"`
+	Credentials []Credential `json:"credentials,omitzero"`
+}
+
+// Credential is an account at a registry.
+type Credential struct {
+	Registry string `json:"registry"`
+	Username *Text  `json:"username"`
+	Password *Text  `json:"password"`
+}
+
+func (i Images) check(r diag.Report) {
+	r = r.At("credentials")
+	checkUnique(r, i.Credentials, func(c Credential) string { return c.Registry })
+	for index, c := range i.Credentials {
+		at := r.Index(index)
+		if named, err := reference.ParseNamed(c.Registry + "/any/image"); err != nil || reference.Domain(named) != c.Registry {
+			at.At("registry").Errorf("got %q, expected a registry's host and port alone, such as registry.example.com:5000", c.Registry)
+		}
+		if name := c.Username.Line(); name == "" || strings.Contains(name, ":") {
+			at.At("username").Errorf("required, and without a colon")
+		}
+		if c.Password.Line() == "" {
+			at.At("password").Add(errRequired)
+		}
+	}
 }
 
 // Image is the name of a container image.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
@@ -18,15 +19,23 @@ type Machine struct {
 	Units      []Unit            `json:"units,omitzero"`
 	Kubelet    Kubelet           `json:"kubelet,omitzero"`
 	Containerd Settings          `json:"containerd,omitzero"`
+	Updates    Updates           `json:"updates,omitzero"`
+	Interface  Interface         `json:"interface,omitzero"`
+	Gateway    []IP              `json:"gateway,omitzero"`
+	DNS        []IP              `json:"dns,omitzero"`
 }
 
 // OS is a machine's operating system.
 type OS string
 
-// Flatcar is Flatcar Container Linux.
-const Flatcar OS = "flatcar"
+// The operating systems. Ubuntu is 24.04.
+const (
+	Flatcar      OS = "flatcar"
+	FedoraCoreOS OS = "fedora-coreos"
+	Ubuntu       OS = "ubuntu"
+)
 
-func (o *OS) UnmarshalText(text []byte) error { return choose(o, text, Flatcar) }
+func (o *OS) UnmarshalText(text []byte) error { return choose(o, text, Flatcar, FedoraCoreOS, Ubuntu) }
 
 // Arch is a machine's processor, by Go's name for it.
 type Arch string
@@ -42,7 +51,7 @@ func (a *Arch) UnmarshalText(text []byte) error { return choose(a, text, AMD64, 
 // Layered returns the built-in settings with each layer laid over them in turn.
 // Only an absent value inherits; an empty list or map clears what came before.
 func Layered(layers ...Machine) Machine {
-	m := Machine{OS: Flatcar, Arch: AMD64}
+	m := Machine{OS: Flatcar, Arch: AMD64, Updates: Updates{Window: Duration(2 * time.Hour)}}
 	for _, top := range layers {
 		m = Machine{
 			OS:         cmp.Or(top.OS, m.OS),
@@ -53,6 +62,10 @@ func Layered(layers ...Machine) Machine {
 			Units:      mergeList(m.Units, top.Units, func(u Unit) string { return u.Name }, Unit.with),
 			Kubelet:    m.Kubelet.with(top.Kubelet),
 			Containerd: m.Containerd.With(top.Containerd),
+			Updates:    m.Updates.with(top.Updates),
+			Interface:  cmp.Or(top.Interface, m.Interface),
+			Gateway:    replaceList(m.Gateway, top.Gateway),
+			DNS:        replaceList(m.DNS, top.DNS),
 		}
 	}
 	return m
@@ -117,6 +130,7 @@ func (m Machine) check(r diag.Report) {
 		u.check(u.Source)
 	}
 	m.Kubelet.check(r.At("kubelet"))
+	m.Updates.check(r.At("updates"))
 	checkContainerd(r.At("containerd"), m.Containerd)
 }
 
@@ -126,7 +140,7 @@ func checkContainerd(r diag.Report, settings Settings) {
 	registry, _ := Table(settings["registry"])
 	for _, key := range []string{"mirrors", "configs", "auths"} {
 		if _, set := registry[key]; set {
-			r.At("registry", key).Errorf("cannot be set here; use images.mirror, or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
+			r.At("registry", key).Errorf("cannot be set here; use images.mirror and images.credentials, or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (n Network) check(r diag.Report, c *Config) {
 	r.At("podCIDR").Add(onePerFamily(n.PodCIDR))
 	r.At("serviceCIDR").Add(onePerFamily(n.ServiceCIDR))
 	if usable(n.PodCIDR) {
-		n.checkNodeRanges(r, len(c.nodes()))
+		n.checkNodeRanges(r, len(c.nodes())-len(c.Etcd.Nodes))
 		n.checkMTU(r.At("mtu"))
 	}
 	if usable(n.ServiceCIDR) {

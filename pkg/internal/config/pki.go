@@ -33,7 +33,7 @@ type Duration time.Duration
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	if err != nil || parsed < time.Second {
-		return fmt.Errorf("got %q, expected a duration in hours, minutes or seconds, such as 2160h for 90 days", text)
+		return fmt.Errorf("got %q, expected a duration in hours, minutes or seconds, such as 24h for a day or 2160h for 90", text)
 	}
 	*d = Duration(parsed.Truncate(time.Second))
 	return nil

@@ -21,12 +21,17 @@ type Node struct {
 	located
 	Name    string    `json:"name"`
 	Address []Address `json:"address,omitzero"`
+	// Disk takes the place of etcd.disk on this member.
+	Disk string `json:"disk,omitzero"`
 	Machine
 }
 
 func (p Pool) check(r diag.Report) {
 	r.At("name").Add(dnsLabel(p.Name))
 	p.Machine.check(r)
+	if len(p.Nodes) == 0 && len(p.Gateway)+len(p.DNS) > 0 {
+		r.Warnf("gateway and dns are for nodes with a static address; the machines of this pool use DHCP")
+	}
 	for _, node := range p.Nodes {
 		node.check(node.Source)
 	}
@@ -37,7 +42,19 @@ func (n Node) check(r diag.Report) {
 	n.Machine.check(r)
 }
 
-func (n Node) has(ip netip.Addr) bool { return slices.Contains(n.Address, Address{ip}) }
+// checkAddressed checks masters and etcd members.
+func checkAddressed(nodes []Node) {
+	for _, node := range nodes {
+		node.check(node.Source)
+		if len(node.Address) == 0 {
+			node.Source.At("address").Errorf("required: certificates and etcd name this node by its address")
+		}
+	}
+}
+
+func (n Node) has(ip netip.Addr) bool {
+	return slices.ContainsFunc(n.Address, func(a Address) bool { return a.Addr == ip })
+}
 
 // SortedPools returns the pools by name, which keeps their order in the config out of the output.
 func (c *Config) SortedPools() []Pool {
@@ -46,7 +63,7 @@ func (c *Config) SortedPools() []Pool {
 
 // nodes returns every named node.
 func (c *Config) nodes() []Node {
-	nodes := slices.Clone(c.ControlPlane.Nodes)
+	nodes := slices.Concat(c.ControlPlane.Nodes, c.Etcd.Nodes)
 	for _, pool := range c.Pools {
 		nodes = append(nodes, pool.Nodes...)
 	}

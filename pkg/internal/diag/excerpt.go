@@ -18,7 +18,7 @@ var (
 		return regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
 	})
 	secretValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:contents?|passwo?r?d|token|secret)["']?\s*[:=]\s*(.+)`)
+		return regexp.MustCompile(`(?i)\b(?:contents?|key|passwo?r?d|token|secret)["']?\s*[:=]\s*(.+)`)
 	})
 )
 

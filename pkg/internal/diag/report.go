@@ -107,6 +107,12 @@ func (r Report) Written() bool {
 	return value != nil && value.Tag != "!!null"
 }
 
+// Blank reports whether the document has this key with nothing after it.
+func (r Report) Blank() bool {
+	_, value := r.path.locate(r.doc.root)
+	return value != nil && value.Tag == "!!null"
+}
+
 // Path returns the field's name as messages show it.
 func (r Report) Path() string { return r.path.String() }
 

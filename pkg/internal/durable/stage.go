@@ -3,6 +3,7 @@ package durable
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -169,4 +170,20 @@ func below(folder string, paths []string) []string {
 		joined[i] = path.Join(folder, name)
 	}
 	return joined
+}
+
+// WriteStream writes one file that is too large to hold in memory. If write fails, nothing is left.
+func (f *Folder) WriteStream(name string, mode fs.FileMode, write func(io.Writer) error) (err error) {
+	defer func() { err = errors.Join(err, f.Discard()) }()
+	if err := f.MakeFolders([]string{Staging}, 0o700); err != nil {
+		return err
+	}
+	file, err := f.OpenFile(path.Join(Staging, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return f.failed("writing", name, err)
+	}
+	if err := errors.Join(write(file), fill(file, nil, mode)); err != nil {
+		return err
+	}
+	return f.Publish([]string{name}, 0o700)
 }

@@ -32,15 +32,20 @@ func ParseIdentity(text []byte) (Identity, error) {
 	return id, nil
 }
 
-// ThisMaster returns the identity of the master that this process runs on.
-func ThisMaster() (Identity, error) {
+// ThisNode returns the identity of the node that this process runs on.
+func ThisNode() (Identity, error) {
 	text, err := os.ReadFile(IdentityFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Identity{}, diag.Errorf("this runs on a master, and this host has no %s; set it up with `render install --from machines/<node>.ign`", IdentityFile)
+		return Identity{}, diag.Errorf("this runs on a node of the cluster, and this host has no %s; set it up with `render install --from machines/<node>.ign`", IdentityFile)
 	} else if err != nil {
 		return Identity{}, fmt.Errorf("reading this node's identity: %w", err)
 	}
-	id, err := ParseIdentity(text)
+	return ParseIdentity(text)
+}
+
+// ThisMaster is ThisNode for what runs only on masters.
+func ThisMaster() (Identity, error) {
+	id, err := ThisNode()
 	if err == nil && (id.Hosting == "" || len(id.Addresses) == 0) {
 		err = diag.Errorf("this runs on a master, and %s is not one", id.Name)
 	}

@@ -23,10 +23,17 @@ const (
 	// EtcdData is the data folder of an etcd member.
 	EtcdData = "/var/lib/etcd"
 
+	// EtcdBackups is where a member keeps its snapshots.
+	EtcdBackups = "/var/lib/etcd-backup"
+
 	// Own is the folder of the renderer's own files.
 	Own = "/etc/render"
 	// IdentityFile says which node of which cluster this is.
 	IdentityFile = Own + "/node.yaml"
+	// Environment has the proxy and the place of registry credentials, for every unit that fetches something.
+	Environment = Own + "/environment"
+	// RegistryCredentials is a folder with a config.json, for Docker or podman.
+	RegistryCredentials = Own + "/registry"
 	// Secrets is a master's copy of the roots, in the layout of secrets/.
 	Secrets = Own + "/secrets"
 	// RenderedPods are a master's bootstrap pods as they were rendered, with its permanent keys.

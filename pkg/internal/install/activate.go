@@ -40,17 +40,17 @@ func (h Host) prepareActivation(m *machine.Machine, changed []machine.File) erro
 		})
 	}
 	reads := map[string][]string{
-		"containerd.service":   {host.ContainerdConfig},
-		"kubelet.service":      {host.KubeletConfig, host.Keys + "/kubelet/", machine.UnitFolder + "/kubelet-download.service"},
+		"containerd.service":   {host.ContainerdConfig, host.Environment, machine.UnitFolder + "/render-trust.service"},
+		"kubelet.service":      {host.KubeletConfig, host.Environment, host.Keys + "/kubelet/", machine.UnitFolder + "/kubelet-download.service"},
 		"render-guard.service": {host.IdentityFile, host.Keys + "/guard/"},
 	}
-	var a activation
+	a := activation{RestartContainerd: touches(reads["containerd.service"]...)}
 	for _, u := range m.Units {
 		name, stale := machine.ExecWord(u.Name), touches(append(reads[u.Name], path.Join(machine.UnitFolder, u.Name))...)
 		switch {
 		case u.Name == "containerd.service":
-			a.RestartContainerd = stale
-		case stale && !u.Masked:
+			a.RestartContainerd = a.RestartContainerd || stale
+		case stale && !u.Masked && path.Ext(u.Name) != ".mount": // that would take etcd's data from under it
 			a.Restart = append(a.Restart, name)
 		}
 		switch {

@@ -22,7 +22,7 @@ import (
 func (h Host) Running() bool { return h.exists("/run/systemd/system") }
 
 // adapt leaves out what is the host's own affair, and checks that it can run the rest.
-func (h Host) adapt(m *machine.Machine, node host.Identity) error {
+func (h Host) adapt(m *machine.Machine) error {
 	m.Files = slices.DeleteFunc(m.Files, func(f machine.File) bool { return f.Path == host.Hostname })
 	if len(m.Users) > 0 {
 		h.Log("leaving the host's accounts alone: sshKeys are not installed")
@@ -35,8 +35,13 @@ func (h Host) adapt(m *machine.Machine, node host.Identity) error {
 		return nil
 	}
 	needed := []string{"containerd", "curl", "tar", "sha256sum"}
-	if node.Hosting != "" {
-		needed = append(needed, "docker")
+	for _, u := range m.Units {
+		if match := runner.FindStringSubmatch(u.Contents); u.Name == "render-extract.service" && match != nil {
+			needed = append(needed, match[1])
+		}
+	}
+	if slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return u.Name == "render-packages.service" }) {
+		needed = []string{"apt-get"} // that unit installs the rest
 	}
 	if missing := slices.DeleteFunc(needed, h.hasProgram); len(missing) > 0 {
 		return fmt.Errorf("this host lacks %s; install that, and run this again", strings.Join(missing, " and "))
@@ -66,6 +71,8 @@ func (h Host) adaptKubelet(file *machine.File) error {
 	file.Data, err = yaml.Marshal(settings)
 	return err
 }
+
+var runner = regexp.MustCompile(`ExecStart=(\w+) run `)
 
 var execStart = regexp.MustCompile(`(?m)^\s*ExecStart\s*=`)
 

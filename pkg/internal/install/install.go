@@ -55,7 +55,7 @@ func (h Host) Install(m *machine.Machine) (Result, error) {
 	if err := h.checkOwner(result.Node, ca.Data); err != nil {
 		return result, err
 	}
-	if err := h.adapt(m, result.Node); err != nil {
+	if err := h.adapt(m); err != nil {
 		return result, err
 	}
 

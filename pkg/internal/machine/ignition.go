@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
@@ -17,8 +18,9 @@ import (
 
 // Ignition returns the machine as a config of spec 3.4.0, the newest that every
 // supported OS release reads. What Ignition would even warn of is an error.
-func (m *Machine) Ignition() ([]byte, error) {
-	cfg := m.ignition()
+func (m *Machine) Ignition() ([]byte, error) { return encodeIgnition(m.ignition()) }
+
+func encodeIgnition(cfg types.Config) ([]byte, error) {
 	if report := validate.ValidateWithContext(cfg, nil); len(report.Entries) > 0 {
 		entry := report.Entries[0]
 		return nil, fmt.Errorf("not a valid Ignition config: %s at %s", entry.Message, entry.Context)
@@ -27,11 +29,11 @@ func (m *Machine) Ignition() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// FromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
-func FromIgnition(text []byte) (*Machine, error) {
+// fromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
+func fromIgnition(text []byte) (*Machine, error) {
 	cfg, _, err := v3_4.ParseCompatibleVersion(text)
 	if err != nil {
-		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older: %w", err)
+		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older, nor a cloud-config: %w", err)
 	}
 	m := &Machine{}
 	for _, f := range cfg.Storage.Directories {
@@ -59,7 +61,7 @@ func FromIgnition(text []byte) (*Machine, error) {
 		m.Users = append(m.Users, user)
 	}
 	if !reflect.DeepEqual(cfg, m.ignition()) {
-		return nil, errors.New("this config holds more than a render writes, and only Ignition itself can apply that")
+		return nil, errForeign
 	}
 	return m, nil
 }
@@ -82,10 +84,9 @@ func (m *Machine) ignition() types.Config {
 		})
 	}
 	for _, f := range m.Files {
-		source := "data:;base64," + base64.StdEncoding.EncodeToString(f.Data)
 		cfg.Storage.Files = append(cfg.Storage.Files, types.File{
 			Node:          types.Node{Path: f.Path, Overwrite: new(true)},
-			FileEmbedded1: types.FileEmbedded1{Mode: new(int(f.Mode)), Contents: types.Resource{Source: &source}},
+			FileEmbedded1: types.FileEmbedded1{Mode: new(int(f.Mode)), Contents: inline(f.Data)},
 		})
 	}
 	for _, u := range m.Units {
@@ -103,6 +104,32 @@ func (m *Machine) ignition() types.Config {
 		cfg.Passwd.Users = append(cfg.Passwd.Users, user)
 	}
 	return cfg
+}
+
+func inline(data []byte) types.Resource {
+	return types.Resource{Source: new("data:;base64," + base64.StdEncoding.EncodeToString(data))}
+}
+
+const bearer = "Bearer "
+
+func (p Pointer) ignition() ([]byte, error) {
+	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
+	cfg.Ignition.Config.Replace = types.Resource{Source: &p.URL, HTTPHeaders: types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}}
+	cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
+	return encodeIgnition(cfg)
+}
+
+func pointerFromIgnition(text []byte) (Pointer, bool) {
+	cfg, _, err := v3_4.Parse(text)
+	target, cas := cfg.Ignition.Config.Replace, cfg.Ignition.Security.TLS.CertificateAuthorities
+	if err != nil || target.Source == nil || len(target.HTTPHeaders) != 1 || len(cas) != 1 {
+		return Pointer{}, false
+	}
+	ca, err := dataurl.DecodeString(ptr.Deref(cas[0].Source, ""))
+	if err != nil {
+		return Pointer{}, false
+	}
+	return Pointer{URL: *target.Source, Token: strings.TrimPrefix(ptr.Deref(target.HTTPHeaders[0].Value, ""), bearer), CA: ca.Data}, true
 }
 
 func ifSet[T comparable](value T) *T {

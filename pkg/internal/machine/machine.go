@@ -59,6 +59,15 @@ func (m *Machine) AddFiles(folder string, files asset.Set) {
 	}
 }
 
+// Unit returns the unit of that name, which it adds if need be. The pointer is good until the next is added.
+func (m *Machine) Unit(name string) *Unit {
+	i := slices.IndexFunc(m.Units, func(u Unit) bool { return u.Name == name })
+	if i < 0 {
+		i, m.Units = len(m.Units), append(m.Units, Unit{Name: name})
+	}
+	return &m.Units[i]
+}
+
 // Sort puts everything in a fixed order.
 func (m *Machine) Sort() {
 	slices.SortFunc(m.Folders, func(a, b Folder) int { return strings.Compare(a.Path, b.Path) })

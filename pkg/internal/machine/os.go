@@ -2,36 +2,105 @@ package machine
 
 import "github.com/renderer/renderer/pkg/internal/config"
 
-// OS is what differs between operating systems.
+// OS is what differs between operating systems. Templates are named by their path in manifests/.
 type OS struct {
+	// CloudInit is true for one that takes a cloud-config rather than Ignition's.
+	CloudInit bool
+	// User is the account that gets the SSH keys.
+	User string
 	// Bin is a writable folder from which systemd may run programs.
 	Bin string
-	// ReadOnly are folders that nothing can be written under.
-	ReadOnly []string
+	// Writable are the folders that files may go in; with none, all are.
+	// ReadOnly are those that they may not.
+	Writable, ReadOnly []string
 	// ResolvConf lists the real DNS servers, not a stub on loopback that pods cannot reach.
 	ResolvConf string
 	// VolumePlugins is a writable folder for flexvolume drivers.
 	VolumePlugins string
-	// User is the account that gets the SSH keys.
-	User string
-	// Runner runs a container, and RunnerUnit is the unit that it needs.
+	// SELinux is true if the runner labels containers, which keeps them from the host's files.
+	SELinux bool
+	// Runner runs a container, and RunnerUnit is the unit that it needs, if any.
 	Runner, RunnerUnit string
+	// Installs is true if the image has no containerd, so that it is installed at the first boot.
+	Installs bool
+	// Updaters are the units that fetch updates, and so need the proxy.
+	Updaters []string
+	// TrustFolder takes extra CAs as files that end in TrustSuffix, and TrustCommand then makes them count.
+	TrustFolder, TrustSuffix, TrustCommand string
+	// StaticAddress is the file that sets one, and its template.
+	StaticAddress, StaticAddressTemplate string
 	// Files are those that only this OS needs, each with its template.
 	Files map[string]string
+	// ContainerdDropin is the template that points containerd at our config, where it would not look there.
+	ContainerdDropin string
 }
+
+const (
+	resolved = "/run/systemd/resolve/resolv.conf"
+	// Before the files that the OS or netplan write, of which the first that matches counts.
+	networkd = "/etc/systemd/network/05-render.network"
+	// Otherwise udev changes the MAC address of flannel's interface after flannel has announced it.
+	flannelLink = "/etc/systemd/network/50-flannel.link"
+)
 
 var systems = map[config.OS]OS{
 	config.Flatcar: {
-		Bin:           "/opt/bin",
-		ReadOnly:      []string{"/usr", "/bin", "/sbin", "/lib", "/lib64"},
-		ResolvConf:    "/run/systemd/resolve/resolv.conf",
-		VolumePlugins: "/var/lib/kubelet/volumeplugins",
-		User:          "core",
-		Runner:        "docker",
-		RunnerUnit:    "docker.service",
-		Files:         map[string]string{"/etc/flatcar/update.conf": "flatcar/update.conf"},
+		User: "core", Bin: "/opt/bin", ReadOnly: []string{"/usr", "/bin", "/sbin", "/lib", "/lib64"},
+		ResolvConf: resolved, VolumePlugins: "/var/lib/kubelet/volumeplugins",
+		SELinux: true, Runner: "docker", RunnerUnit: "docker.service",
+		Updaters:    []string{"update-engine.service"},
+		TrustFolder: "/etc/ssl/certs", TrustSuffix: ".pem", TrustCommand: "update-ca-certificates",
+		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
+		Files:            map[string]string{"/etc/flatcar/update.conf": "os/update.conf"},
+		ContainerdDropin: "os/containerd.conf",
+	},
+	config.FedoraCoreOS: {
+		User: "core", Bin: "/usr/local/bin", Writable: []string{"/etc", "/var", "/opt", "/usr/local", "/home", "/root", "/srv", "/mnt"},
+		ResolvConf: resolved, VolumePlugins: "/var/lib/kubelet/volumeplugins",
+		SELinux: true, Runner: "podman",
+		Updaters:    []string{"zincati.service", "rpm-ostreed.service"},
+		TrustFolder: "/etc/pki/ca-trust/source/anchors", TrustSuffix: ".pem", TrustCommand: "update-ca-trust",
+		StaticAddress: "/etc/NetworkManager/system-connections/render.nmconnection", StaticAddressTemplate: "os/static.nmconnection",
+		Files: map[string]string{
+			"/etc/zincati/config.d/80-render.toml": "os/zincati.toml",
+			"/etc/sysctl.d/80-rp-filter.conf":      "os/rp-filter.conf",
+			flannelLink:                            "os/flannel.link",
+		},
+	},
+	config.Ubuntu: {
+		CloudInit: true, User: "ubuntu", Bin: "/usr/local/bin",
+		ResolvConf: resolved, VolumePlugins: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec",
+		Runner: "docker", RunnerUnit: "docker.service", Installs: true,
+		Updaters:    []string{"apt-daily.service", "apt-daily-upgrade.service"},
+		TrustFolder: "/usr/local/share/ca-certificates", TrustSuffix: ".crt", TrustCommand: "update-ca-certificates",
+		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
+		Files: map[string]string{"/etc/apt/apt.conf.d/80-render": "os/apt.conf", flannelLink: "os/flannel.link"},
 	},
 }
 
 // System returns the row of an OS.
 func System(name config.OS) OS { return systems[name] }
+
+// FileName returns the name of a machine's config, or of its pointer.
+func (o OS) FileName(machine string) string {
+	if o.CloudInit {
+		return machine + ".yaml"
+	}
+	return machine + ".ign"
+}
+
+// Encode returns the machine in the form that the OS reads.
+func (o OS) Encode(m *Machine) ([]byte, error) {
+	if o.CloudInit {
+		return m.CloudInit()
+	}
+	return m.Ignition()
+}
+
+// EncodePointer returns the pointer in the form that the OS reads. m is the machine that it points to.
+func (o OS) EncodePointer(p Pointer, m *Machine) ([]byte, error) {
+	if o.CloudInit {
+		return p.cloudInit(m)
+	}
+	return p.ignition()
+}

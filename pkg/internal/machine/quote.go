@@ -33,6 +33,14 @@ func ExecWord(text string) string {
 	return b.String()
 }
 
+// Variable returns a line of an EnvironmentFile, such that the process gets the value unchanged.
+func Variable(name, value string) string {
+	if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'\\$`#;", r) }) {
+		value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(value) + `"`
+	}
+	return name + "=" + value + "\n"
+}
+
 // TOML returns settings as the table called name, followed by its subtables.
 func TOML(name string, settings config.Settings) string {
 	var values, tables strings.Builder

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
@@ -15,8 +16,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/durable"
 )
 
-// Read returns the files of a whole, real tree, each checked against SHA256SUMS.
-func Read(ctx context.Context, dir string, waiting func(dir string)) (asset.Set, error) {
+// Read returns the files of a whole, real tree, each checked against SHA256SUMS. If
+// folders are given, it returns only the files in those.
+func Read(ctx context.Context, dir string, waiting func(dir string), folders ...string) (asset.Set, error) {
 	at := diag.Position{File: dir}
 	folder, err := durable.Lock(ctx, dir, func() { waiting(dir) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -42,7 +44,8 @@ func Read(ctx context.Context, dir string, waiting func(dir string)) (asset.Set,
 	files, sums := asset.Set{}, parseChecksums(list)
 	var faults diag.Faults
 	for _, name := range slices.Sorted(maps.Keys(sums)) {
-		if name == gitignore { // which copying often leaves behind
+		top, _, _ := strings.Cut(name, "/")
+		if name == gitignore || len(folders) > 0 && !slices.Contains(folders, top) { // copying often leaves the first behind
 			continue
 		}
 		data, err := folder.ReadFile(name)

@@ -68,12 +68,20 @@ func Leaves(r cluster.Record) []Leaf {
 	for _, node := range r.Etcd {
 		leaves = append(leaves, EtcdLeaves(node)...)
 	}
+	if r.ConfigServer != "" {
+		leaves = append(leaves, ConfigServer(r))
+	}
 	return leaves
+}
+
+// ConfigServer returns the certificate of `render serve`.
+func ConfigServer(r cluster.Record) Leaf {
+	return Leaf{Name: "config-server", CA: KubernetesCA, User: "render-serve", Serves: []string{r.ConfigServer}}
 }
 
 // MasterLeaves returns the certificates of one control-plane node.
 func MasterLeaves(r cluster.Record, node cluster.Node) []Leaf {
-	return on(node, []Leaf{
+	leaves := on(node, []Leaf{
 		{Name: "apiserver", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver", Serves: slices.Concat(r.APINames(), node.LocalNames())},
 		{Name: "apiserver-kubelet-client", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver-kubelet-client", Client: true},
 		{Name: "apiserver-etcd-client", Holder: APIServer, CA: EtcdCA, User: "kube-apiserver-etcd-client", Client: true},
@@ -83,6 +91,8 @@ func MasterLeaves(r cluster.Record, node cluster.Node) []Leaf {
 		{Name: "kubelet", Holder: Kubelet, CA: KubernetesCA, User: "system:node:" + node.Name, Groups: []string{"system:nodes"}, Client: true},
 		{Name: "guard", Holder: Guard, CA: KubernetesCA, User: "render:guard:" + node.Name, Groups: []string{"render:guards"}, Client: true},
 	})
+	// An external etcd trusts the user's certificate, not our CA.
+	return slices.DeleteFunc(leaves, func(l Leaf) bool { return l.CA == EtcdCA && len(r.Etcd) == 0 })
 }
 
 // EtcdLeaves returns the certificates of one etcd member. Both are also clients:

@@ -26,9 +26,9 @@ type input struct {
 	path, file string
 }
 
-// OpenInputs opens what the config names; dir is the config's own folder. What is
+// OpenInputs opens what the config names. What is
 // not there is reported to the config's Source and left out.
-func OpenInputs(cfg *config.Config, dir string) (*Inputs, error) {
+func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
 	in := &Inputs{}
 	for _, list := range []struct {
 		at      diag.Report
@@ -41,9 +41,7 @@ func OpenInputs(cfg *config.Config, dir string) (*Inputs, error) {
 		{cfg.Source.At("network", "manifests"), cfg.Network.Manifests, &in.network, true},
 	} {
 		for i, path := range list.paths {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
+			path = files.Resolve(path)
 			switch info, err := os.Stat(path); {
 			case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 				list.at.Index(i).Errorf("%s does not exist; a relative path starts at the config's folder, and nothing is fetched", path)

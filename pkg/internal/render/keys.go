@@ -32,7 +32,6 @@ var rootsOf = map[pki.Holder][]string{
 const (
 	kubeconfigFile     = "kubeconfig"
 	joinKubeconfigFile = "join-kubeconfig"
-	encryptionFile     = "encryption.yaml"
 )
 
 // kubeconfig is what its template sees. With the suffix -data the credentials are
@@ -65,9 +64,7 @@ func (t *tree) keyFiles(node cluster.Node, holders ...pki.Holder) (asset.Set, er
 			}
 		}
 		if holder == pki.APIServer {
-			encryption := asset.File{Secret: true}
-			encryption.Data, err = tmpl.Execute("keys/encryption.yaml", t.keys.EncryptionKey())
-			folder[encryptionFile] = encryption
+			err = t.addAPIServerFiles(folder)
 		}
 		if err != nil {
 			return nil, err

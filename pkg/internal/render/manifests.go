@@ -20,7 +20,10 @@ import (
 
 // components returns the template folders that this cluster uses.
 func components(cfg *config.Config) []string {
-	names := []string{"control-plane", "etcd", "rbac", "guard", "coredns"}
+	names := []string{"control-plane", "rbac", "guard", "coredns"}
+	if cfg.Etcd.External == nil {
+		names = append(names, "etcd")
+	}
 	if cfg.Network.KubeProxy != config.NoProxy {
 		names = append(names, "kube-proxy")
 	}
@@ -37,6 +40,9 @@ func builtinOverlays(c *cluster.Cluster) []string {
 		names = append(names, "feature/multi-master")
 	} else if len(c.Pools) == 0 {
 		names = append(names, "feature/single-node")
+	}
+	if c.Config.ControlPlane.APIServer.Audit.Enabled {
+		names = append(names, "feature/audit")
 	}
 	return names
 }
@@ -65,11 +71,11 @@ func (p *Plan) buildManifests() error {
 		if objects, err = overlay.Apply(objects, in.Folder); err != nil {
 			return err
 		}
-		if err := checkPlaneKept(objects, cfg.Source.At("overlays").Index(i)); err != nil {
+		if err := checkPlaneKept(objects, before, cfg.Source.At("overlays").Index(i)); err != nil {
 			return err
 		}
 	}
-	objects = mirrored(objects, cfg.Images.Mirror)
+	objects = p.mirrored(objects)
 	if faults := object.Check(objects); len(faults) > 0 {
 		return faults
 	}
@@ -128,15 +134,6 @@ func ours(objects []object.Object) []object.Object {
 	return objects
 }
 
-func mirrored(objects []object.Object, mirror config.Mirror) []object.Object {
-	if mirror != "" {
-		for i, o := range objects {
-			objects[i] = o.MapImages(mirror.Of)
-		}
-	}
-	return objects
-}
-
 // clusterObjects returns the record and the join tokens. Overlays never see them,
 // so none can falsify the one or copy the others somewhere readable.
 func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
@@ -165,7 +162,7 @@ func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, 
 
 func (p *Plan) buildAddons() error {
 	objects, err := load(p.inputs.addons)
-	p.addons = mirrored(objects, p.cluster.Config.Images.Mirror)
+	p.addons = p.mirrored(objects)
 	return err
 }
 

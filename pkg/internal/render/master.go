@@ -23,7 +23,7 @@ func (n *node) addMaster() {
 	} else {
 		n.add(host.RenderedPods)(t.pods.bootstrap(n.Node, host.Keys))
 	}
-	n.model.Units = append(n.model.Units, n.masterUnits()...)
+	n.addMasterUnits()
 	if n.isFirst() {
 		n.add(host.Own)(t.carriedConfig())
 	}
@@ -31,22 +31,25 @@ func (n *node) addMaster() {
 
 func (n *node) isFirst() bool { return n.Name == n.tree.cluster.Masters[0].Name }
 
-func (n *node) masterUnits() []machine.Unit {
-	unit := func(name string, enabled *bool) machine.Unit {
-		return machine.Unit{Name: name, Contents: n.text("master/" + name), Enabled: enabled}
+func (n *node) addMasterUnits() {
+	n.addUnit("master/render-extract.service", nil)
+	n.addUnit("master/render-guard.service", new(true))
+	if !n.isFirst() {
+		return
 	}
-	units := []machine.Unit{unit("render-extract.service", nil), unit("render-guard.service", new(true))}
-	if n.isFirst() {
-		bootkube := n.tree.cluster.Config.ControlPlane.Bootstrap == config.Bootkube
-		units = append(units, unit("render-bootstrap.service", new(!bootkube)), unit("bootkube.service", new(bootkube)))
+	cfg := n.tree.cluster.Config
+	n.addUnit("master/render-bootstrap.service", new(cfg.ControlPlane.Bootstrap != config.Bootkube))
+	n.addUnit("master/bootkube.service", new(cfg.ControlPlane.Bootstrap == config.Bootkube))
+	if cfg.Delivery.URL != "" {
+		n.addUnit("master/render-serve.service", new(cfg.Delivery.FirstMaster))
 	}
-	return units
 }
 
-// addUnits adds the first master's units by themselves, for one that is set up by other means.
+// addUnits adds the first master's units by themselves, for a host that is set up by other means.
 func (t *tree) addUnits() error {
 	first := t.newNode(t.cluster.Machines[0])
-	for _, unit := range first.masterUnits() {
+	first.addMasterUnits()
+	for _, unit := range first.model.Units {
 		t.files[path.Join(asset.Systemd, unit.Name)] = asset.File{Data: []byte(unit.Contents)}
 	}
 	return first.err
@@ -73,6 +76,10 @@ func (t *tree) carriedConfig() (asset.Set, error) {
 		for name := range files {
 			files[name] = asset.File{Data: []byte("<a copy of the input>\n"), Secret: true}
 		}
+		return files, err
+	}
+	for name, data := range cfg.Carried() {
+		files[name] = asset.File{Data: data, Secret: true}
 	}
 	return files, err
 }
@@ -92,3 +99,11 @@ func (n *node) image(name config.Image) string {
 
 // RenderStep is the line of both bootstrap units that runs the renderer's container.
 func (n *node) RenderStep() string { return n.text("master/render-step.conf") }
+
+// Run starts the command line of a container that works on the host's files.
+func (n *node) Run() string {
+	if n.OS.SELinux {
+		return n.OS.Runner + " run --rm --security-opt label=disable"
+	}
+	return n.OS.Runner + " run --rm"
+}

@@ -50,6 +50,17 @@ func (n *node) addFile(path string, mode fs.FileMode, contents string) {
 	n.model.Files = append(n.model.Files, machine.File{Path: path, Mode: mode, Data: []byte(contents)})
 }
 
+// addUnit adds the unit in a template, under that template's name.
+func (n *node) addUnit(template string, enabled *bool) {
+	unit := n.model.Unit(path.Base(template))
+	unit.Contents, unit.Enabled = n.text(template), enabled
+}
+
+func (n *node) addDropin(unit, name, contents string) {
+	u := n.model.Unit(unit)
+	u.Dropins = append(u.Dropins, machine.Dropin{Name: name, Contents: contents})
+}
+
 // add returns a function that takes the results of another, to put them below folder.
 func (n *node) add(folder string) func(asset.Set, error) {
 	return func(files asset.Set, err error) {
@@ -97,6 +108,9 @@ func (n *node) containerdConfig() string {
 	user := maps.Clone(n.Settings.Containerd)
 	delete(user, sandboxImage) // the template has it, mirrored
 	settings := n.settings("settings/containerd.yaml", user)
+	if credentials := n.containerdCredentials(); len(credentials) > 0 {
+		settings = settings.With(credentials)
+	}
 	text, err := tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
 	n.fail(err)
 	return string(text)
@@ -116,7 +130,7 @@ func (n *node) KubeletArgs() []string {
 	args := []string{"--config=" + host.KubeletConfig}
 	if n.Master {
 		args = append(args, "--kubeconfig="+path.Join(keys, kubeconfigFile))
-	} else {
+	} else if n.Joins() {
 		args = append(args, "--bootstrap-kubeconfig="+path.Join(keys, joinKubeconfigFile), "--kubeconfig="+host.KubeletKubeconfig)
 	}
 	if n.Named {

@@ -29,7 +29,7 @@ type program struct {
 var programs = []program{
 	{
 		staticpod.APIServer, daemonSet(staticpod.APIServer), "controlPlane.apiServer.extraArgs",
-		func(c *config.Config) []config.Flag { return c.ControlPlane.APIServer.ExtraArgs }, config.FixedAPIServerFlags,
+		apiServerArgs, config.FixedAPIServerFlags,
 	},
 	{
 		staticpod.ControllerManager, daemonSet(staticpod.ControllerManager), "controlPlane.controllerManager.extraArgs",
@@ -69,6 +69,9 @@ func addExtraArgs(objects []object.Object, cfg *config.Config) (pods, error) {
 	result := pods{}
 	for _, p := range programs {
 		i := indexOf(objects, p.id)
+		if i < 0 { // etcd is external
+			continue
+		}
 		typed, pod, err := decodePod(objects[i])
 		if err != nil {
 			return nil, err
@@ -96,6 +99,9 @@ func takePods(objects []object.Object, before pods, hosting config.Hosting) ([]o
 	after := pods{}
 	var faults diag.Faults
 	for _, p := range programs {
+		if _, runs := before[p.name]; !runs {
+			continue
+		}
 		i := indexOf(objects, p.id)
 		_, pod, err := decodePod(objects[i])
 		if err != nil {

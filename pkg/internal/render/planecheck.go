@@ -13,10 +13,10 @@ import (
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
-func checkPlaneKept(objects []object.Object, overlay diag.Report) error {
+func checkPlaneKept(objects []object.Object, before pods, overlay diag.Report) error {
 	var faults diag.Faults
 	for _, p := range programs {
-		if indexOf(objects, p.id) < 0 {
+		if _, runs := before[p.name]; runs && indexOf(objects, p.id) < 0 {
 			faults = append(faults, overlay.Position().Errorf("%s: this overlay removes or renames %s, which the cluster needs under that name", overlay.Path(), p.id)...)
 		}
 	}

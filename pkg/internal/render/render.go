@@ -3,9 +3,6 @@
 package render
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
@@ -15,7 +12,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/object"
 	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/secrets"
-	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
 // Plan is a render that lacks only its secrets. All bad input is refused in making
@@ -26,12 +22,14 @@ type Plan struct {
 	manifests []object.Object
 	addons    []object.Object
 	pods      pods
+	// sources has the name of each mirrored image at its maker's registry.
+	sources map[string]string
 }
 
 // NewPlan builds and checks every object. The error for bad input is a diag.Faults,
 // which includes the config's warnings.
 func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
-	p := &Plan{cluster: c, inputs: inputs}
+	p := &Plan{cluster: c, inputs: inputs, sources: map[string]string{}}
 	var faults diag.Faults
 	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.checkTogether, p.checkMachines} {
 		if err := gather(&faults, step()); err != nil {
@@ -60,7 +58,7 @@ func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 // has the node configs as plain files.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	t := &tree{Plan: p, keys: keys, files: asset.Set{}}
-	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addUnits} {
+	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addUnits, t.addDelivery} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -123,31 +121,4 @@ func (t *tree) addObjects(folder string, objects []object.Object, redact bool) e
 		t.files[folder+"/"+name] = asset.File{Data: text, Secret: o.IsSecret()}
 	}
 	return nil
-}
-
-// Images returns every image that the tree names, in order.
-func (p *Plan) Images() []string {
-	own := p.cluster.Config.Images
-	images := map[string]bool{own.Mirror.Of(string(own.Renderer)): true, own.Mirror.Of(string(own.Bootkube)): true}
-	for _, m := range p.cluster.Machines {
-		images[p.pauseImage(m)] = true
-	}
-	for _, o := range slices.Concat(p.manifests, p.addons) {
-		for _, image := range o.Images() {
-			images[image] = true
-		}
-	}
-	for _, pod := range p.pods {
-		for _, c := range staticpod.Containers(&pod.Spec) {
-			images[c.Image] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(images))
-}
-
-const sandboxImage = "sandbox_image"
-
-func (p *Plan) pauseImage(m cluster.Machine) string {
-	cfg := p.cluster.Config
-	return cfg.Images.Mirror.Of(cmp.Or(m.Settings.Containerd.Text(sandboxImage), cfg.Kubernetes.Images().Pause))
 }

@@ -26,22 +26,16 @@ func addUserSettings(m *machine.Machine, settings config.Machine) {
 		}
 		if f.Mode != nil {
 			m.Files[i].Mode = fs.FileMode(*f.Mode)
+		} else if f.Contents.IsSecret() {
+			m.Files[i].Mode = 0o600
 		}
 		if f.Contents != nil {
-			m.Files[i].Data = []byte(*f.Contents)
+			m.Files[i].Data = []byte(f.Contents.String())
 		}
 	}
 	for _, u := range settings.Units {
-		i := unitIndex(m, u.Name)
-		if i < 0 {
-			i, m.Units = len(m.Units), append(m.Units, machine.Unit{Name: u.Name})
-		}
-		amendUnit(&m.Units[i], u)
+		amendUnit(m.Unit(u.Name), u)
 	}
-}
-
-func unitIndex(m *machine.Machine, name string) int {
-	return slices.IndexFunc(m.Units, func(u machine.Unit) bool { return u.Name == name })
 }
 
 func amendUnit(unit *machine.Unit, with config.Unit) {
@@ -75,12 +69,12 @@ func (p *Plan) checkMachines() error {
 		for _, f := range m.Settings.Files {
 			checkFile(f, m, model)
 		}
-		kubelet := model.Units[unitIndex(model, "kubelet.service")]
+		kubelet := *model.Unit("kubelet.service")
 		addUserSettings(model, m.Settings)
 		checkNesting(m.Settings.Files, model)
 		p.checkMounted(m)
 		for _, u := range m.Settings.Units {
-			unit := model.Units[unitIndex(model, u.Name)]
+			unit := model.Unit(u.Name)
 			if u.Source.Add(unit.Check()); unit.Enabled == nil && strings.Contains(unit.Contents, "[Install]") {
 				u.Source.Warnf("%s has an [Install] section but will not start; set enabled to true or false", u.Name)
 			}
@@ -100,6 +94,10 @@ func checkFile(f config.File, m cluster.Machine, builtin *machine.Machine) {
 	switch i := slices.IndexFunc(system.ReadOnly, below); {
 	case i >= 0:
 		r.Errorf("%s is read-only on %s, so this machine would not boot; put programs in %s, and settings in /etc", system.ReadOnly[i], m.Settings.OS, system.Bin)
+	case len(system.Writable) > 0 && !slices.ContainsFunc(system.Writable, below):
+		r.Errorf("on %s only %s can be written, so this machine would not boot; put programs in %s", m.Settings.OS, strings.Join(system.Writable, ", "), system.Bin)
+	case m.Etcd && below(host.EtcdData):
+		r.Errorf("%s is etcd's data", host.EtcdData)
 	case below(host.Own), below(host.Keys) && isBuiltin, below(path.Join(host.Keys, string(pki.Kubelet))):
 		r.Errorf("%s is the renderer's own, and cannot be replaced", f.Path)
 	case f.Path == host.KubeletConfig:

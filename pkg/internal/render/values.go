@@ -59,9 +59,7 @@ func newValues(c *cluster.Cluster) values {
 		CertLifetime:      time.Duration(c.CertLifetime),
 		FeatureGates:      featureGates(cfg.ControlPlane.FeatureGates),
 		EtcdPeers:         etcdPeers(c.Etcd),
-		// The member on the same node only: with all of them, each API server would
-		// stall on a third of its requests whenever one master is cut off.
-		EtcdServers: fmt.Sprintf("https://127.0.0.1:%d", cluster.EtcdClientPort),
+		EtcdServers:       strings.Join(etcdServers(c), ","),
 	}
 	for i, pods := range c.PodCIDR {
 		f := &family{Pods: pods, NodeMask: cfg.Network.NodeMask[i]}
@@ -122,6 +120,24 @@ func featureGates(gates map[string]bool) string {
 		pairs = append(pairs, fmt.Sprintf("%s=%t", name, gates[name]))
 	}
 	return strings.Join(pairs, ",")
+}
+
+func etcdServers(c *cluster.Cluster) []string {
+	var urls []string
+	switch etcd := c.Config.Etcd; {
+	case etcd.Stacked():
+		// The member on the same node only: with all of them, each API server would
+		// stall on a third of its requests whenever one master is cut off.
+		return []string{fmt.Sprintf("https://127.0.0.1:%d", cluster.EtcdClientPort)}
+	case etcd.External != nil:
+		for _, endpoint := range etcd.External.Endpoints {
+			urls = append(urls, string(endpoint))
+		}
+	}
+	for _, member := range c.Etcd {
+		urls = append(urls, member.URL(cluster.EtcdClientPort))
+	}
+	return urls
 }
 
 func etcdPeers(members []cluster.Node) string {

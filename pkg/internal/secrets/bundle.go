@@ -55,9 +55,12 @@ func (b *Bundle) IsPlaceholders() bool { return b.roots == nil }
 func (b *Bundle) Root(name string) asset.File { return b.files[rootPath(name)] }
 
 // Roots returns a secrets folder that holds the roots alone.
-func (b *Bundle) Roots() asset.Set {
+func (b *Bundle) Roots() asset.Set { return b.SomeRoots(rootNames()...) }
+
+// SomeRoots returns a part of such a folder.
+func (b *Bundle) SomeRoots(names ...string) asset.Set {
 	files := asset.Set{formatFile: b.files[formatFile]}
-	for _, name := range rootNames() {
+	for _, name := range names {
 		files[rootPath(name)] = b.Root(name)
 	}
 	return files
@@ -97,6 +100,20 @@ func (b *Bundle) JoinToken(pool string) Token {
 		token.Secret = derive(b.roots.token, "join-token/"+pool, 16)
 	}
 	return token
+}
+
+// DeliveryKey returns what the tokens of pointers are derived from. `render serve` gets
+// it, so that it can tell a machine that is not rendered yet from a stranger.
+func (b *Bundle) DeliveryKey() string {
+	if b.IsPlaceholders() {
+		return "<delivery-key>"
+	}
+	return derive(b.roots.token, "delivery-key", 48)
+}
+
+// DeliveryToken returns the token that opens the config of one node or pool.
+func DeliveryToken(deliveryKey, machine string) string {
+	return derive([]byte(deliveryKey), "delivery-token/"+machine, 40)
 }
 
 // JoinTokenID returns the public part of a pool's token.

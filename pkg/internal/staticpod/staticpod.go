@@ -89,6 +89,11 @@ func Bootstrap(name string, source corev1.PodTemplateSpec, node cluster.Node, ke
 		flags = []config.Flag{config.Flag("--bind-address=" + node.Addresses[0].String()), "--shutdown-delay-duration=0s"}
 	}
 	if main := Main(name, &pod.Spec); main != nil {
+		for _, arg := range CommandLine(main) { // two servers must not rotate one file
+			if flag := config.Flag(arg); flag.Name() == "audit-log-path" && path.IsAbs(flag.Value()) {
+				flags = append(flags, config.Flag("--audit-log-path="+path.Join(path.Dir(flag.Value()), BootstrapPrefix+path.Base(flag.Value()))))
+			}
+		}
 		main.Command, main.Args, main.Lifecycle = config.Override(CommandLine(main), flags), nil, lifecycle
 	}
 	return pod

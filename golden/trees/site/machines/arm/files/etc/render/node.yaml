@@ -1,0 +1,2 @@
+cluster: site
+name: arm

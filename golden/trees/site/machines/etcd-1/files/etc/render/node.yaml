@@ -1,0 +1,5 @@
+addresses:
+- 198.51.100.5
+cluster: site
+etcd: true
+name: etcd-1

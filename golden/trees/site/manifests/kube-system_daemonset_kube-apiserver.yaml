@@ -1,0 +1,150 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    component: kube-apiserver
+    tier: control-plane
+  name: kube-apiserver
+  namespace: kube-system
+spec:
+  minReadySeconds: 10
+  selector:
+    matchLabels:
+      component: kube-apiserver
+      tier: control-plane
+  template:
+    metadata:
+      labels:
+        component: kube-apiserver
+        tier: control-plane
+    spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-1
+      automountServiceAccountToken: false
+      containers:
+      - command:
+        - kube-apiserver
+        - --advertise-address=$(NODE_ADDRESS)
+        - --bind-address=0.0.0.0
+        - --secure-port=6443
+        - --permit-port-sharing=true
+        - --permit-address-sharing=true
+        - --shutdown-watch-termination-grace-period=2s
+        - --tls-cert-file=/etc/kubernetes/pki/kube-apiserver/apiserver.crt
+        - --tls-private-key-file=/etc/kubernetes/pki/kube-apiserver/apiserver.key
+        - --client-ca-file=/etc/kubernetes/pki/kube-apiserver/ca.crt
+        - --authorization-mode=Node,RBAC
+        - --enable-admission-plugins=NodeRestriction
+        - --enable-bootstrap-token-auth=true
+        - --allow-privileged=true
+        - --profiling=false
+        - --service-cluster-ip-range=10.3.0.0/16
+        - --etcd-servers=https://198.51.100.5:2379
+        - --etcd-cafile=/etc/kubernetes/pki/kube-apiserver/etcd-ca.crt
+        - --etcd-certfile=/etc/kubernetes/pki/kube-apiserver/apiserver-etcd-client.crt
+        - --etcd-keyfile=/etc/kubernetes/pki/kube-apiserver/apiserver-etcd-client.key
+        - --encryption-provider-config=/etc/kubernetes/pki/kube-apiserver/encryption.yaml
+        - --kubelet-certificate-authority=/etc/kubernetes/pki/kube-apiserver/kubelet-ca.crt
+        - --kubelet-client-certificate=/etc/kubernetes/pki/kube-apiserver/apiserver-kubelet-client.crt
+        - --kubelet-client-key=/etc/kubernetes/pki/kube-apiserver/apiserver-kubelet-client.key
+        - --service-account-issuer=https://kubernetes.default.svc.cluster.local
+        - --service-account-key-file=/etc/kubernetes/pki/kube-apiserver/service-account.pub
+        - --service-account-signing-key-file=/etc/kubernetes/pki/kube-apiserver/service-account.key
+        - --requestheader-client-ca-file=/etc/kubernetes/pki/kube-apiserver/front-proxy-ca.crt
+        - --requestheader-allowed-names=front-proxy-client
+        - --requestheader-username-headers=X-Remote-User
+        - --requestheader-group-headers=X-Remote-Group
+        - --requestheader-extra-headers-prefix=X-Remote-Extra-
+        - --proxy-client-cert-file=/etc/kubernetes/pki/kube-apiserver/front-proxy-client.crt
+        - --proxy-client-key-file=/etc/kubernetes/pki/kube-apiserver/front-proxy-client.key
+        - --kubelet-preferred-address-types=InternalIP,ExternalIP,Hostname
+        - --audit-policy-file=/etc/kubernetes/pki/kube-apiserver/audit-policy.yaml
+        - --audit-log-path=/var/log/kubernetes/audit/audit.log
+        - --audit-log-maxsize=100
+        - --audit-log-maxbackup=10
+        - --audit-log-maxage=30
+        - --oidc-issuer-url=https://id.example.com
+        - --oidc-client-id=kubernetes
+        - --oidc-username-claim=email
+        env:
+        - name: NODE_ADDRESS
+          valueFrom:
+            fieldRef:
+              fieldPath: status.hostIP
+        image: registry.example.com/k8s/kube-apiserver:v1.36.8
+        livenessProbe:
+          failureThreshold: 8
+          httpGet:
+            host: 127.0.0.1
+            path: /livez?exclude=etcd
+            port: 6443
+            scheme: HTTPS
+          periodSeconds: 10
+          timeoutSeconds: 15
+        name: kube-apiserver
+        readinessProbe:
+          httpGet:
+            host: 127.0.0.1
+            path: /readyz
+            port: 6443
+            scheme: HTTPS
+          periodSeconds: 1
+          timeoutSeconds: 15
+        resources:
+          requests:
+            cpu: 250m
+            memory: 256Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            add:
+            - NET_BIND_SERVICE
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        startupProbe:
+          failureThreshold: 300
+          httpGet:
+            host: 127.0.0.1
+            path: /livez?exclude=etcd
+            port: 6443
+            scheme: HTTPS
+          periodSeconds: 1
+          timeoutSeconds: 15
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /etc/kubernetes/pki/kube-apiserver
+          name: keys
+          readOnly: true
+        - mountPath: /var/log/kubernetes/audit
+          name: audit
+      enableServiceLinks: false
+      hostNetwork: true
+      nodeSelector:
+        node.kubernetes.io/control-plane: ""
+      priorityClassName: system-node-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      tolerations:
+      - operator: Exists
+      volumes:
+      - hostPath:
+          path: /etc/kubernetes/pki/kube-apiserver
+          type: Directory
+        name: keys
+      - hostPath:
+          path: /var/log/kubernetes/audit
+          type: DirectoryOrCreate
+        name: audit
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 1
+    type: RollingUpdate

@@ -1,0 +1,122 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    component: kube-controller-manager
+    tier: control-plane
+  name: kube-controller-manager
+  namespace: kube-system
+spec:
+  minReadySeconds: 10
+  selector:
+    matchLabels:
+      component: kube-controller-manager
+      tier: control-plane
+  template:
+    metadata:
+      labels:
+        component: kube-controller-manager
+        tier: control-plane
+    spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchFields:
+              - key: metadata.name
+                operator: In
+                values:
+                - master-1
+      automountServiceAccountToken: false
+      containers:
+      - command:
+        - kube-controller-manager
+        - --kubeconfig=/etc/kubernetes/pki/kube-controller-manager/kubeconfig
+        - --bind-address=127.0.0.1
+        - --secure-port=10257
+        - --authentication-kubeconfig=/etc/kubernetes/pki/kube-controller-manager/kubeconfig
+        - --authorization-kubeconfig=/etc/kubernetes/pki/kube-controller-manager/kubeconfig
+        - --authentication-skip-lookup=true
+        - --client-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
+        - --leader-elect=true
+        - --profiling=false
+        - --kube-api-qps=100
+        - --kube-api-burst=200
+        - --cluster-name=site
+        - --controllers=*,tokencleaner
+        - --use-service-account-credentials=true
+        - --root-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
+        - --service-account-private-key-file=/etc/kubernetes/pki/kube-controller-manager/service-account.key
+        - --cluster-signing-kube-apiserver-client-cert-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
+        - --cluster-signing-kube-apiserver-client-key-file=/etc/kubernetes/pki/kube-controller-manager/ca.key
+        - --cluster-signing-kubelet-client-cert-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
+        - --cluster-signing-kubelet-client-key-file=/etc/kubernetes/pki/kube-controller-manager/ca.key
+        - --cluster-signing-kubelet-serving-cert-file=/etc/kubernetes/pki/kube-controller-manager/kubelet-ca.crt
+        - --cluster-signing-kubelet-serving-key-file=/etc/kubernetes/pki/kube-controller-manager/kubelet-ca.key
+        - --cluster-signing-duration=8760h0m0s
+        - --allocate-node-cidrs=true
+        - --cluster-cidr=10.2.0.0/16
+        - --node-cidr-mask-size-ipv4=24
+        - --service-cluster-ip-range=10.3.0.0/16
+        image: registry.example.com/k8s/kube-controller-manager:v1.36.8
+        livenessProbe:
+          failureThreshold: 8
+          httpGet:
+            host: 127.0.0.1
+            path: /healthz
+            port: 10257
+            scheme: HTTPS
+          periodSeconds: 10
+          timeoutSeconds: 15
+        name: kube-controller-manager
+        readinessProbe:
+          httpGet:
+            host: 127.0.0.1
+            path: /healthz
+            port: 10257
+            scheme: HTTPS
+          periodSeconds: 1
+          timeoutSeconds: 15
+        resources:
+          requests:
+            cpu: 200m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        startupProbe:
+          failureThreshold: 300
+          httpGet:
+            host: 127.0.0.1
+            path: /healthz
+            port: 10257
+            scheme: HTTPS
+          periodSeconds: 1
+          timeoutSeconds: 15
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /etc/kubernetes/pki/kube-controller-manager
+          name: keys
+          readOnly: true
+      enableServiceLinks: false
+      hostNetwork: true
+      nodeSelector:
+        node.kubernetes.io/control-plane: ""
+      priorityClassName: system-node-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      tolerations:
+      - operator: Exists
+      volumes:
+      - hostPath:
+          path: /etc/kubernetes/pki/kube-controller-manager
+          type: Directory
+        name: keys
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 1
+    type: RollingUpdate

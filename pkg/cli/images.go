@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func imagesCommand(streams Streams) *cobra.Command {
+	var path string
+	command := &cobra.Command{
+		Use:   "images --config FILE",
+		Short: "List each image and download, by its source and its mirrored name",
+		Args:  cobra.NoArgs,
+		RunE: action(func(context.Context) error {
+			l, err := load(path, withoutSecrets, streams)
+			if err != nil {
+				return err
+			}
+			var lines strings.Builder
+			list := func(kind string, sources map[string]string) {
+				for _, name := range slices.Sorted(maps.Keys(sources)) {
+					fmt.Fprintf(&lines, "%s\t%s\t%s\n", kind, sources[name], name)
+				}
+			}
+			list("image", l.plan.ImageSources())
+			list("download", l.plan.DownloadSources())
+			_, err = io.WriteString(streams.Out, lines.String())
+			return err
+		}),
+	}
+	configFlag(command, &path)
+	return command
+}

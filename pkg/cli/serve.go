@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"strconv"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/serve"
+)
+
+func serveCommand(streams Streams) *cobra.Command {
+	var assets, address string
+	command := &cobra.Command{
+		Use:   "serve --assets FOLDER",
+		Short: "Serve node configs to booting machines, each by its own token",
+		Args:  cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error {
+			ctx, stop := untilSignal(ctx)
+			defer stop()
+			if _, port, err := net.SplitHostPort(address); err != nil || !isPort(port) {
+				return diag.Errorf("--listen takes an address and a port, such as 192.0.2.1:22623, or :22623 for every address")
+			}
+			var oneAtATime sync.Mutex
+			log := func(format string, args ...any) {
+				oneAtATime.Lock()
+				defer oneAtATime.Unlock()
+				streams.say(format, args...)
+			}
+			handler := serve.NewHandler(assets, log)
+			if err := handler.Check(); err != nil {
+				return err
+			}
+			listener, err := net.Listen("tcp", address)
+			if err != nil {
+				return err
+			}
+			log("listening on https://%s", listener.Addr())
+			return handler.Serve(ctx, listener)
+		}),
+	}
+	folderFlag(command, &assets, "assets", "the rendered tree; it need not be there yet")
+	require(command, "assets")
+	command.Flags().StringVar(&address, "listen", "127.0.0.1:22623", "the `address` to listen on")
+	return command
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
+}

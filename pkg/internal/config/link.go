@@ -1,0 +1,98 @@
+package config
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+)
+
+// Interface picks a network interface by its name or its MAC address.
+type Interface struct{ Name, MAC string }
+
+var interfaceName = regexp.MustCompile(`^[A-Za-z][\w.-]{0,14}$`)
+
+func (i *Interface) UnmarshalText(text []byte) error {
+	if mac, err := net.ParseMAC(string(text)); err == nil && len(mac) == 6 {
+		i.MAC = mac.String()
+	} else if i.Name = string(text); !interfaceName.MatchString(i.Name) {
+		return fmt.Errorf("got %q, expected an interface's name, such as eno1, or its MAC address", text)
+	}
+	return nil
+}
+
+func (i Interface) MarshalText() ([]byte, error) { return []byte(i.Name + i.MAC), nil }
+
+// IP is the address of a gateway or a DNS server.
+type IP struct{ netip.Addr }
+
+func (i *IP) UnmarshalText(text []byte) error {
+	ip, err := netip.ParseAddr(string(text))
+	if ip = ip.Unmap(); err != nil || ip.Zone() != "" || !ip.IsGlobalUnicast() && !ip.IsLinkLocalUnicast() {
+		return fmt.Errorf("%q is not the IP address of another machine", text)
+	}
+	i.Addr = ip
+	return nil
+}
+
+// Subnets returns those of a node's addresses that have a prefix length, and so are set statically.
+func (n Node) Subnets() []netip.Prefix {
+	var subnets []netip.Prefix
+	for _, a := range n.Address {
+		if a.Bits > 0 {
+			subnets = append(subnets, netip.PrefixFrom(a.Addr, a.Bits))
+		}
+	}
+	return subnets
+}
+
+// checkLink judges a node's static addresses against its layered settings.
+func (c *Config) checkLink(node Node, settings Machine) {
+	r, subnets := node.Source, node.Subnets()
+	switch {
+	case slices.Contains(node.Address, Address{}) || slices.Contains(settings.Gateway, IP{}):
+		return // already reported
+	case len(subnets) == 0 && len(node.Address) > 0 && len(settings.Gateway)+len(settings.DNS) > 0:
+		r.At("address").Errorf("gateway and dns are for a static address, which needs its prefix length, such as %s/24; for DHCP, write gateway: [] and dns: [] here", node.Address[0].Addr)
+		return
+	case len(subnets) == 0:
+		return
+	case len(subnets) != len(node.Address):
+		r.At("address").Errorf("give each address a prefix length, or none")
+	case settings.Interface == Interface{}:
+		r.At("interface").Errorf("required with a static address: the interface's name, or its MAC address")
+	}
+	for _, subnet := range subnets {
+		for _, taken := range slices.Concat(c.Network.PodCIDR, c.Network.ServiceCIDR) {
+			if taken.Overlaps(subnet) && !taken.Contains(subnet.Addr()) { // the latter is reported with the address
+				r.At("address").Errorf("the subnet %s overlaps the pod or service range %s", subnet.Masked(), taken)
+			}
+		}
+		if !slices.ContainsFunc(settings.Gateway, func(g IP) bool { return g.Is4() == subnet.Addr().Is4() }) {
+			r.At("gateway").Errorf("required for %s: Services and the pod network need a default route", subnet)
+		}
+	}
+	for _, gateway := range settings.Gateway {
+		onLink := gateway.IsLinkLocalUnicast() || slices.ContainsFunc(subnets, func(s netip.Prefix) bool { return s.Contains(gateway.Addr) })
+		if !onLink || node.has(gateway.Addr) {
+			r.At("gateway").Errorf("the gateway %s is not another machine in the subnet of %s", gateway, node.Name)
+		}
+	}
+	if len(settings.DNS) == 0 {
+		r.At("dns").Errorf("required with a static address: CoreDNS does not start on a node that has no DNS server")
+	}
+}
+
+func (c *Config) checkLinks() {
+	check := func(group Machine, nodes []Node) {
+		for _, node := range nodes {
+			c.checkLink(node, Layered(c.MachineDefaults, group, node.Machine))
+		}
+	}
+	check(c.ControlPlane.Machine, c.ControlPlane.Nodes)
+	check(c.Etcd.Machine, c.Etcd.Nodes)
+	for _, pool := range c.Pools {
+		check(pool.Machine, pool.Nodes)
+	}
+}

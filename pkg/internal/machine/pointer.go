@@ -1,0 +1,46 @@
+package machine
+
+import (
+	"bytes"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Pointer is a small config that fetches a machine's real one. It holds no hash of
+// that, so that a renewed certificate changes no machine's user data.
+type Pointer struct {
+	URL, Token string
+	CA         []byte
+}
+
+// fetchScript stands in for cloud-init's #include, which can neither send a token nor
+// trust a CA. Like Ignition it keeps trying, and the later stages read what it fetches.
+const fetchScript = `set -eu
+config=/etc/cloud/cloud.cfg.d/90-render.cfg
+[ ! -e $config ] || exit 0
+umask 077
+printf %s "$3" >/run/render-ca.crt
+until printf 'Authorization: Bearer %s\n' "$2" |
+  curl --fail --silent --show-error --globoff --max-time 60 --cacert /run/render-ca.crt --header @- --output $config.part "$1"; do
+  sleep 5
+done
+mv $config.part $config
+`
+
+func (p Pointer) cloudInit(m *Machine) ([]byte, error) {
+	c := m.early()
+	c.Boot = [][]string{{"sh", "-c", fetchScript, "sh", p.URL, p.Token, string(p.CA)}}
+	return c.encode()
+}
+
+// DecodePointer reads a pointer in either form, and reports whether the text is one.
+func DecodePointer(text []byte) (Pointer, bool) {
+	if !bytes.HasPrefix(text, []byte(cloudConfigHeader)) {
+		return pointerFromIgnition(text)
+	}
+	var c cloudConfig
+	if yaml.Unmarshal(text, &c) != nil || len(c.Boot) != 1 || len(c.Boot[0]) != 7 {
+		return Pointer{}, false
+	}
+	return Pointer{URL: c.Boot[0][4], Token: c.Boot[0][5], CA: []byte(c.Boot[0][6])}, true
+}

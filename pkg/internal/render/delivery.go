@@ -1,0 +1,43 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+)
+
+func (t *tree) pointer(m cluster.Machine, model *machine.Machine) (asset.File, error) {
+	url := string(t.cluster.Config.Delivery.URL) + "/config/" + m.Name
+	if t.keys.IsPlaceholders() {
+		return asset.File{Data: fmt.Appendf(nil, "<fetches %s with a token, trusting %s>\n", url, pki.KubernetesCA.Cert())}, nil
+	}
+	text, err := machine.System(m.Settings.OS).EncodePointer(machine.Pointer{
+		URL: url, Token: secrets.DeliveryToken(t.keys.DeliveryKey(), m.Name), CA: t.keys.Root(pki.KubernetesCA.Cert()).Data,
+	}, model)
+	return asset.File{Data: text, Secret: true}, err
+}
+
+// addDelivery adds what `render serve` needs besides machines/.
+func (t *tree) addDelivery() error {
+	if t.cluster.ConfigServer == "" {
+		return nil
+	}
+	t.files[asset.ServerCert], t.files[asset.ServerKey] = t.keys.Leaf(pki.ConfigServer(t.cluster.Record))
+	t.files[asset.DeliveryKey] = asset.File{Data: []byte(t.keys.DeliveryKey() + "\n"), Secret: true}
+	var members []byte
+	for _, member := range t.cluster.Etcd {
+		members = append(members, member.Name+"\n"...)
+	}
+	t.files[asset.EtcdMembers] = asset.File{Data: members}
+	return nil
+}
+
+// DeliveryPort returns the port of delivery.url.
+func (n *node) DeliveryPort() string {
+	return cmp.Or(n.tree.cluster.Config.Delivery.URL.Parsed().Port(), "443")
+}
