@@ -40,7 +40,7 @@ func TestCoreOneMaster(t *testing.T) {
 		c.cutPowerToMasters()
 	}
 	c.awaitTraffic()
-	if runs := strings.Count(journal(c.masters[0], "render-bootstrap"), "step 1 of"); runs != 1 {
+	if runs := strings.Count(bootstrapLog(c.masters[0]), "step 1 of"); runs != 1 {
 		t.Errorf("render start ran %d times, over four boots", runs)
 	}
 }
@@ -70,7 +70,7 @@ func TestFirstMasterFirst(t *testing.T) {
 		return
 	}
 	c.masters[0].PowerOn()
-	eventually(t, patience, "render start says what it lacks", func() error { return contains(journal(c.masters[0], "render-bootstrap"), "etcd has no quorum") })
+	eventually(t, patience, "render start says what it lacks", func() error { return contains(bootstrapLog(c.masters[0]), "etcd has no quorum") })
 	time.Sleep(90 * time.Second)
 	stopPolling := c.poll()
 	c.masters[1].PowerOn()
@@ -143,7 +143,7 @@ func (c *cluster) poll() (stop func()) {
 }
 
 func (c *cluster) reportHandOver() {
-	text := journal(c.masters[0], "render-bootstrap")
+	text := bootstrapLog(c.masters[0])
 	c.Logf("render start said:\n%s", text)
 	match := regexp.MustCompile(`step 6 of 8, at ([\d.]+) s`).FindStringSubmatch(text)
 	if match == nil {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -34,6 +36,10 @@ type shape struct {
 	top              string // more keys
 	// noRenderer leaves the renderer's image off the masters.
 	noRenderer bool
+	// pointers has the workers boot from pointers/. ubuntu is the OS of all but the first.
+	pointers, ubuntu bool
+	// files makes more inputs, in the sandbox.
+	files func() map[string]string
 }
 
 // cluster is a rendered cluster and its machines, all still off.
@@ -79,6 +85,9 @@ metadata: {name: hello}
 // The first worker is a named node; any others boot the pool's config.
 func newCluster(t *testing.T, s shape) *cluster {
 	s.release = cmp.Or(s.release, tools.Release134)
+	if s.ubuntu {
+		lab.CloudInitRoot(t)
+	}
 	l := lab.New(t, s.release)
 	if l == nil {
 		return nil
@@ -96,25 +105,36 @@ func newCluster(t *testing.T, s shape) *cluster {
 	for i := range s.masters {
 		numbers, config = append(numbers, 10+i), config+"    - "+node(fmt.Sprint("m", i), 10+i)+"\n"
 	}
-	server := "m0"
+	server, poolOS, poolConfig, folder := "m0", "flatcar", "workers.ign", "machines/"
+	if s.ubuntu {
+		poolOS, poolConfig = "ubuntu", "workers.yaml"
+	}
+	if s.pointers {
+		folder = "pointers/"
+	}
 	if s.workers > 0 {
-		server, config = fmt.Sprint("w", s.workers-1), config+"pools: [{name: workers, nodes: ["+node("w0", 20)+"]}]\n"
+		server = fmt.Sprint("w", s.workers-1)
+		config += fmt.Sprintf("pools: [{name: workers, os: %s, nodes: [{<<: %s, os: flatcar}]}]\n", poolOS, node("w0", 20))
 	}
 	network := ""
 	if s.dualStack {
 		network = "  podCIDR: [10.2.0.0/16, 'fd00:2::/56']\n  serviceCIDR: [10.3.0.0/16, 'fd00:3::/112']\n  kubeProxy: nftables\n"
 	}
-	l.Render(map[string]string{"cluster.yaml": config, "hello.yaml": fmt.Sprintf(workload, server)}, network)
+	files := map[string]string{"cluster.yaml": config, "hello.yaml": fmt.Sprintf(workload, server)}
+	if s.files != nil {
+		maps.Copy(files, s.files())
+	}
+	l.Render(files, network)
 	l.Balance(numbers...)
 
 	for i, number := range numbers {
 		name := fmt.Sprint("m", i)
-		if c.masters = append(c.masters, l.NewNode(name, number, name)); !s.noRenderer {
+		if c.masters = append(c.masters, l.NewNode(name, number, "machines/"+name+".ign")); !s.noRenderer {
 			c.masters[i].Preload(l.RendererImage)
 		}
 	}
 	for i := range s.workers {
-		c.workers = append(c.workers, l.NewNode(fmt.Sprint("w", i), 20+i, map[bool]string{true: "w0", false: "workers"}[i == 0]))
+		c.workers = append(c.workers, l.NewNode(fmt.Sprint("w", i), 20+i, folder+map[bool]string{true: "w0.ign", false: poolConfig}[i == 0]))
 	}
 	c.config = restConfig(t, l.Tree.Path("auth/kubeconfig"))
 	return c
@@ -265,6 +285,18 @@ func (c *cluster) awaitControllers() {
 	})
 }
 
-func journal(n *lab.Node, unit string) string {
-	return n.Must("journalctl", "--no-pager", "--output=cat", "--unit", unit)
+// docsBlock returns the first shell block after a heading, so that the docs are what is tested.
+func docsBlock(t *testing.T, page, heading string) string {
+	text, err := os.ReadFile("../docs/" + page)
+	tools.Check(t, err)
+	_, section, _ := strings.Cut(string(text), heading)
+	_, script, found := strings.Cut(section, "```sh\n")
+	if script, _, _ = strings.Cut(script, "```"); !found {
+		t.Fatalf("%s has no shell block under %q", page, heading)
+	}
+	return script
+}
+
+func bootstrapLog(n *lab.Node) string {
+	return n.Must("journalctl", "--no-pager", "--output=cat", "--unit", "render-bootstrap")
 }

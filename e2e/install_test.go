@@ -32,25 +32,16 @@ func newPlainHost(t *testing.T) (*cluster, *lab.Node) {
 	return &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{host}}, host
 }
 
-// installByTheDocs runs the first shell block of a page, from the config's folder.
-func installByTheDocs(t *testing.T, host *lab.Node) {
-	page, err := os.ReadFile("../docs/install.md")
-	tools.Check(t, err)
-	_, script, _ := strings.Cut(string(page), "```sh\n")
-	script, _, _ = strings.Cut(script, "```")
-	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(script, "solo-1", "m0")))
-}
-
 func TestPlainHost(t *testing.T) {
 	c, host := newPlainHost(t)
 	if c == nil {
 		return
 	}
 	other := c.Tree
-	installByTheDocs(t, host)
+	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(docsBlock(t, "install.md", "# "), "solo-1", "m0")))
 	c.Tree.Dir = host.Path("/var/site/assets")
 	c.config = restConfig(t, c.Tree.Path("auth/kubeconfig"))
-	eventually(t, patience, "the bootstrap unit has finished", func() error { return contains(journal(host, "render-bootstrap"), "is up") })
+	eventually(t, patience, "the bootstrap unit has finished", func() error { return contains(bootstrapLog(host), "is up") })
 	c.reportHandOver()
 	eventually(t, patience, "a workload is created", func() error {
 		_, err := c.kubectl("run", "hello", "--image", lab.Busybox, "--", "busybox", "sh", "-c",
@@ -76,7 +67,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	}
 	m := c.masters[0]
 	m.PowerOn()
-	eventually(t, patience, "render start is stuck", func() error { return contains(journal(m, "render-bootstrap"), "step 4 of") })
+	eventually(t, patience, "render start is stuck", func() error { return contains(bootstrapLog(m), "step 4 of") })
 	m.Must("systemctl", "stop", "render-bootstrap")
 	start := m.Command("render", "start", "--assets", "/var/lib/render/assets", "--timeout", "20s")
 	output, _ := start.CombinedOutput()
@@ -91,7 +82,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	_, _ = m.Run("systemctl", "start", "render-bootstrap") // fails
 	time.Sleep(20 * time.Second)                           // four times the pause between restarts
 	state, _ := m.Run("systemctl", "is-failed", "render-bootstrap")
-	if tries := strings.Count(journal(m, "render-bootstrap"), "nonsense: unknown key"); tries != 1 || state != "failed" {
+	if tries := strings.Count(bootstrapLog(m), "nonsense: unknown key"); tries != 1 || state != "failed" {
 		t.Errorf("on bad input the unit tried %d times, and is %s", tries, state)
 	}
 

@@ -23,6 +23,7 @@ type bootSpec struct {
 	Number    int
 	Dir, Root string
 	Flatcar   bool
+	Disk      uint64 // a device number, or 0
 	// Ignition is the config to apply, on a first boot.
 	Ignition, Applier string
 }
@@ -73,11 +74,13 @@ func (s bootSpec) boot() {
 		root.readOnly("/usr")
 	}
 	if s.Ignition != "" {
-		// The applier leaves out users, which are all that it does not support here.
-		run(s.Applier, "--root", string(root), "--offline", "--ignore-unsupported", s.Ignition)
+		s.ignite(string(root))
 	}
 	root.mount("tmpfs", "/run", "mode=755")
 	root.mountDevices()
+	if s.Disk != 0 {
+		orHalt(unix.Mknod(root.path(Disk), unix.S_IFBLK|0o600, int(s.Disk)))
+	}
 	root.mountKernel(mountCgroups)
 
 	orHalt(os.Chdir(string(root)))
@@ -85,6 +88,17 @@ func (s bootSpec) boot() {
 	orHalt(unix.Unmount(".", unix.MNT_DETACH))
 	orHalt(unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, ""))
 	orHalt(syscall.Exec("/lib/systemd/systemd", []string{"systemd"}, []string{"container=lab"}))
+}
+
+// ignite has Ignition's own fetch stage resolve the config, as in an initramfs, since the
+// applier alone does not load a pointer's CA. The applier then leaves out only the users.
+func (s bootSpec) ignite(root string) {
+	engine, fetched := filepath.Join(s.Dir, "ignition"), filepath.Join(s.Dir, "fetched.ign")
+	orHalt(os.Symlink(s.Applier, engine)) // it goes by the name that it is called by
+	orHalt(os.Setenv("IGNITION_CONFIG_FILE", s.Ignition))
+	run(engine, "--platform", "file", "--stage", "fetch", "--root", root, "--log-to-stdout",
+		"--config-cache", fetched, "--state-file", filepath.Join(s.Dir, "ignition.state"), "--neednet", filepath.Join(s.Dir, "neednet"))
+	run(s.Applier, "--root", root, "--offline", "--ignore-unsupported", fetched)
 }
 
 // rootFS is the folder that becomes a node's root.

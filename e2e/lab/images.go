@@ -41,6 +41,7 @@ func podImages(t testing.TB, release tools.Release) map[string]Image {
 	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
 		images[name] = Image{Programs: map[string]string{"/usr/local/bin/" + name: release.Program(t, name)}}
 	}
+	images["etcd"].Programs["/usr/local/bin/etcdutl"] = release.Program(t, "etcdutl")
 	return images
 }
 
@@ -53,7 +54,7 @@ func (l *Lab) imageStore(names []string) string {
 	t, images := l.t, podImages(l.t, l.release)
 	kind := func(name string) string { return strings.Split(path.Base(name), ":")[0] }
 	names = slices.DeleteFunc(append(names, Busybox), func(name string) bool { return images[kind(name)].Programs == nil })
-	key := sha256.Sum256(fmt.Append(read(t, images["flannel"].Programs["/opt/bin/flanneld"]), names, l.root))
+	key := sha256.Sum256(fmt.Append(read(t, images["flannel"].Programs["/opt/bin/flanneld"]), names, images, l.root))
 
 	return filepath.Join(tools.Cached(t, fmt.Sprintf("images-%s-%x", l.release.Kubernetes, key[:4]), func(dir string) {
 		base, err := exec.Command("tar", "--create", "--directory", l.root, "--exclude=./var", "--exclude=./dev/*", "--exclude=./usr/share",

@@ -4,6 +4,7 @@ package lab
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,11 +23,12 @@ type Lab struct {
 	// RendererImage is an archive of the renderer's image.
 	RendererImage string
 
-	t       *testing.T
-	release tools.Release
-	root    string
-	applier string
-	store   string
+	t         *testing.T
+	release   tools.Release
+	root      string
+	applier   string
+	store     string
+	downloads http.Handler
 }
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
@@ -47,7 +49,7 @@ func New(t *testing.T, release tools.Release) *Lab {
 // What the lab needs of a config, all through ordinary keys. Its kernel has no
 // CAP_SYS_RESOURCE, may have swap and cgroup v1, shares its disk, and keeps
 // nf_conntrack_max for the host.
-const labKeys = `downloads: {mirror: "http://` + gateway4 + `:8080"}
+const labKeys = `downloads: {mirror: "http://` + mirrorHost + `:8080"}
 machineDefaults:
   containerd: {restrict_oom_score_adj: true}
   kubelet:

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"net"
 	"net/http"
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
@@ -17,9 +19,10 @@ import (
 
 // The lab's network has documentation addresses. Its gateway is the test itself, and leads nowhere.
 const (
-	bridge   = "lab"
-	gateway4 = "192.0.2.1"
-	gateway6 = "2001:db8::1"
+	bridge     = "lab"
+	gateway4   = "192.0.2.1"
+	gateway6   = "2001:db8::1"
+	mirrorHost = "files.test"
 	// Endpoint is the address of the load balancer.
 	Endpoint = gateway4
 )
@@ -70,8 +73,30 @@ func (l *Lab) serveDownloads() {
 	}
 	serve("/v"+l.release.Kubernetes+"/bin/linux/amd64/", "kubelet", read(l.t, l.release.Program(l.t, "kubelet")))
 	serve("/containernetworking/plugins/releases/download/", "cni-plugins-linux-amd64-*.tgz", archive.Bytes())
+	l.downloads = mux
 	listener := l.listen("8080")
 	go func() { _ = http.Serve(listener, mux) }()
+}
+
+// Proxy runs an HTTP proxy on port 3128 of Endpoint. It answers for the download mirror,
+// and dials nothing. The result tells which user and password came with the requests for a host.
+func (l *Lab) Proxy() (credentials func(host string) string) {
+	var seen sync.Map
+	listener := l.listen("3128")
+	go func() {
+		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			account, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Proxy-Authorization"), "Basic "))
+			if seen.Store(r.URL.Hostname(), string(account)); r.URL.Hostname() == mirrorHost {
+				l.downloads.ServeHTTP(w, r)
+			} else {
+				w.WriteHeader(http.StatusBadGateway)
+			}
+		}))
+	}()
+	return func(host string) string {
+		account, _ := seen.Load(host)
+		return fmt.Sprint(account)
+	}
 }
 
 func (l *Lab) listen(port string) net.Listener {

@@ -26,22 +26,30 @@ type Node struct {
 	boots int
 }
 
-// NewNode returns a machine, still off, whose first boot applies machines/<config>.ign.
-// Its number gives its addresses, and its name is the one that DHCP would give.
+// NewNode returns a machine, still off, whose first boot applies a file of the tree, with Ignition
+// or with cloud-init. Its number gives its addresses, and its name is the one that DHCP would give.
 func (l *Lab) NewNode(name string, number int, config string) *Node {
-	n := l.newNode(name, number, true)
-	n.spec.Ignition = l.Tree.Path("machines/" + config + ".ign")
+	if filepath.Ext(config) == ".ign" {
+		n := l.newNode(name, number, l.root, flatcarLike)
+		n.spec.Ignition, n.spec.Flatcar = l.Tree.Path(config), true
+		return n
+	}
+	n := l.newNode(name, number, CloudInitRoot(l.t), ubuntuLike)
+	tools.Copy(l.t, l.Tree.Path(config), n.Path("/var/lib/cloud/seed/nocloud/user-data"))
+	tools.Check(l.t, os.WriteFile(n.Path("/var/lib/cloud/seed/nocloud/meta-data"), fmt.Appendf(nil, "instance-id: %s\nlocal-hostname: %[1]s\n", name), 0o644))
 	return n
 }
 
 // NewPlainHost returns a machine, still off, with Docker and containerd and no config.
-func (l *Lab) NewPlainHost(name string, number int) *Node { return l.newNode(name, number, false) }
+func (l *Lab) NewPlainHost(name string, number int) *Node {
+	return l.newNode(name, number, l.root, nil)
+}
 
-func (l *Lab) newNode(name string, number int, flatcar bool) *Node {
+func (l *Lab) newNode(name string, number int, root string, osFiles map[string]string) *Node {
 	t := l.t
-	n := &Node{Name: name, lab: l, spec: bootSpec{Name: name, Number: number, Dir: t.TempDir(), Root: l.root, Applier: l.applier, Flatcar: flatcar}}
-	writeOSLayer(t, filepath.Join(n.spec.Dir, "upper"), flatcar)
-	sandbox.Run(t, "cp", "--archive", filepath.Join(l.root, "var"), n.spec.Dir)
+	n := &Node{Name: name, lab: l, spec: bootSpec{Name: name, Number: number, Dir: t.TempDir(), Root: root, Applier: l.applier}}
+	writeOSLayer(t, filepath.Join(n.spec.Dir, "upper"), osFiles)
+	sandbox.Run(t, "cp", "--archive", filepath.Join(root, "var"), n.spec.Dir)
 	tools.Check(t, os.MkdirAll(n.Path("/var/lib/lab/images"), 0o755))
 	if l.store != "" {
 		tools.Check(t, os.RemoveAll(n.Path("/var/lib/containerd")))
@@ -64,8 +72,35 @@ func (n *Node) Preload(archive string) {
 	tools.Copy(n.lab.t, archive, n.Path("/var/lib/lab/images/"+filepath.Base(archive)))
 }
 
+// Disk is where a node finds the disk that AddDisk gave it.
+const Disk = "/dev/lab-disk"
+
+// AddDisk gives the node a blank disk, and returns the file behind it.
+func (n *Node) AddDisk() string {
+	t, image := n.lab.t, n.Path("disk.img")
+	sandbox.Run(t, "truncate", "--size", "1G", image)
+	device, err := os.Open(strings.TrimSpace(sandbox.Run(t, "losetup", "--find", "--show", image)))
+	tools.Check(t, err)
+	t.Cleanup(func() { _ = device.Close() })
+	sandbox.Run(t, "losetup", "--detach", device.Name()) // it is open, so this takes effect when the lab ends, however it does
+	var info unix.Stat_t
+	tools.Check(t, unix.Fstat(int(device.Fd()), &info))
+	n.spec.Disk = info.Rdev
+	return image
+}
+
+// Console returns what the node has printed before systemd, Ignition's log included.
+func (n *Node) Console() string { return string(read(n.lab.t, n.Path("console"))) }
+
 // PowerOn boots the node, and returns once systemd answers.
 func (n *Node) PowerOn() {
+	n.lab.t.Helper()
+	n.Start()
+	n.AwaitBoot()
+}
+
+// Start switches the node on, and does not wait.
+func (n *Node) Start() {
 	t := n.lab.t
 	t.Helper()
 	spec, err := json.Marshal(n.spec)
@@ -88,11 +123,16 @@ func (n *Node) PowerOn() {
 	n.lab.ip(fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:01:%02x netns %d", n.link(), n.spec.Number, n.init.Process.Pid),
 		"link set "+n.link()+" master "+bridge+" up")
 	tools.Check(t, cabled.Close())
+}
 
+// AwaitBoot returns once the node's systemd answers.
+func (n *Node) AwaitBoot() {
+	t := n.lab.t
+	t.Helper()
 	// Until the root has changed, a command would reach the host's own systemd.
 	for deadline := time.Now().Add(time.Minute); !n.runsSystemd(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("%s did not boot:\n%s", n.Name, read(t, n.Path("console")))
+			t.Fatalf("%s did not boot:\n%s", n.Name, n.Console())
 		}
 	}
 	n.spec.Ignition = ""
@@ -140,7 +180,7 @@ func (n *Node) Reconnect() { n.lab.ip("link set " + n.link() + " master " + brid
 // Command returns a command that runs on the node.
 func (n *Node) Command(args ...string) *exec.Cmd {
 	command := exec.Command("nsenter", append([]string{"--all", "--target", fmt.Sprint(n.init.Process.Pid)}, args...)...)
-	command.Env = []string{"PATH=/usr/sbin:/usr/bin:/opt/bin"}
+	command.Env = []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/bin"}
 	return command
 }
 

@@ -11,13 +11,21 @@ import (
 )
 
 // nodeRoot returns the root file system of a node: Debian with systemd, containerd and Docker.
-func nodeRoot(t testing.TB) string {
-	return tools.Cached(t, "node-root-1", func(root string) {
+func nodeRoot(t testing.TB) string { return bootstrapRoot(t, "node-root-1") }
+
+// CloudInitRoot returns the same with cloud-init, to stand in for Ubuntu.
+func CloudInitRoot(t testing.TB) string {
+	tools.Debian(t, "debootstrap")
+	return bootstrapRoot(t, "node-root-cloud-init-1", "cloud-init")
+}
+
+func bootstrapRoot(t testing.TB, name string, more ...string) string {
+	return tools.Cached(t, name, func(root string) {
 		sandbox.Run(t, "debootstrap", "--variant=minbase", "bookworm", root)
 		tree.Write(t, filepath.Join(root, "usr/sbin/policy-rc.d"), []byte("#!/bin/sh\nexit 101\n"), 0o755)
-		sandbox.Run(t, "env", "DEBIAN_FRONTEND=noninteractive", "chroot", root, "apt-get", "install", "--yes", "--no-install-recommends",
+		sandbox.Run(t, "env", append([]string{"DEBIAN_FRONTEND=noninteractive", "chroot", root, "apt-get", "install", "--yes", "--no-install-recommends",
 			"systemd", "dbus", "containerd", "runc", "docker.io", "containernetworking-plugins",
-			"iptables", "nftables", "conntrack", "iproute2", "curl", "ca-certificates")
+			"iptables", "nftables", "conntrack", "iproute2", "curl", "ca-certificates"}, more...)...)
 		sandbox.Run(t, "chroot", root, "sh", "-c", `apt-get clean &&
 			rm -rf /etc/machine-id /etc/hostname /etc/resolv.conf /etc/sysctl.conf /etc/sysctl.d/* /usr/lib/sysctl.d/* /var/lib/apt/lists /var/lib/dbus/machine-id /var/cache/* /usr/share/doc`)
 	})
@@ -35,7 +43,7 @@ var masked = []string{
 
 // everyOS is what any machine of the lab has before it is configured.
 var everyOS = map[string]string{
-	"etc/hosts":              "127.0.0.1 localhost\n::1 localhost\n",
+	"etc/hosts":              "127.0.0.1 localhost\n::1 localhost\n" + gateway4 + " " + mirrorHost + "\n",
 	"etc/resolv.conf":        "nameserver " + gateway4 + "\n",
 	"usr/lib/modules/README": "The kernel is the host's, and a node loads nothing into it.\n",
 	// Flatcar has the same, so that a first boot enables only what Ignition asks for.
@@ -53,16 +61,20 @@ Environment=CONTAINERD_CONFIG=/usr/share/containerd/config.toml
 ExecStart=
 ExecStart=/usr/bin/containerd --config ${CONTAINERD_CONFIG}
 `,
-	"usr/lib/tmpfiles.d/resolver.conf": "d /run/systemd/resolve\nC /run/systemd/resolve/resolv.conf - - - - /etc/resolv.conf\n",
+	"usr/lib/tmpfiles.d/resolver.conf": resolvedLike,
+}
+
+const resolvedLike = "d /run/systemd/resolve\nC /run/systemd/resolve/resolv.conf - - - - /etc/resolv.conf\n"
+
+// ubuntuLike keeps cloud-init to its seed on disk, so that it looks for no metadata service, and off the host's disk.
+var ubuntuLike = map[string]string{
+	"etc/cloud/cloud.cfg.d/99-lab.cfg": "datasource_list: [NoCloud]\nnetwork: {config: disabled}\ngrowpart: {mode: 'off'}\nresize_rootfs: false\nlocale: false\n",
+	"usr/lib/tmpfiles.d/resolver.conf": resolvedLike,
 }
 
 // writeOSLayer writes what lies over the node root in a machine's OS image.
-func writeOSLayer(t testing.TB, dir string, flatcar bool) {
-	layers := []map[string]string{everyOS}
-	if flatcar {
-		layers = append(layers, flatcarLike)
-	}
-	for _, files := range layers {
+func writeOSLayer(t testing.TB, dir string, own map[string]string) {
+	for _, files := range []map[string]string{everyOS, own} {
 		for name, text := range files {
 			tree.Write(t, filepath.Join(dir, name), []byte(text), 0o644)
 		}

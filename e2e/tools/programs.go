@@ -27,12 +27,14 @@ var (
 	Release137 = Release{Kubernetes: "1.37.2", etcd: "3.7.4", fromSource: true}
 )
 
-// Program returns the path of etcd, or of one of Kubernetes' programs.
+// Program returns the path of one of etcd's programs, or of one of Kubernetes'.
 func (r Release) Program(t testing.TB, name string) string {
 	t.Helper()
 	switch {
 	case name == "etcd":
 		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.etcd, "", Build{})
+	case name == "etcdutl":
+		return GoProgram(t, "etcdutl", "go.etcd.io/etcd/etcdutl/v3", r.etcd, "", Build{})
 	case r.fromSource:
 		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
 	}
