@@ -35,13 +35,13 @@ import (
 )
 
 func TestCoreControlPlane(t *testing.T) {
-	t.Run("IPv4", func(t *testing.T) { testControlPlane(t, tools.Release134, "192.0.2.10", "") })
-	t.Run("IPv6", func(t *testing.T) {
-		testControlPlane(t, tools.Release134, "2001:db8::10", `network: {podCIDR: "fd00:2::/56", serviceCIDR: "fd00:3::/112"}`)
-	})
+	testControlPlane(t, tools.Release134, "192.0.2.10", "")
 }
 
 func TestControlPlane(t *testing.T) {
+	t.Run("IPv6", func(t *testing.T) {
+		testControlPlane(t, tools.Release134, "2001:db8::10", `network: {podCIDR: "fd00:2::/56", serviceCIDR: "fd00:3::/112"}`)
+	})
 	t.Run("1.33-RSA", func(t *testing.T) {
 		testControlPlane(t, tools.Release133, "192.0.2.10", "pki: {keyAlgorithm: rsa-2048}")
 	})
