@@ -12,6 +12,8 @@ linters:
             - "**/pkg/internal/diag/*.go"
             - "**/pkg/internal/release/*.go"
             - "**/pkg/internal/config/*.go"
+            - "**/pkg/internal/platform/*.go"
+            - "**/pkg/internal/progress/*.go"
             - "**/pkg/internal/cluster/*.go"
             - "**/pkg/internal/host/*.go"
             - "**/pkg/internal/asset/*.go"
@@ -27,6 +29,7 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/secrets, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
@@ -45,6 +48,7 @@ linters:
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
@@ -54,6 +58,7 @@ linters:
           files: ["**/pkg/internal/outdir/*.go"]
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}

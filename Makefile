@@ -19,7 +19,7 @@ golden:
 
 bench:
 	go test ./cmd/... -run '^$$' -bench FirstRender -benchtime 20x
-	go test ./cmd/... -run '^$$' -bench Serve -benchtime 3x
+	go test ./cmd/... -run '^$$' -bench 'Serve|Pools' -benchtime 3x
 
 lint:
 	go vet ./...

@@ -72,17 +72,10 @@ pools: [{name: workers}]
 %s
 `, release.Kubernetes, address, more)})
 
-	master := assets.Unpack(t, "m0")
-	tools.Check(t, os.CopyFS(filepath.Join(master, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
-	processes := []process{startPod(t, release, filepath.Join(master, "etc/kubernetes/manifests/etcd.yaml"), master)}
-	for _, name := range slices.Sorted(maps.Keys(tree.Files(t, assets.Path("bootstrap-manifests")))) {
-		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+name), master))
-	}
-
+	master, processes := startPlane(t, release, assets, "m0")
 	adminConfig := restConfig(t, assets.Path("auth/kubeconfig"))
 	admin := kubernetes.NewForConfigOrDie(adminConfig)
-	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
-	createManifests(t, adminConfig, assets)
+	createAll(t, adminConfig, tree.Files(t, assets.Path("manifests")))
 
 	// The guard approves certificates. What it seeds in this root, no kubelet runs.
 	tools.Copy(t, tools.Renderer(t), filepath.Join(master, "render"))
@@ -124,14 +117,13 @@ func (f failOnWarning) HandleWarningHeader(_ int, _, text string) {
 	f.t.Errorf("the API server warns: %s", text)
 }
 
-// createManifests posts each file once, in path order, as bootkube does.
-func createManifests(t *testing.T, config *rest.Config, assets tree.Tree) {
+// createAll posts each file once, in path order, as bootkube does.
+func createAll(t *testing.T, config *rest.Config, files map[string]string) {
 	config = rest.CopyConfig(config)
 	config.WarningHandler = failOnWarning{t}
 	groups, err := restmapper.GetAPIGroupResources(kubernetes.NewForConfigOrDie(config).Discovery())
 	tools.Check(t, err)
 	mapper, api := restmapper.NewDiscoveryRESTMapper(groups), dynamic.NewForConfigOrDie(config)
-	files := tree.Files(t, assets.Path("manifests"))
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		var object unstructured.Unstructured
 		tools.Check(t, yaml.UnmarshalStrict([]byte(files[name]), &object))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,12 +9,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
 )
 
 // process is a pod's program, run without a kubelet.
@@ -77,4 +80,18 @@ func (p process) denials(t *testing.T) []string {
 		return !strings.Contains(line, "is forbidden: User") && !strings.Contains(line, "RBAC") &&
 			!strings.Contains(line, "Unauthorized") && !strings.Contains(line, "Unable to authenticate")
 	})
+}
+
+// startPlane runs the first master's etcd and bootstrap pods, and waits for the API. It also returns that master's files.
+func startPlane(t *testing.T, release tools.Release, assets tree.Tree, name string) (string, []process) {
+	master := assets.Unpack(t, name)
+	tools.Check(t, os.CopyFS(filepath.Join(master, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
+	processes := []process{startPod(t, release, filepath.Join(master, "etc/kubernetes/manifests/etcd.yaml"), master)}
+	for _, file := range slices.Sorted(maps.Keys(tree.Files(t, assets.Path("bootstrap-manifests")))) {
+		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+file), master))
+	}
+
+	admin := client(t, assets.Path("auth/kubeconfig"))
+	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
+	return master, processes
 }

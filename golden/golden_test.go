@@ -1,6 +1,6 @@
-// Package golden holds the renderer to its expected output. Each example has a
-// whole review tree in trees/; each config in variants/ has its diff against the
-// minimal one in diffs/. They show change, not correctness: that is for e2e/.
+// Package golden holds the renderer to its expected output. Some examples have a whole
+// review tree in trees/. The others, and each config in variants/, have their diff against
+// the minimal one in diffs/. They show change, not correctness: that is for e2e/.
 package golden
 
 import (
@@ -26,14 +26,21 @@ var update = flag.Bool("update", false, "rewrite the expected files")
 // expectedFolders hold nothing but what this test writes.
 var expectedFolders = []string{"trees", "diffs"}
 
+var wholeTrees = []string{"minimal", "metal", "dual-stack", "site"}
+
 func TestGolden(t *testing.T) {
 	got := map[string]string{}
+	base := review(t, "../examples/minimal/cluster.yaml")
 	for _, config := range glob(t, "../examples/*/cluster.yaml") {
+		example := path.Base(path.Dir(config))
+		if !slices.Contains(wholeTrees, example) {
+			got["diffs/"+example+".diff"] = unified(t, base, review(t, config))
+			continue
+		}
 		for name, text := range review(t, config) {
-			got[path.Join("trees", path.Base(path.Dir(config)), name)] = text
+			got[path.Join("trees", example, name)] = text
 		}
 	}
-	base := review(t, "../examples/minimal/cluster.yaml")
 	for _, config := range glob(t, "variants/*.yaml") {
 		got["diffs/"+strings.TrimSuffix(path.Base(config), ".yaml")+".diff"] = unified(t, base, review(t, config))
 	}

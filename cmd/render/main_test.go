@@ -9,9 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -192,33 +190,4 @@ func TestFailedWriteKeepsTheEarlierTree(t *testing.T) {
 	if diff := cmp.Diff(before, files(t, out)); diff != "" {
 		t.Error(diff)
 	}
-}
-
-// BenchmarkFirstRender times the whole process, keys and syncs included. RENDER_BENCH_CONFIG names another config.
-func BenchmarkFirstRender(b *testing.B) {
-	binary, config := build(b), configs[0]
-	if other := os.Getenv("RENDER_BENCH_CONFIG"); other != "" {
-		config = other
-	}
-	var peak float64
-	for b.Loop() {
-		command := exec.Command(binary, "--config", config, "--out", filepath.Join(b.TempDir(), "out"))
-		mustRun(b, command)
-		peak = max(peak, peakMiB(command))
-	}
-	b.ReportMetric(peak, "peak-MiB")
-}
-
-func build(b *testing.B) string {
-	binary := filepath.Join(b.TempDir(), "render")
-	mustRun(b, exec.Command("go", "build", "-o", binary, "."))
-	return binary
-}
-
-func peakMiB(ended *exec.Cmd) float64 {
-	peak := float64(ended.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" { // which counts bytes, not KiB
-		return peak / 1024
-	}
-	return peak
 }

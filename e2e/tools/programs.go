@@ -116,3 +116,25 @@ func build(t testing.TB, dir, name, pkg string) string {
 	}
 	return binary
 }
+
+// Module returns the folder of a Go module, given as path@version.
+func Module(t testing.TB, module string) string {
+	t.Helper()
+	var download struct{ Dir string }
+	Check(t, json.Unmarshal(Go(t, os.TempDir(), nil, "mod", "download", "-json", module), &download))
+	return download.Dir
+}
+
+// ClusterAPIModule holds Cluster API's core controller, its CRDs and its webhooks.
+const ClusterAPIModule = "sigs.k8s.io/cluster-api@v1.14.2"
+
+// ClusterAPI returns the path of that controller.
+func ClusterAPI(t testing.TB) string {
+	t.Helper()
+	module, version, _ := strings.Cut(ClusterAPIModule, "@")
+	return filepath.Join(Cached(t, "cluster-api-"+version, func(dir string) {
+		Go(t, dir, nil, "mod", "init", "build")
+		Go(t, dir, nil, "mod", "edit", "-require", ClusterAPIModule, "-replace", module+"/api="+module+"/api@"+version)
+		Go(t, dir, nil, "build", "-mod=mod", "-ldflags=-s -w", "-o", "manager", module+"/core")
+	}), "manager")
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/apply"
 	"github.com/renderer/renderer/pkg/internal/backup"
 	"github.com/renderer/renderer/pkg/internal/boot"
 	"github.com/renderer/renderer/pkg/internal/diag"
@@ -46,7 +47,7 @@ func startCommand(streams Streams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tree, err := boot.NewTree(assets, files)
+			tree, err := apply.NewTree(assets, files)
 			if err != nil {
 				return err
 			}

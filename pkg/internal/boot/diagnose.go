@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +10,12 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/progress"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
@@ -55,19 +53,14 @@ func (p *Plane) whyNoAPI(ctx context.Context, probe error) error {
 	if Absent(probe) {
 		return p.staticPodProblem(p.apiServerPod(), "is not listening")
 	}
-	return problem{"the pod " + p.apiServerPod() + " is not ready", probe.Error()}
+	return problem("the pod "+p.apiServerPod()+" is not ready", probe.Error())
 }
 
-// problem is why a wait goes on. Its detail changes too often to be printed each time it does.
-type problem struct{ summary, detail string }
-
-func (p problem) Error() string { return p.summary + ": " + p.detail }
-
-func (p *Plane) staticPodProblem(pod, state string) problem {
+func (p *Plane) staticPodProblem(pod, state string) error {
 	if line := p.lastLogLine(pod); line != "" {
-		return problem{"the pod " + pod + " " + state, "its log ends: " + line}
+		return problem("the pod "+pod+" "+state, "its log ends: "+line)
 	}
-	return problem{"the pod " + pod + " has not started", "if this lasts, `journalctl -u kubelet-download -u kubelet` says why"}
+	return problem("the pod "+pod+" has not started", "if this lasts, `journalctl -u kubelet-download -u kubelet` says why")
 }
 
 const logTail = 4096
@@ -88,27 +81,8 @@ func (p *Plane) lastLogLine(pod string) string {
 	}
 	defer func() { _ = file.Close() }()
 	tail, _ := io.ReadAll(io.NewSectionReader(file, max(latest.Size()-logTail, 0), logTail))
-	fields := strings.SplitN(lastLine(string(tail)), " ", 4) // time, stream, tag, text
+	fields := strings.SplitN(kube.LastLine(string(tail)), " ", 4) // time, stream, tag, text
 	return fields[len(fields)-1]
 }
 
-func lastLine(text string) string {
-	text = strings.TrimSpace(text)
-	return text[strings.LastIndexByte(text, '\n')+1:]
-}
-
-// podProblem says what its status has to say about a pod that is not Ready.
-func podProblem(pod *corev1.Pod) problem {
-	p := problem{"the pod " + pod.Name + " is not Ready", strings.ToLower(string(pod.Status.Phase))}
-	for _, c := range slices.Backward(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)) {
-		switch ended, waiting := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated), c.State.Waiting; {
-		case c.Ready:
-		case ended != nil && ended.ExitCode != 0:
-			p.summary = "the pod " + pod.Name + " has crashed"
-			p.detail = fmt.Sprintf("%s ended with status %d: %s", c.Name, ended.ExitCode, lastLine(ended.Message))
-		case waiting != nil && waiting.Message != "":
-			p.summary, p.detail = "the pod "+pod.Name+" cannot start", waiting.Reason+": "+waiting.Message
-		}
-	}
-	return p
-}
+func problem(summary, detail string) error { return progress.Problem{Summary: summary, Detail: detail} }

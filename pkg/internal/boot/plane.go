@@ -21,11 +21,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
 	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/progress"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
-
-// Log prints one line of progress.
-type Log func(format string, args ...any)
 
 // Plane is the control plane on this master. Whoever seeds or withdraws holds the lock on host.State.
 type Plane struct {
@@ -36,13 +34,13 @@ type Plane struct {
 	Own map[string]*kube.Client
 
 	asKubelet *kube.Client // on loopback
-	log       Log
+	log       progress.Log
 	answered  bool // since the API server was last seeded
 	lastNudge time.Time
 }
 
 // NewPlane returns the plane of this master, seen with the credentials in kubeconfig.
-func NewPlane(node host.Identity, kubeconfig string, log Log) (*Plane, error) {
+func NewPlane(node host.Identity, kubeconfig string, log progress.Log) (*Plane, error) {
 	credentials, err := kube.Load(kubeconfig)
 	if err != nil {
 		return nil, err

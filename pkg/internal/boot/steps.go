@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/renderer/renderer/pkg/internal/apply"
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/kube"
-	"github.com/renderer/renderer/pkg/internal/object"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
@@ -25,7 +25,7 @@ func (s *starter) seed(ctx context.Context) error {
 		if s.Node.Hosting == config.Static || s.Probe(ctx, program) == nil {
 			continue
 		}
-		if err := s.Seed(program, s.tree.bootstrapPod(program)); err != nil {
+		if err := s.Seed(program, bootstrapPod(s.tree, program)); err != nil {
 			return err
 		}
 	}
@@ -33,7 +33,7 @@ func (s *starter) seed(ctx context.Context) error {
 }
 
 func (s *starter) awaitAPI(ctx context.Context) error {
-	return s.until(ctx, "the API", func(ctx context.Context) error {
+	return s.log.Until(ctx, "the API", func(ctx context.Context) error {
 		if err := s.AwaitAPI(ctx); err != nil {
 			return s.whyNoAPI(ctx, err)
 		}
@@ -41,48 +41,25 @@ func (s *starter) awaitAPI(ctx context.Context) error {
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
-		if s.rejoining = record.Data[cluster.BootstrappedKey] != ""; s.rejoining {
-			s.log("the cluster has been bootstrapped and is at revision %s; nothing of this tree (%s) is applied", record.Data[cluster.RevisionKey], s.tree.revision)
+		s.resuming = record.Data[cluster.PoolsPendingKey] == "true" && record.Data[cluster.RevisionKey] == s.tree.Revision
+		if s.rejoining = record.Data[cluster.BootstrappedKey] != ""; s.rejoining && !s.resuming {
+			s.log("the cluster has been bootstrapped and is at revision %s; nothing of this tree (%s) is applied", record.Data[cluster.RevisionKey], s.tree.Revision)
 		}
 		return nil
 	})
 }
 
-func (s *starter) applyManifests(ctx context.Context) error { return s.apply(ctx, asset.Manifests) }
-
-// apply goes round until every object is in. One that fails holds up no other, since
-// it may be waiting for a later one, such as the server of a webhook.
-func (s *starter) apply(ctx context.Context, folder string) error {
-	pending := kube.InApplyOrder(s.tree.objects[folder])
-	if s.rejoining || len(pending) == 0 {
+func (s *starter) applyManifests(ctx context.Context) error {
+	if s.rejoining {
 		return nil
 	}
-	total := len(pending)
-	err := s.until(ctx, "the API to take "+folder+"/", func(ctx context.Context) error {
-		var first error
-		var refused diag.Faults
-		pending = slices.DeleteFunc(pending, func(o object.Object) bool {
-			err := s.API.Apply(ctx, o)
-			if faults, final := diag.As(err); final {
-				refused = append(refused, faults...)
-			} else if err != nil && first == nil {
-				first = problem{o.ID().String(), err.Error()}
-			}
-			return err == nil
-		})
-		if len(refused) > 0 {
-			return refused
-		}
-		return first
-	})
-	if err == nil {
-		s.log("applied the %d objects of %s/", total, folder)
-	}
-	return err
+	return s.applier().Folders(ctx, asset.Manifests)
 }
+
+func (s *starter) applier() apply.Applier { return apply.Applier{API: s.API, Tree: s.tree, Log: s.log} }
 
 func (s *starter) awaitOwnPods(ctx context.Context) error {
-	return s.until(ctx, "the control plane's own pods", func(ctx context.Context) error {
+	return s.log.Until(ctx, "the control plane's own pods", func(ctx context.Context) error {
 		if err := s.AwaitAPI(ctx); err != nil {
 			return s.whyNoAPI(ctx, err)
 		}
@@ -109,17 +86,17 @@ func (s *starter) checkOwnPod(ctx context.Context, program string, pods []corev1
 	case pod == nil:
 		return s.whyNoPod(ctx, program)
 	case !kube.PodReady(pod):
-		return podProblem(pod)
+		return kube.PodProblem(pod)
 	}
 	if err := s.Probe(ctx, program); err != nil {
-		return problem{"the pod " + pod.Name + " does not answer", err.Error()}
+		return problem("the pod "+pod.Name+" does not answer", err.Error())
 	}
 	return nil
 }
 
 func (s *starter) whyNoPod(ctx context.Context, program string) error {
 	if _, err := kube.Get[corev1.Node](ctx, s.API, kube.Nodes+"/"+s.Node.Name); err != nil {
-		return problem{"the node " + s.Node.Name + " has not registered", "if this lasts, `journalctl -u kubelet` says why"}
+		return problem("the node "+s.Node.Name+" has not registered", "if this lasts, `journalctl -u kubelet` says why")
 	}
 	var details []string
 	for _, maker := range []string{staticpod.ControllerManager, staticpod.Scheduler} {
@@ -129,7 +106,7 @@ func (s *starter) whyNoPod(ctx context.Context, program string) error {
 			details = append(details, staticpod.BootstrapPrefix+maker+" has not started")
 		}
 	}
-	return problem{"the DaemonSet " + program + " has no pod on this node", strings.Join(details, "; ")}
+	return problem("the DaemonSet "+program+" has no pod on this node", strings.Join(details, "; "))
 }
 
 func (s *starter) handOver(ctx context.Context) error {
@@ -139,7 +116,7 @@ func (s *starter) handOver(ctx context.Context) error {
 		}
 	}
 	s.unlock() // from here on, the guard looks after the plane
-	return s.until(ctx, "the bootstrap pods to end", func(ctx context.Context) error {
+	return s.log.Until(ctx, "the bootstrap pods to end", func(ctx context.Context) error {
 		pods, err := s.API.SystemPods(ctx, s.Node.Name)
 		for _, pod := range pods {
 			if pod.Labels["tier"] == staticpod.BootstrapTier {
@@ -150,13 +127,12 @@ func (s *starter) handOver(ctx context.Context) error {
 	})
 }
 
-func (s *starter) applyPools(ctx context.Context) error {
-	if !s.tree.record.PodNetwork {
+func (s *starter) awaitOwnNode(ctx context.Context) error {
+	if !s.tree.Record.PodNetwork {
 		s.log("not waiting for nodes: none is Ready until you install a pod network")
-	} else if err := s.until(ctx, "this node to be Ready", s.checkOwnNode); err != nil {
-		return err
+		return nil
 	}
-	return s.apply(ctx, asset.Pools)
+	return s.log.Until(ctx, "this node to be Ready", s.checkOwnNode)
 }
 
 func (s *starter) checkOwnNode(ctx context.Context) error {
@@ -166,27 +142,42 @@ func (s *starter) checkOwnNode(ctx context.Context) error {
 		return err
 	}
 	// A node is Ready once a network's config file is there, even if its daemon then crashes.
+	// A cloud's controllers are not waited for: what they lack is mended outside, with the cluster up.
 	for _, pod := range pods {
-		if owner := metav1.GetControllerOf(&pod); pod.Spec.HostNetwork && owner != nil && owner.Kind == "DaemonSet" && !kube.PodReady(&pod) {
-			return podProblem(&pod)
+		if owner := metav1.GetControllerOf(&pod); pod.Spec.HostNetwork && owner != nil && owner.Kind == "DaemonSet" && pod.Labels["tier"] != "cloud" && !kube.PodReady(&pod) {
+			return kube.PodProblem(&pod)
 		}
 	}
 	if ready := kube.NodeReady(node); ready.Status != corev1.ConditionTrue {
-		return problem{"it is not", ready.Message}
+		return problem("it is not", ready.Message)
 	}
 	return nil
 }
 
-func (s *starter) applyAddons(ctx context.Context) error {
-	if s.rejoining || len(s.tree.objects[asset.Addons]) == 0 {
-		return nil
+// applyRest applies the pools together with the add-ons. Cluster API is one of those, and another may need a worker.
+func (s *starter) applyRest(ctx context.Context) error {
+	var folders []string
+	if !s.rejoining {
+		folders = append(folders, asset.Addons)
 	}
-	if s.tree.record.PodNetwork {
-		if err := s.until(ctx, "a node that can take the add-ons", s.checkAnyNode); err != nil {
+	hasPools := len(s.tree.Objects[asset.Pools]) > 0
+	switch {
+	case hasPools && (!s.rejoining || s.resuming):
+		missing, err := s.applier().MissingForPools(ctx)
+		if err != nil {
+			return err
+		}
+		if s.poolsPending = missing != ""; s.poolsPending {
+			s.log("pools/ is not applied, so there will be no workers: Cluster API is not installed (%s). Install it, and run `render start --assets %s` here again", missing, s.tree.Dir)
+		} else {
+			folders = append(folders, asset.Pools)
+		}
+	case !s.rejoining && len(s.tree.Objects[asset.Addons]) > 0 && s.tree.Record.PodNetwork:
+		if err := s.log.Until(ctx, "a node that can take the add-ons", s.checkAnyNode); err != nil {
 			return err
 		}
 	}
-	return s.apply(ctx, asset.Addons)
+	return s.applier().Folders(ctx, folders...)
 }
 
 // checkAnyNode looks for a Ready worker, or a Ready master that is open to other pods.
@@ -205,10 +196,13 @@ func (s *starter) checkAnyNode(ctx context.Context) error {
 }
 
 func (s *starter) finish(ctx context.Context) error {
-	if s.rejoining {
+	data := map[string]string{cluster.PoolsPendingKey: strconv.FormatBool(s.poolsPending)}
+	if !s.rejoining {
+		data[cluster.BootstrappedKey], data[cluster.RevisionKey] = "true", s.tree.Revision
+	} else if !s.resuming {
 		return nil
 	}
-	return s.until(ctx, "the API to take the record", func(ctx context.Context) error {
-		return s.API.SetData(ctx, cluster.RecordName, map[string]string{cluster.BootstrappedKey: "true", cluster.RevisionKey: s.tree.revision})
+	return s.log.Until(ctx, "the API to take the record", func(ctx context.Context) error {
+		return s.API.SetData(ctx, cluster.RecordName, data)
 	})
 }

@@ -30,6 +30,8 @@ type Machine struct {
 	Etcd     bool
 	Disk     string // for etcd
 	Settings config.Machine
+	// Deployments are those of a pool whose machines Cluster API creates.
+	Deployments []Deployment
 	// Source is the node's or the pool's place in the config.
 	Source diag.Report
 }
@@ -64,10 +66,10 @@ func New(cfg *config.Config) *Cluster {
 func (c *Cluster) addPool(pool config.Pool) {
 	record := Pool{Name: pool.Name}
 	c.Machines = append(c.Machines, Machine{
-		Node: Node{Name: pool.Name}, Pool: pool.Name, Source: pool.Source,
+		Node: Node{Name: pool.Name}, Pool: pool.Name, Source: pool.Source, Deployments: deployments(c.Config, pool),
 		Settings: withLabel(config.Layered(c.Config.MachineDefaults, pool.Machine), config.PoolLabel, pool.Name),
 	})
-	for _, node := range pool.Nodes {
+	for _, node := range c.Config.NodesOf(pool) {
 		m := c.named(node, pool.Machine)
 		m.Pool, m.Settings = pool.Name, withLabel(m.Settings, config.PoolLabel, pool.Name)
 		record.Nodes, c.Machines = append(record.Nodes, m.Node), append(c.Machines, m)

@@ -17,7 +17,7 @@ type Record struct {
 	Name       string          `json:"name"`
 	Renderer   string          `json:"renderer"`
 	Kubernetes string          `json:"kubernetes"`
-	Platform   config.Platform `json:"platform"`
+	Platform   string          `json:"platform"`
 	Hosting    config.Hosting  `json:"hosting"`
 	Endpoint   config.Endpoint `json:"endpoint"`
 	ExtraSANs  []config.SAN    `json:"extraSANs,omitempty"`
@@ -35,12 +35,13 @@ type Record struct {
 	Pools        []Pool `json:"pools,omitempty"`
 }
 
-// The ConfigMap that holds the record, and its keys. `render start` adds the last two.
+// The ConfigMap that holds the record, and its keys. `render start` adds the last three.
 const (
 	RecordName      = "cluster-config"
 	RecordKey       = "cluster.yaml"
 	BootstrappedKey = "bootstrapped"
 	RevisionKey     = "revision"
+	PoolsPendingKey = "pools-pending"
 )
 
 // ParseRecord reads the record from the data of its ConfigMap.
@@ -81,7 +82,7 @@ func newRecord(cfg *config.Config) Record {
 		Name:          cfg.Name,
 		Renderer:      release.Renderer,
 		Kubernetes:    cfg.Kubernetes.String(),
-		Platform:      cfg.Platform,
+		Platform:      cfg.Platform.Traits().Name,
 		Hosting:       cfg.ControlPlane.Hosting,
 		Endpoint:      cfg.API.Endpoint,
 		ExtraSANs:     cfg.API.ExtraSANs,

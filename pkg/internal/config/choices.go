@@ -5,44 +5,29 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
 // choose sets into to the option that text names, in any letter case.
-func choose[T ~string](into *T, text []byte, options ...T) error {
-	names := make([]string, len(options))
-	for i, option := range options {
-		if names[i] = string(option); strings.EqualFold(names[i], string(text)) {
+func choose(into *string, text []byte, options ...string) error {
+	for _, option := range options {
+		if strings.EqualFold(option, string(text)) {
 			*into = option
 			return nil
 		}
 	}
-	return fmt.Errorf("got %q, expected one of: %s", text, strings.Join(names, ", "))
+	return fmt.Errorf("got %q, expected one of: %s", text, strings.Join(options, ", "))
 }
 
-// Platform is where the machines run.
-type Platform string
+// chooser is a type that has one of a few values. The decoder takes any letter case, and the schema lists them.
+type chooser interface{ Choices() []string }
 
-// Metal is any machine that the user provisions from machines/.
-const Metal Platform = "metal"
-
-// decodeNode takes both `platform: metal` and `platform: {metal: {}}`.
-func (p *Platform) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
-	if node.Kind == yaml.ScalarNode {
-		reject(r, choose(p, []byte(node.Value), Metal))
-		return
+func names[T ~string](options ...T) []string {
+	all := make([]string, len(options))
+	for i, option := range options {
+		all[i] = string(option)
 	}
-	for _, e := range d.entries(r, node) {
-		at := r.At(e.key.Value)
-		if reject(at, choose(p, []byte(e.key.Value), Metal)); at.Rejected() || isNull(e.value) {
-			continue
-		}
-		for _, setting := range d.entries(at, e.value) {
-			unknownKey(at, setting.key, nil)
-		}
-	}
+	return all
 }
 
 // Waiver names a disputed check that the user has chosen to pass over.
@@ -52,12 +37,13 @@ type Waiver string
 const (
 	EvenEtcd     Waiver = "even-etcd"
 	RebootQuorum Waiver = "reboot-quorum"
+	BigUserData  Waiver = "big-user-data"
 )
 
-func (w *Waiver) UnmarshalText(text []byte) error { return choose(w, text, EvenEtcd, RebootQuorum) }
+func (Waiver) Choices() []string { return names(EvenEtcd, RebootQuorum, BigUserData) }
 
-// disputed reports an error that the user may waive, and names the waiver.
-func (c *Config) disputed(r diag.Report, waiver Waiver, format string, args ...any) {
+// Disputed reports an error that the user may waive, and names the waiver.
+func (c *Config) Disputed(r diag.Report, waiver Waiver, format string, args ...any) {
 	if !slices.Contains(c.Allow, waiver) {
 		r.Errorf("%s; to go on regardless, add `allow: [%s]`", fmt.Sprintf(format, args...), waiver)
 	}

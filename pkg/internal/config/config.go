@@ -24,7 +24,7 @@ type Config struct {
 	Kubernetes      Version      `json:"kubernetes"`
 	API             API          `json:"api,omitzero"`
 	SSHKeys         []SSHKey     `json:"sshKeys,omitzero"`
-	Platform        Platform     `json:"platform,omitzero"`
+	Platform        Platform     `json:"platform"`
 	Network         Network      `json:"network,omitzero"`
 	ControlPlane    ControlPlane `json:"controlPlane"`
 	Etcd            Etcd         `json:"etcd,omitzero"`
@@ -50,7 +50,7 @@ type Config struct {
 func Load(name string, text []byte, files Files) (*Config, error) {
 	root, report := parse(name, text)
 	c := &Config{Source: report}
-	if root != nil && decodeDocument(report, root, c) {
+	if root != nil && decodeDocument(report, root, c) && c.withinLimits() {
 		for _, t := range c.texts {
 			if err := files.read(t); err != nil {
 				return nil, err
@@ -79,7 +79,6 @@ func (c Config) Canonical() ([]byte, error) {
 }
 
 func (c *Config) setDefaults() {
-	setDefault(&c.Platform, Metal)
 	setDefault(&c.ControlPlane.Hosting, SelfHosted)
 	setDefault(&c.ControlPlane.Bootstrap, RenderStart)
 	setDefault(&c.Images.Bootkube, "quay.io/coreos/bootkube:v0.14.0")
@@ -88,6 +87,7 @@ func (c *Config) setDefaults() {
 	c.PKI.setDefaults()
 	c.Etcd.setDefaults(c.Source.At("etcd"))
 	c.API.setDefaults(c)
+	c.setPoolDefaults()
 }
 
 func setDefault[T comparable](field *T, value T) {
@@ -107,15 +107,14 @@ func (c *Config) check(r diag.Report) {
 	c.ControlPlane.check(r.At("controlPlane"))
 	c.checkEtcd(r)
 	c.MachineDefaults.check(r.At("machineDefaults"))
-	for _, p := range c.Pools {
-		p.check(p.Source)
-	}
+	c.checkPools()
+	c.checkPlatform()
 	c.checkNames()
 	c.checkAddresses()
 	c.checkLinks()
 	c.Images.check(r.At("images"))
 	c.Proxy.check(r.At("proxy"))
-	c.Delivery.check(r.At("delivery"), c.ControlPlane.Nodes)
+	c.Delivery.check(r.At("delivery"), c)
 	for i, ca := range c.TrustedCAs {
 		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
 	}

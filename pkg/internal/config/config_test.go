@@ -64,7 +64,7 @@ func TestFaults(t *testing.T) {
 		{base + "api: {endpoint: \"https://a.test\"}\n", "write a.test:443 or a.test:6443"},
 		{base + "api: {endpoint: 192.0.2.300}\n", "neither an IP address nor a DNS name"},
 		{base + "api: {extraSANs: [a_b.test]}\n", "not a valid DNS name"},
-		{base + "platform: {gcp: {}}\n", "expected one of: metal"},
+		{base + "platform: {gcp: {}}\n", "expected one of: aws, azure, libvirt, metal"},
 		{base + "network: {podCIDR: 10.5.0.0/14}\n", "did you mean 10.4.0.0/14?"},
 		{base + "network: {podCIDR: 10.3.0.0/16}\n", "podCIDR: 10.3.0.0/16 overlaps network.serviceCIDR 10.3.0.0/16 (the default)"},
 		{base + "network: {podCIDR: []}\n", "expected one range"},

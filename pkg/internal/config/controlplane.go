@@ -35,7 +35,7 @@ const (
 	Static     Hosting = "static"
 )
 
-func (h *Hosting) UnmarshalText(text []byte) error { return choose(h, text, SelfHosted, Static) }
+func (Hosting) Choices() []string { return names(SelfHosted, Static) }
 
 // Starter is the program that bootstraps the cluster on the first master.
 type Starter string
@@ -46,7 +46,7 @@ const (
 	Bootkube    Starter = "bootkube"
 )
 
-func (s *Starter) UnmarshalText(text []byte) error { return choose(s, text, RenderStart, Bootkube) }
+func (Starter) Choices() []string { return names(RenderStart, Bootkube) }
 
 const (
 	handOver     = "the hand-over from the bootstrap control plane depends on it"

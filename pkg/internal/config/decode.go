@@ -16,12 +16,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
-// These bound what aliases may expand to.
-const (
-	maxValues = 1_000_000
-	maxDepth  = 32
-)
-
 // decoder fills Go values from YAML nodes. It differs from the library's own in
 // that scalars keep their text, every fault is reported with its path, and one
 // value may stand for a list.
@@ -80,6 +74,12 @@ func (d *decoder) decode(r diag.Report, node *yaml.Node, into reflect.Value) {
 	switch target := into.Addr().Interface().(type) {
 	case nodeDecoder:
 		target.decodeNode(d, r, node)
+		return
+	case chooser:
+		if chosen := ""; isScalar(r, node) {
+			reject(r, choose(&chosen, []byte(node.Value), target.Choices()...))
+			into.SetString(chosen)
+		}
 		return
 	case encoding.TextUnmarshaler:
 		if isScalar(r, node) {

@@ -5,7 +5,6 @@ import (
 	"path"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,7 +75,7 @@ func (c *Config) checkEtcd(root diag.Report) {
 		at = root.At("controlPlane", "nodes")
 	}
 	if n := len(c.members()); n > 0 && n%2 == 0 {
-		c.disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
+		c.Disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
 	}
 }
 
@@ -94,10 +93,13 @@ func (c *Config) checkDisks(r diag.Report) {
 		}
 	}
 	check(r, c.Etcd.Disk)
-	sharing := 0
+	sharing, members := 0, map[string]bool{}
+	for _, m := range c.members() {
+		members[m.Name] = true
+	}
 	for _, node := range c.nodes() {
 		check(node.Source.At("disk"), node.Disk)
-		switch isMember := slices.ContainsFunc(c.members(), func(m Node) bool { return m.Name == node.Name }); {
+		switch isMember := members[node.Name]; {
 		case isMember && node.Disk == "":
 			sharing++
 		case !isMember && node.Disk != "":

@@ -85,14 +85,9 @@ func (c *Config) checkLink(node Node, settings Machine) {
 }
 
 func (c *Config) checkLinks() {
-	check := func(group Machine, nodes []Node) {
-		for _, node := range nodes {
-			c.checkLink(node, Layered(c.MachineDefaults, group, node.Machine))
+	for _, g := range c.groups() {
+		for _, node := range g.nodes {
+			c.checkLink(node, Layered(c.MachineDefaults, g.Machine, node.Machine))
 		}
-	}
-	check(c.ControlPlane.Machine, c.ControlPlane.Nodes)
-	check(c.Etcd.Machine, c.Etcd.Nodes)
-	for _, pool := range c.Pools {
-		check(pool.Machine, pool.Nodes)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/platform"
 )
 
 // Machine is one layer of machine settings.
@@ -23,6 +24,7 @@ type Machine struct {
 	Interface  Interface         `json:"interface,omitzero"`
 	Gateway    []IP              `json:"gateway,omitzero"`
 	DNS        []IP              `json:"dns,omitzero"`
+	platform.Settings
 }
 
 // OS is a machine's operating system.
@@ -35,7 +37,7 @@ const (
 	Ubuntu       OS = "ubuntu"
 )
 
-func (o *OS) UnmarshalText(text []byte) error { return choose(o, text, Flatcar, FedoraCoreOS, Ubuntu) }
+func (OS) Choices() []string { return names(Flatcar, FedoraCoreOS, Ubuntu) }
 
 // Arch is a machine's processor, by Go's name for it.
 type Arch string
@@ -46,7 +48,7 @@ const (
 	ARM64 Arch = "arm64"
 )
 
-func (a *Arch) UnmarshalText(text []byte) error { return choose(a, text, AMD64, ARM64) }
+func (Arch) Choices() []string { return names(AMD64, ARM64) }
 
 // Layered returns the built-in settings with each layer laid over them in turn.
 // Only an absent value inherits; an empty list or map clears what came before.
@@ -66,6 +68,7 @@ func Layered(layers ...Machine) Machine {
 			Interface:  cmp.Or(top.Interface, m.Interface),
 			Gateway:    replaceList(m.Gateway, top.Gateway),
 			DNS:        replaceList(m.DNS, top.DNS),
+			Settings:   m.With(top.Settings),
 		}
 	}
 	return m

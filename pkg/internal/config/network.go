@@ -33,7 +33,7 @@ const (
 	NoProvider Provider = "none"
 )
 
-func (p *Provider) UnmarshalText(text []byte) error { return choose(p, text, Flannel, NoProvider) }
+func (Provider) Choices() []string { return names(Flannel, NoProvider) }
 
 // ProxyMode is how kube-proxy implements Services.
 type ProxyMode string
@@ -45,9 +45,7 @@ const (
 	NoProxy  ProxyMode = "none"
 )
 
-func (m *ProxyMode) UnmarshalText(text []byte) error {
-	return choose(m, text, IPTables, NFTables, NoProxy)
-}
+func (ProxyMode) Choices() []string { return names(IPTables, NFTables, NoProxy) }
 
 // Domain is a DNS name in lower case.
 type Domain string
@@ -95,7 +93,7 @@ func (n Network) check(r diag.Report, c *Config) {
 	r.At("podCIDR").Add(onePerFamily(n.PodCIDR))
 	r.At("serviceCIDR").Add(onePerFamily(n.ServiceCIDR))
 	if usable(n.PodCIDR) {
-		n.checkNodeRanges(r, len(c.nodes())-len(c.Etcd.Nodes))
+		n.checkNodeRanges(r, c.mostNodes())
 		n.checkMTU(r.At("mtu"))
 	}
 	if usable(n.ServiceCIDR) {
@@ -191,7 +189,7 @@ func (n Network) checkNodeRanges(r diag.Report, nodes int) {
 		case bits > maxNodeRangesBits:
 			at.Errorf("podCIDR %s splits into more than 2^%d node ranges with %s; narrow it to /%d", shown(pods, pod), maxNodeRangesBits, each, mask-maxNodeRangesBits)
 		case 1<<bits < nodes:
-			at.Errorf("podCIDR %s holds %d nodes with %s, but the cluster has %d; widen it, or lengthen nodeMask", shown(pods, pod), 1<<bits, each, nodes)
+			at.Errorf("podCIDR %s holds %d nodes with %s, but the cluster has %d with every pool at its largest; widen it, or lengthen nodeMask", shown(pods, pod), 1<<bits, each, nodes)
 		}
 	}
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
-// MaxSize is the largest config, in bytes: many times that of a 5,000-node cluster.
-const MaxSize = 4 << 20
-
 // parse returns the one document in text, or nil after reporting why there is none.
 func parse(name string, text []byte) (*yaml.Node, diag.Report) {
 	if len(text) > MaxSize {

@@ -23,9 +23,7 @@ const (
 	RSA4096   KeyAlgorithm = "rsa-4096"
 )
 
-func (k *KeyAlgorithm) UnmarshalText(text []byte) error {
-	return choose(k, text, ECDSAP256, RSA2048, RSA4096)
-}
+func (KeyAlgorithm) Choices() []string { return names(ECDSAP256, RSA2048, RSA4096) }
 
 // Duration is a positive length of time in whole seconds, such as 2160h.
 type Duration time.Duration

@@ -1,11 +1,14 @@
 package config
 
 import (
-	"net/netip"
+	"fmt"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/platform"
 )
 
 // Pool is a group of workers that share their settings and a join token.
@@ -13,47 +16,69 @@ type Pool struct {
 	located
 	Name string `json:"name"`
 	Machine
-	Nodes []Node `json:"nodes,omitzero"`
+	Nodes     []Node     `json:"nodes,omitzero"`
+	Replicas  *int       `json:"replicas,omitzero"`
+	Autoscale *Autoscale `json:"autoscale,omitzero"`
+	Zones     []string   `json:"zones,omitzero"`
+	Overlays  []string   `json:"overlays,omitzero"`
+	ManagedBy Manager    `json:"managedBy,omitzero"`
+
+	// Spread is Zones, or the platform's default.
+	Spread []string `json:"-"`
 }
 
-// Node is one machine that has a name.
-type Node struct {
-	located
-	Name    string    `json:"name"`
-	Address []Address `json:"address,omitzero"`
-	// Disk takes the place of etcd.disk on this member.
-	Disk string `json:"disk,omitzero"`
-	Machine
+// Autoscale is the bounds within which the cluster autoscaler sizes a pool.
+type Autoscale struct {
+	Min    int           `json:"min"`
+	Max    int           `json:"max"`
+	CPUs   int           `json:"cpus,omitzero"`
+	Memory platform.Size `json:"memory,omitzero"`
 }
 
-func (p Pool) check(r diag.Report) {
-	r.At("name").Add(dnsLabel(p.Name))
-	p.Machine.check(r)
-	if len(p.Nodes) == 0 && len(p.Gateway)+len(p.DNS) > 0 {
-		r.Warnf("gateway and dns are for nodes with a static address; the machines of this pool use DHCP")
+// Manager is what creates a pool's machines on a cloud.
+type Manager string
+
+// The managers.
+const (
+	ClusterAPI Manager = "cluster-api"
+	External   Manager = "external"
+)
+
+func (Manager) Choices() []string { return names(ClusterAPI, External) }
+
+// Manages reports whether Cluster API creates the pool's machines.
+func (c *Config) Manages(p Pool) bool { return c.Platform.Cloud() != nil && p.ManagedBy != External }
+
+// Size returns the least and the most machines that a pool has besides its named nodes.
+func (c *Config) Size(p Pool) (least, most int) {
+	made := c.Manages(p) || c.Platform.Traits().Makes == platform.EveryMachine
+	switch {
+	case p.Autoscale != nil:
+		return p.Autoscale.Min, p.Autoscale.Max
+	case p.Replicas != nil:
+		return *p.Replicas, *p.Replicas
+	case made && len(p.Nodes) == 0:
+		return 1, 1
 	}
-	for _, node := range p.Nodes {
-		node.check(node.Source)
+	return 0, 0
+}
+
+// NodesOf returns a pool's named nodes. Where the tree describes every machine, its replicas are among them.
+func (c *Config) NodesOf(p Pool) []Node {
+	if c.Platform.Traits().Makes != platform.EveryMachine {
+		return p.Nodes
 	}
-}
-
-func (n Node) check(r diag.Report) {
-	r.At("name").Add(nodeName(n.Name))
-	n.Machine.check(r)
-}
-
-// checkAddressed checks masters and etcd members.
-func checkAddressed(nodes []Node) {
-	for _, node := range nodes {
-		node.check(node.Source)
-		if len(node.Address) == 0 {
-			node.Source.At("address").Errorf("required: certificates and etcd name this node by its address")
-		}
+	nodes := slices.Clone(p.Nodes)
+	replicas, _ := c.Size(p)
+	for i := range replicas {
+		nodes = append(nodes, Node{located: p.located, Name: fmt.Sprintf("%s-%d", p.Name, i)})
 	}
+	return nodes
 }
 
-func (n Node) has(ip netip.Addr) bool {
-	return slices.ContainsFunc(n.Address, func(a Address) bool { return a.Addr == ip })
+// DeploymentName returns the name of a pool's MachineDeployment in a zone, which may be "".
+func (c *Config) DeploymentName(p Pool, zone string) string {
+	return strings.TrimSuffix(c.Name+"-"+p.Name+"-"+zone, "-")
 }
 
 // SortedPools returns the pools by name, which keeps their order in the config out of the output.
@@ -61,11 +86,99 @@ func (c *Config) SortedPools() []Pool {
 	return slices.SortedFunc(slices.Values(c.Pools), func(a, b Pool) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// nodes returns every named node.
-func (c *Config) nodes() []Node {
-	nodes := slices.Concat(c.ControlPlane.Nodes, c.Etcd.Nodes)
-	for _, pool := range c.Pools {
-		nodes = append(nodes, pool.Nodes...)
+// mostNodes returns how many Nodes the cluster has with every pool at its largest.
+func (c *Config) mostNodes() int {
+	count := len(c.ControlPlane.Nodes)
+	for _, p := range c.Pools {
+		_, most := c.Size(p)
+		count += len(p.Nodes) + max(most, 0)
 	}
-	return nodes
+	return count
+}
+
+func (c *Config) setPoolDefaults() {
+	for i, p := range c.Pools {
+		if !c.Manages(p) {
+			continue
+		}
+		if c.Pools[i].Spread = c.Platform.Cloud().Zones(p.Source.At("zones"), p.Zones); len(c.Pools[i].Spread) == 0 {
+			c.Pools[i].Spread = []string{""}
+		}
+	}
+}
+
+func (c *Config) checkPools() {
+	owners := map[string]string{}
+	for _, p := range c.Pools {
+		r := p.Source
+		r.At("name").Add(dnsLabel(p.Name))
+		p.Machine.check(r)
+		for _, node := range p.Nodes {
+			node.check(node.Source)
+		}
+		if len(p.Nodes) == 0 && len(p.Gateway)+len(p.DNS) > 0 {
+			r.Warnf("gateway and dns are for nodes with a static address; the machines of this pool use DHCP")
+		}
+		p.checkSize(r)
+		checkUnique(r.At("zones"), p.Zones, func(zone string) string { return zone })
+		checkPaths(r.At("overlays"), p.Overlays)
+		if dnsLabel(p.Name) == nil && !c.Source.At("platform").Rejected() {
+			c.checkPoolKeys(p)
+			c.checkDerivedNames(p, owners)
+		}
+	}
+}
+
+func (p Pool) checkSize(r diag.Report) {
+	if p.Replicas != nil && *p.Replicas < 0 {
+		r.At("replicas").Errorf("got %d, expected 0 or more", *p.Replicas)
+	}
+	if r.At("autoscale").Blank() {
+		r.At("autoscale").Errorf("expected bounds, such as {min: 0, max: 10}")
+	}
+	switch a, at := p.Autoscale, r.At("autoscale"); {
+	case a == nil:
+	case p.Replicas != nil:
+		r.At("replicas").Errorf("the autoscaler sets the count of this pool; keep replicas or autoscale")
+	case a.Min < 0:
+		at.At("min").Errorf("got %d, expected 0 or more", a.Min)
+	case a.Max < max(a.Min, 1):
+		at.At("max").Errorf("required, and at least %d", max(a.Min, 1))
+	case a.CPUs < 0 || (a.CPUs > 0) != (a.Memory > 0):
+		at.Errorf("the autoscaler needs both cpus and memory, or neither")
+	}
+}
+
+// checkPoolKeys finds those that nothing would read on this platform.
+func (c *Config) checkPoolKeys(p Pool) {
+	r, traits := p.Source, c.Platform.Traits()
+	for key, set := range map[string]bool{"autoscale": p.Autoscale != nil, "zones": p.Zones != nil, "managedBy": p.ManagedBy != ""} {
+		if set && c.Platform.Cloud() == nil {
+			r.At(key).Errorf("this is for a cloud, and the platform is %s", shown(c.Source.At("platform"), traits.Name))
+		}
+	}
+	if len(p.Overlays) > 0 && !c.Manages(p) {
+		r.At("overlays").Errorf("a pool's overlays change its Cluster API objects, and this pool has none")
+	}
+	if p.Replicas != nil && traits.Makes == platform.NoMachine {
+		r.At("replicas").Warnf("on %s nothing creates machines; this only counts toward the size of the pod range", traits.Name)
+	}
+}
+
+func (c *Config) checkDerivedNames(p Pool, owners map[string]string) {
+	r := p.Source.At("name")
+	if nodes := c.NodesOf(p); len(nodes) > len(p.Nodes) {
+		r.Add(nodeName(nodes[len(nodes)-1].Name))
+	}
+	for _, zone := range p.Spread {
+		name := c.DeploymentName(p, zone)
+		if over := len(name) - validation.LabelValueMaxLength; over > 0 {
+			r.Errorf("the MachineDeployment %s needs a name of at most 63 characters; shorten the pool's name or the cluster's by %d", name, over)
+			return
+		}
+		if other, taken := owners[name]; taken && other != p.Name {
+			r.Errorf("this pool and the pool %s would both have a MachineDeployment called %s; rename one", other, name)
+		}
+		owners[name] = p.Name
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -130,4 +131,22 @@ func (f Files) read(t *Text) error {
 		t.value, t.known = string(data), true
 	}
 	return nil
+}
+
+// Concealed returns the values in a machine's config that a review does not show.
+func (c *Config) Concealed(settings Machine) []string {
+	var values []string
+	texts := slices.Concat([]*Text{c.Proxy.HTTP, c.Proxy.HTTPS}, c.TrustedCAs)
+	for _, f := range settings.Files {
+		texts = append(texts, f.Contents)
+	}
+	for i, t := range texts {
+		if t.IsSecret() || i < 2 && ProxyURL(t, true) != ProxyURL(t, false) {
+			values = append(values, t.String())
+		}
+	}
+	for _, account := range c.Images.Credentials {
+		values = append(values, account.Username.Line()+":"+account.Password.Line())
+	}
+	return values
 }

@@ -11,15 +11,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/renderer/renderer/pkg/internal/boot"
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/progress"
 )
 
 // approver decides on kubelets' certificate requests. Every master's does; the first to write wins.
 type approver struct {
 	api *kube.Client
-	log boot.Log
+	log progress.Log
 
 	mutex   sync.Mutex
 	pending map[string]*pendingRequest
@@ -37,7 +37,7 @@ const (
 	longestRecheck = 10 * time.Second
 )
 
-func newApprover(api *kube.Client, log boot.Log) *approver {
+func newApprover(api *kube.Client, log progress.Log) *approver {
 	return &approver{api: api, log: log, pending: map[string]*pendingRequest{}}
 }
 

@@ -16,10 +16,11 @@ import (
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
 	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/progress"
 )
 
 // Run guards this master until ctx ends.
-func Run(ctx context.Context, log boot.Log) error {
+func Run(ctx context.Context, log progress.Log) error {
 	node, err := host.ThisMaster()
 	if err != nil {
 		return err
@@ -59,7 +60,7 @@ const (
 	complainEvery = 5 * time.Minute
 )
 
-func repeat(ctx context.Context, period time.Duration, what string, job func(context.Context) error, log boot.Log) {
+func repeat(ctx context.Context, period time.Duration, what string, job func(context.Context) error, log progress.Log) {
 	var next time.Time
 	for {
 		switch err := job(ctx); {

@@ -18,6 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/progress"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
@@ -31,7 +32,7 @@ const (
 // keeper keeps the bootstrap pods on disk in step with the revisions that have done their job.
 type keeper struct {
 	plane  *boot.Plane
-	log    boot.Log
+	log    progress.Log
 	stints map[string]stint
 	kept   map[string]string // the revision on disk, as far as this process knows
 }
@@ -42,7 +43,7 @@ type stint struct {
 	since     time.Time
 }
 
-func newKeeper(plane *boot.Plane, log boot.Log) *keeper {
+func newKeeper(plane *boot.Plane, log progress.Log) *keeper {
 	return &keeper{plane, log, map[string]stint{}, map[string]string{}}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/progress"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
@@ -25,11 +26,11 @@ import (
 type rescuer struct {
 	plane    *boot.Plane
 	hostname string
-	log      boot.Log
+	log      progress.Log
 	judges   map[string]*judge
 }
 
-func newRescuer(plane *boot.Plane, hostname string, log boot.Log) *rescuer {
+func newRescuer(plane *boot.Plane, hostname string, log progress.Log) *rescuer {
 	return &rescuer{plane, hostname, log, map[string]*judge{}}
 }
 

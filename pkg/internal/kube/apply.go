@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/renderer/renderer/pkg/internal/object"
@@ -17,7 +18,7 @@ import (
 // Apply applies an object on the server's side, with strict validation. If the server
 // refuses it for what it is, so that retrying cannot help, the error is a diag.Faults.
 func (c *Client) Apply(ctx context.Context, o object.Object) error {
-	target, err := c.pathOf(ctx, o)
+	target, err := c.PathOf(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -34,8 +35,8 @@ func (c *Client) Apply(ctx context.Context, o object.Object) error {
 	return err
 }
 
-func (c *Client) pathOf(ctx context.Context, o object.Object) (string, error) {
-	kind, id := o.GroupVersionKind(), o.ID()
+// Resource returns how the API serves a kind, and the start of its paths. Its name is empty if the API does not.
+func (c *Client) Resource(ctx context.Context, kind schema.GroupVersionKind) (metav1.APIResource, string, error) {
 	prefix := path.Join("/apis", kind.Group, kind.Version)
 	if kind.Group == "" {
 		prefix = path.Join("/api", kind.Version)
@@ -44,19 +45,30 @@ func (c *Client) pathOf(ctx context.Context, o object.Object) (string, error) {
 	if !slices.ContainsFunc(c.kinds[prefix], isKind) {
 		list, err := Get[metav1.APIResourceList](ctx, c, prefix)
 		if err != nil && !apierrors.IsNotFound(err) {
-			return "", err
+			return metav1.APIResource{}, "", err
 		}
 		c.kinds[prefix] = list.APIResources
 	}
-	switch i := slices.IndexFunc(c.kinds[prefix], isKind); {
-	case i < 0:
+	if i := slices.IndexFunc(c.kinds[prefix], isKind); i >= 0 {
+		return c.kinds[prefix][i], prefix, nil
+	}
+	return metav1.APIResource{}, prefix, nil
+}
+
+// PathOf returns where the API keeps an object.
+func (c *Client) PathOf(ctx context.Context, o object.Object) (string, error) {
+	kind, id := o.GroupVersionKind(), o.ID()
+	switch resource, prefix, err := c.Resource(ctx, kind); {
+	case err != nil:
+		return "", err
+	case resource.Name == "":
 		return "", fmt.Errorf("the API does not serve %s in %s; is its CustomResourceDefinition installed?", kind.Kind, kind.GroupVersion())
-	case !c.kinds[prefix][i].Namespaced:
-		return path.Join(prefix, c.kinds[prefix][i].Name, id.Name), nil
+	case !resource.Namespaced:
+		return path.Join(prefix, resource.Name, id.Name), nil
 	case id.Namespace == "":
 		return "", o.Origin.Errorf("%s needs a namespace", id)
 	default:
-		return path.Join(prefix, "namespaces", id.Namespace, c.kinds[prefix][i].Name, id.Name), nil
+		return path.Join(prefix, "namespaces", id.Namespace, resource.Name, id.Name), nil
 	}
 }
 

@@ -114,8 +114,10 @@ const bearer = "Bearer "
 
 func (p Pointer) ignition() ([]byte, error) {
 	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
-	cfg.Ignition.Config.Replace = types.Resource{Source: &p.URL, HTTPHeaders: types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}}
-	cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
+	if cfg.Ignition.Config.Replace.Source = &p.URL; p.Token != "" {
+		cfg.Ignition.Config.Replace.HTTPHeaders = types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}
+		cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
+	}
 	return encodeIgnition(cfg)
 }
 

@@ -27,6 +27,12 @@ type OS struct {
 	Updaters []string
 	// TrustFolder takes extra CAs as files that end in TrustSuffix, and TrustCommand then makes them count.
 	TrustFolder, TrustSuffix, TrustCommand string
+	// TrustBundle then has all CAs in one file.
+	TrustBundle string
+	// Metadata is the unit that asks a cloud about the machine, and the file of variables that it writes.
+	Metadata Metadata
+	// FirmwareKey is where QEMU hands Ignition its config.
+	FirmwareKey string
 	// StaticAddress is the file that sets one, and its template.
 	StaticAddress, StaticAddressTemplate string
 	// Files are those that only this OS needs, each with its template.
@@ -35,8 +41,12 @@ type OS struct {
 	ContainerdDropin string
 }
 
+// Metadata is a source of variables.
+type Metadata struct{ Unit, File string }
+
 const (
-	resolved = "/run/systemd/resolve/resolv.conf"
+	debianBundle = "/etc/ssl/certs/ca-certificates.crt"
+	resolved     = "/run/systemd/resolve/resolv.conf"
 	// Before the files that the OS or netplan write, of which the first that matches counts.
 	networkd = "/etc/systemd/network/05-render.network"
 	// Otherwise udev changes the MAC address of flannel's interface after flannel has announced it.
@@ -49,7 +59,8 @@ var systems = map[config.OS]OS{
 		ResolvConf: resolved, VolumePlugins: "/var/lib/kubelet/volumeplugins",
 		SELinux: true, Runner: "docker", RunnerUnit: "docker.service",
 		Updaters:    []string{"update-engine.service"},
-		TrustFolder: "/etc/ssl/certs", TrustSuffix: ".pem", TrustCommand: "update-ca-certificates",
+		TrustFolder: "/etc/ssl/certs", TrustSuffix: ".pem", TrustCommand: "update-ca-certificates", TrustBundle: debianBundle,
+		Metadata: Metadata{"coreos-metadata.service", "/run/metadata/flatcar"}, FirmwareKey: "opt/org.flatcar-linux/config",
 		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
 		Files:            map[string]string{"/etc/flatcar/update.conf": "os/update.conf"},
 		ContainerdDropin: "os/containerd.conf",
@@ -60,6 +71,8 @@ var systems = map[config.OS]OS{
 		SELinux: true, Runner: "podman",
 		Updaters:    []string{"zincati.service", "rpm-ostreed.service"},
 		TrustFolder: "/etc/pki/ca-trust/source/anchors", TrustSuffix: ".pem", TrustCommand: "update-ca-trust",
+		TrustBundle: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+		Metadata:    Metadata{"afterburn.service", "/run/metadata/afterburn"}, FirmwareKey: "opt/com.coreos/config",
 		StaticAddress: "/etc/NetworkManager/system-connections/render.nmconnection", StaticAddressTemplate: "os/static.nmconnection",
 		Files: map[string]string{
 			"/etc/zincati/config.d/80-render.toml": "os/zincati.toml",
@@ -72,7 +85,8 @@ var systems = map[config.OS]OS{
 		ResolvConf: resolved, VolumePlugins: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec",
 		Runner: "docker", RunnerUnit: "docker.service", Installs: true,
 		Updaters:    []string{"apt-daily.service", "apt-daily-upgrade.service"},
-		TrustFolder: "/usr/local/share/ca-certificates", TrustSuffix: ".crt", TrustCommand: "update-ca-certificates",
+		TrustFolder: "/usr/local/share/ca-certificates", TrustSuffix: ".crt", TrustCommand: "update-ca-certificates", TrustBundle: debianBundle,
+		Metadata:      Metadata{"render-metadata.service", "/run/render-metadata"},
 		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
 		Files: map[string]string{"/etc/apt/apt.conf.d/80-render": "os/apt.conf", flannelLink: "os/flannel.link"},
 	},

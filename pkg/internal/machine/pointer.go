@@ -7,7 +7,7 @@ import (
 )
 
 // Pointer is a small config that fetches a machine's real one. It holds no hash of
-// that, so that a renewed certificate changes no machine's user data.
+// that, so that a renewed certificate changes no machine's user data. One into a bucket has only the URL.
 type Pointer struct {
 	URL, Token string
 	CA         []byte

@@ -103,3 +103,9 @@ func twice(earlier, later Object) diag.Faults {
 	}
 	return later.errorf("defined twice: also at %s", earlier.Origin)
 }
+
+// Defines reports whether one of the objects is the CustomResourceDefinition of a kind.
+func Defines(objects []Object, kind schema.GroupKind) bool {
+	_, defined := customScopes(objects)[kind]
+	return defined
+}

@@ -35,6 +35,8 @@ type row struct {
 	CoreDNS string       `json:"coreDNS"`
 	Pause   string       `json:"pause"`
 	Can     Capabilities `json:"can"`
+	// Cloud has the tag of each platform's controller manager.
+	Cloud map[string]string `json:"cloud"`
 }
 
 type shared struct {

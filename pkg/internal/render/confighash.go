@@ -11,7 +11,7 @@ import (
 )
 
 // readAtStart are the DaemonSets that read the ConfigMap of their own name only when they start.
-var readAtStart = []string{"flannel", "kube-proxy"}
+var readAtStart = []string{"cloud-controller-manager", "flannel", "kube-proxy"}
 
 // stampConfigHashes makes a change to such a ConfigMap roll its DaemonSet. It runs
 // after overlays, so that their changes count too.

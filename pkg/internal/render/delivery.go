@@ -11,7 +11,17 @@ import (
 	"github.com/renderer/renderer/pkg/internal/secrets"
 )
 
+// hasPointer is false for cloud-init and a bucket, which it has no way to read.
+func (p *Plan) hasPointer(m cluster.Machine) bool {
+	url := p.cluster.Config.Delivery.URL
+	return url != "" && (!url.IsBucket() || !machine.System(m.Settings.OS).CloudInit)
+}
+
 func (t *tree) pointer(m cluster.Machine, model *machine.Machine) (asset.File, error) {
+	if system, bucket := machine.System(m.Settings.OS), t.cluster.Config.Delivery.URL; bucket.IsBucket() {
+		text, err := system.EncodePointer(machine.Pointer{URL: string(bucket) + "/" + system.FileName(m.Name)}, model)
+		return asset.File{Data: text}, err
+	}
 	url := string(t.cluster.Config.Delivery.URL) + "/config/" + m.Name
 	if t.keys.IsPlaceholders() {
 		return asset.File{Data: fmt.Appendf(nil, "<fetches %s with a token, trusting %s>\n", url, pki.KubernetesCA.Cert())}, nil

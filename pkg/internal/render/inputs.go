@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/config"
@@ -17,7 +19,12 @@ import (
 // Inputs are the folders and files that a config names.
 type Inputs struct {
 	overlays, addons, network []input
-	roots                     []*os.Root
+	pools                     map[string][]input // their overlays
+
+	files  config.Files
+	opened map[string]input // by path, since many pools may share an overlay
+	roots  []*os.Root
+	err    error
 }
 
 // input is a folder, or one file in it.
@@ -26,38 +33,41 @@ type input struct {
 	path, file string
 }
 
-// OpenInputs opens what the config names. What is
-// not there is reported to the config's Source and left out.
+// OpenInputs opens what the config names. What is not there is reported to the config's Source and left out.
 func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
-	in := &Inputs{}
-	for _, list := range []struct {
-		at      diag.Report
-		paths   []string
-		into    *[]input
-		mayFile bool
-	}{
-		{cfg.Source.At("overlays"), cfg.Overlays, &in.overlays, false},
-		{cfg.Source.At("addons"), cfg.Addons, &in.addons, true},
-		{cfg.Source.At("network", "manifests"), cfg.Network.Manifests, &in.network, true},
-	} {
-		for i, path := range list.paths {
-			path = files.Resolve(path)
-			switch info, err := os.Stat(path); {
-			case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-				list.at.Index(i).Errorf("%s does not exist; a relative path starts at the config's folder, and nothing is fetched", path)
-			case err == nil && !info.IsDir() && !list.mayFile:
-				list.at.Index(i).Errorf("%s is a file; name the folder that holds the kustomization", path)
-			default:
-				opened, err := in.open(path, err == nil && !info.IsDir())
-				if err != nil {
-					in.Close()
-					return nil, fmt.Errorf("reading %s: %w", list.at.Index(i).Path(), err)
+	const folders, filesToo = false, true
+	in := &Inputs{files: files, pools: map[string][]input{}, opened: map[string]input{}}
+	in.overlays = in.openAll(cfg.Source.At("overlays"), cfg.Overlays, folders)
+	in.addons = in.openAll(cfg.Source.At("addons"), cfg.Addons, filesToo)
+	in.network = in.openAll(cfg.Source.At("network", "manifests"), cfg.Network.Manifests, filesToo)
+	for _, pool := range cfg.Pools {
+		in.pools[pool.Name] = in.openAll(pool.Source.At("overlays"), pool.Overlays, folders)
+	}
+	if in.err != nil {
+		in.Close()
+	}
+	return in, in.err
+}
+
+func (in *Inputs) openAll(at diag.Report, paths []string, mayBeFile bool) []input {
+	var all []input
+	for i, path := range paths {
+		path = in.files.Resolve(path)
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+			at.Index(i).Errorf("%s does not exist; a relative path starts at the config's folder, and nothing is fetched", path)
+		case err == nil && !info.IsDir() && !mayBeFile:
+			at.Index(i).Errorf("%s is a file; name the folder that holds the kustomization", path)
+		default:
+			if _, isOpen := in.opened[path]; !isOpen {
+				if in.opened[path], err = in.open(path, err == nil && !info.IsDir()); err != nil && in.err == nil {
+					in.err = fmt.Errorf("reading %s: %w", at.Index(i).Path(), err)
 				}
-				*list.into = append(*list.into, opened)
 			}
+			all = append(all, in.opened[path])
 		}
 	}
-	return in, nil
+	return all
 }
 
 func (in *Inputs) open(path string, isFile bool) (input, error) {
@@ -74,15 +84,7 @@ func (in *Inputs) open(path string, isFile bool) (input, error) {
 }
 
 // Paths returns where the inputs are.
-func (in *Inputs) Paths() []string {
-	var paths []string
-	for _, list := range [][]input{in.overlays, in.addons, in.network} {
-		for _, i := range list {
-			paths = append(paths, i.path)
-		}
-	}
-	return paths
-}
+func (in *Inputs) Paths() []string { return slices.Sorted(maps.Keys(in.opened)) }
 
 // Close closes the folders, which were only read.
 func (in *Inputs) Close() {

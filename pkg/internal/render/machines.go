@@ -34,25 +34,41 @@ func (t *tree) addMachines() error {
 }
 
 func (t *tree) machineFiles(m cluster.Machine) (asset.Set, error) {
-	model, err := t.builtinMachine(m)
+	model, err := t.machine(m)
 	if err != nil {
 		return nil, err
 	}
-	addUserSettings(model, m.Settings)
-	model.Sort()
 	files, system := asset.Set{}, machine.System(m.Settings.OS)
-	if t.cluster.Config.Delivery.URL != "" {
+	if t.hasPointer(m) {
 		if files[path.Join(asset.Pointers, system.FileName(m.Name))], err = t.pointer(m, model); err != nil {
 			return nil, err
 		}
 	}
 	if t.keys.IsPlaceholders() {
 		files.Add(path.Join(asset.Machines, m.Name), model.Review())
+	} else {
+		text, err := system.Encode(model)
+		if err != nil {
+			return nil, err
+		}
+		files[path.Join(asset.Machines, system.FileName(m.Name))] = asset.File{Data: text, Secret: true}
+	}
+	if t.cluster.Config.Platform.Cloud() == nil {
 		return files, nil
 	}
-	text, err := system.Encode(model)
-	files[path.Join(asset.Machines, system.FileName(m.Name))] = asset.File{Data: text, Secret: true}
+	userData, err := t.userData(m, model, files)
+	if err == nil && len(m.Deployments) > 0 {
+		err = t.addPool(files, m, userData)
+	}
 	return files, err
+}
+
+// machine returns all that a node is given.
+func (t *tree) machine(m cluster.Machine) (*machine.Machine, error) {
+	model, err := t.builtinMachine(m)
+	addUserSettings(model, m.Settings)
+	model.Sort()
+	return model, err
 }
 
 // builtinMachine returns the machine before the user's files and units.
@@ -68,6 +84,7 @@ func (t *tree) builtinMachine(m cluster.Machine) (*machine.Machine, error) {
 	if m.Etcd {
 		n.addEtcd()
 	}
+	n.addCloud()
 	n.addSite()
 	return &n.model, n.err
 }

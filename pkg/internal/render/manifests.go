@@ -20,7 +20,7 @@ import (
 
 // components returns the template folders that this cluster uses.
 func components(cfg *config.Config) []string {
-	names := []string{"control-plane", "rbac", "guard", "coredns"}
+	names := []string{"control-plane", "rbac", "guard", "coredns", cfg.Platform.Traits().Name + "/cloud"}
 	if cfg.Etcd.External == nil {
 		names = append(names, "etcd")
 	}
@@ -35,7 +35,7 @@ func components(cfg *config.Config) []string {
 
 // builtinOverlays returns the folders of overlays/ that this cluster uses.
 func builtinOverlays(c *cluster.Cluster) []string {
-	names := []string{"platform/" + string(c.Platform)}
+	names := c.Config.Platform.Traits().Overlays
 	if len(c.Masters) > 1 {
 		names = append(names, "feature/multi-master")
 	} else if len(c.Pools) == 0 {
@@ -76,7 +76,7 @@ func (p *Plan) buildManifests() error {
 		}
 	}
 	objects = p.mirrored(objects)
-	if faults := object.Check(objects); len(faults) > 0 {
+	if faults := append(object.Check(objects), checkTolerations(objects, p.cluster)...); len(faults) > 0 {
 		return faults
 	}
 	if objects, err = stampConfigHashes(objects); err != nil {
@@ -90,16 +90,9 @@ func (p *Plan) buildManifests() error {
 }
 
 func builtinObjects(c *cluster.Cluster) ([]object.Object, error) {
-	var objects []object.Object
-	v := newValues(c)
-	for _, component := range components(c.Config) {
-		for _, name := range tmpl.In(component) {
-			parsed, err := objectsFrom(name, v)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, parsed...)
-		}
+	objects, err := objectsIn(newValues(c), components(c.Config)...)
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range builtinOverlays(c) {
 		folder, err := fs.Sub(overlays.FS, name)
@@ -110,7 +103,21 @@ func builtinObjects(c *cluster.Cluster) ([]object.Object, error) {
 			return nil, fmt.Errorf("built-in overlay %s: %s", name, err.Error())
 		}
 	}
-	return ours(objects), nil
+	return ours(withCloudTag(objects, c)), nil
+}
+
+func objectsIn[Data any](data Data, folders ...string) ([]object.Object, error) {
+	var objects []object.Object
+	for _, folder := range folders {
+		for _, name := range tmpl.In(folder) {
+			parsed, err := objectsFrom(name, data)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, parsed...)
+		}
+	}
+	return objects, nil
 }
 
 // objectsFrom runs a template. What goes wrong in it is never the user's fault, so

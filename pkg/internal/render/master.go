@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/config"
@@ -40,7 +41,7 @@ func (n *node) addMasterUnits() {
 	cfg := n.tree.cluster.Config
 	n.addUnit("master/render-bootstrap.service", new(cfg.ControlPlane.Bootstrap != config.Bootkube))
 	n.addUnit("master/bootkube.service", new(cfg.ControlPlane.Bootstrap == config.Bootkube))
-	if cfg.Delivery.URL != "" {
+	if n.tree.cluster.ConfigServer != "" {
 		n.addUnit("master/render-serve.service", new(cfg.Delivery.FirstMaster))
 	}
 }
@@ -70,6 +71,10 @@ func (t *tree) carriedConfig() (asset.Set, error) {
 		return paths
 	}
 	cfg.Overlays, cfg.Addons, cfg.Network.Manifests = carry("overlays", t.inputs.overlays), carry("addons", t.inputs.addons), carry("network", t.inputs.network)
+	cfg.Pools = slices.Clone(cfg.Pools)
+	for i, pool := range cfg.Pools {
+		cfg.Pools[i].Overlays = carry(path.Join("pools", pool.Name), t.inputs.pools[pool.Name])
+	}
 	text, err := cfg.Canonical()
 	files[path.Base(host.Config)] = asset.File{Data: text, Secret: true}
 	if t.keys.IsPlaceholders() {

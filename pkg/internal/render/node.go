@@ -144,7 +144,17 @@ func (n *node) KubeletArgs() []string {
 	for _, key := range slices.Sorted(maps.Keys(n.Settings.Labels)) {
 		args = append(args, "--node-labels="+key+"="+n.Settings.Labels[key])
 	}
-	return execWords(config.Override(args, n.Settings.Kubelet.ExtraArgs)...)
+	if n.Joins() && n.tree.cluster.Config.Platform.Cloud() != nil {
+		args = append(args, "--cloud-provider=external")
+	}
+	variables, extra := n.metadataFlags(), n.Settings.Kubelet.ExtraArgs
+	words := config.Override(append(args, variables...), extra)
+	for i, word := range words {
+		if i >= len(words)-len(extra) || !slices.Contains(variables, word) {
+			words[i] = machine.ExecWord(word)
+		}
+	}
+	return words
 }
 
 // KubeletDownload returns the URL and, if it is pinned, the checksum.

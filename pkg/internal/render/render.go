@@ -4,6 +4,7 @@ package render
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -22,6 +23,11 @@ type Plan struct {
 	manifests []object.Object
 	addons    []object.Object
 	pods      pods
+	// pools has the objects for Cluster API by pool, and under "" those that all share.
+	pools    map[string][]poolObject
+	specimen func() *secrets.Bundle
+	// reporting guards the config's Source while machines are built side by side.
+	reporting sync.Mutex
 	// sources has the name of each mirrored image at its maker's registry.
 	sources map[string]string
 }
@@ -30,8 +36,9 @@ type Plan struct {
 // which includes the config's warnings.
 func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
 	p := &Plan{cluster: c, inputs: inputs, sources: map[string]string{}}
+	p.specimen = sync.OnceValue(p.newSpecimen)
 	var faults diag.Faults
-	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.checkTogether, p.checkMachines} {
+	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.buildPools, p.checkTogether, p.checkMachines, p.checkDomains, p.checkUserData} {
 		if err := gather(&faults, step()); err != nil {
 			return nil, err
 		}
@@ -58,7 +65,7 @@ func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 // has the node configs as plain files.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	t := &tree{Plan: p, keys: keys, files: asset.Set{}}
-	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addUnits, t.addDelivery} {
+	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addPools, t.addDomains, t.addUnits, t.addDelivery} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -69,7 +76,7 @@ func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 			t.files[name] = asset.File{Data: file.Data}
 		}
 	}
-	return t.files, nil
+	return t.files, p.cluster.Config.Source.Faults().Err()
 }
 
 // tree is one render in progress.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/platform"
 	"github.com/renderer/renderer/pkg/internal/release"
 	"github.com/renderer/renderer/pkg/internal/tmpl"
 )
@@ -20,6 +21,7 @@ import (
 // values is what the templates of manifests/ see. All of it has been checked.
 type values struct {
 	cluster.Record
+	platform.Site
 	Can    release.Capabilities
 	Images release.Images
 
@@ -47,6 +49,7 @@ func newValues(c *cluster.Cluster) values {
 	cfg := c.Config
 	v := values{
 		Record:            c.Record,
+		Site:              cfg.Platform.Site,
 		Can:               cfg.Kubernetes.Can,
 		Images:            cfg.Kubernetes.Images(),
 		DualStack:         len(c.PodCIDR) > 1,

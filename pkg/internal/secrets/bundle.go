@@ -116,6 +116,14 @@ func DeliveryToken(deliveryKey, machine string) string {
 	return derive([]byte(deliveryKey), "delivery-token/"+machine, 40)
 }
 
+// Seal returns what changes with a secret of the user's, yet does not help to guess it.
+func (b *Bundle) Seal(secret string) string {
+	if b.IsPlaceholders() {
+		return ""
+	}
+	return derive(b.roots.token, "seal/"+secret, 32)
+}
+
 // JoinTokenID returns the public part of a pool's token.
 func JoinTokenID(pool string) string { return derive(nil, "join-token-id/"+pool, 6) }
 

@@ -15,7 +15,7 @@ import (
 
 // allowed are the functions taken from sprig. Even its hermetic set has some that
 // give other bytes on each run, such as genCA, randInt, shuffle and keys.
-var allowed = []string{"first", "join", "min", "mustToRawJson", "quote", "trim"}
+var allowed = []string{"b64enc", "first", "join", "min", "mustToRawJson", "quote", "trim"}
 
 var functions = sync.OnceValue(func() template.FuncMap {
 	all, chosen := sprig.TxtFuncMap(), template.FuncMap{}

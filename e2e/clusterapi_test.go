@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/util/cert"
+
+	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+// The master's name is a private DNS name, so nothing on it asks a metadata service. No worker
+// boots, and neither AWS's provider nor its controller manager runs.
+const onAWS = `apiVersion: renderer/v1
+kind: ClusterConfig
+name: lab
+kubernetes: %s
+controlPlane: {nodes: [{name: ip-192-0-2-10.ec2.internal, address: 192.0.2.10}]}
+delivery: {url: "s3://configs"}
+platform: {aws: {region: us-east-1, subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c}}}
+pools:
+  - {name: fixed, replicas: 5, aws: &aws {image: ami-1, instanceType: m6i.large, instanceProfile: worker, securityGroups: sg-1}}
+  - {name: scaled, autoscale: {min: 1, max: 4}, zones: [us-east-1c, us-east-1a], aws: *aws}
+`
+
+func TestClusterAPI(t *testing.T) {
+	for _, how := range []string{"as-an-add-on", "afterwards"} {
+		t.Run(how, func(t *testing.T) { testClusterAPI(t, how == "as-an-add-on") })
+	}
+}
+
+func testClusterAPI(t *testing.T, asAddon bool) {
+	manager, core := tools.ClusterAPI(t), coreFolder(t)
+	installation := crds(t, core+"/crd/bases", "")
+	maps.Copy(installation, crds(t, awsCRDs(t), "cluster.x-k8s.io/v1beta1: v1beta1_v1beta2", "awsclusters", "awsmachines", "awsmachinetemplates"))
+	l := lab.New(t, tools.Release134)
+	if l == nil {
+		return
+	}
+	// The controller runs beside the load balancer, and so do its webhooks.
+	certs := t.TempDir()
+	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("webhooks", []net.IP{net.ParseIP(lab.Endpoint)}, nil)
+	tools.Check(t, err)
+	tree.Write(t, certs+"/tls.crt", certPEM, 0o644)
+	tree.Write(t, certs+"/tls.key", keyPEM, 0o600)
+	installation["webhooks.yaml"] = regexp.MustCompile(`service:\n.*\n.*\n +path: (.*)`).ReplaceAllString(tree.Files(t, core+"/webhook")["manifests.yaml"],
+		"url: https://"+lab.Endpoint+":9443$1\n    caBundle: "+base64.StdEncoding.EncodeToString(certPEM))
+
+	files := map[string]string{"cluster.yaml": fmt.Sprintf(onAWS, tools.Release134.Kubernetes)}
+	for name, text := range installation {
+		files["cluster-api/"+name] = text
+	}
+	if asAddon {
+		files["cluster.yaml"] += "addons: [cluster-api]\n"
+	}
+	l.Render(files, "")
+	m := l.NewNode("ip-192-0-2-10.ec2.internal", 10, "machines/ip-192-0-2-10.ec2.internal.ign")
+	m.Preload(l.RendererImage)
+	c := &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{m}, config: restConfig(t, l.Tree.Path("auth/kubeconfig"))}
+	m.PowerOn()
+	finished := func() error { return contains(bootstrapLog(m), "is up") }
+	if !asAddon {
+		eventually(t, patience, "the bootstrap has finished without Cluster API", finished)
+		tools.Check(t, contains(bootstrapLog(m), "Cluster API is not installed"))
+		tools.Check(t, c.expect("node.cloudprovider.kubernetes.io/uninitialized", "get", "nodes", "-o", "jsonpath={..taints}"))
+		c.mustKubectl("create", "-f", filepath.Join(l.Tree.Source, "cluster-api"))
+	}
+	eventually(t, patience, "Cluster API's CRDs are in", func() error {
+		return c.expect("default.cluster", "get", "extensionconfigs,machines,mutatingwebhookconfigurations", "-o", "yaml")
+	})
+	controller := startProcess(t, "cluster-api", exec.Command(manager, "--kubeconfig", l.Tree.Path("auth/kubeconfig"), "--webhook-cert-dir", certs))
+	if !asAddon {
+		c.Logf("render start said:\n%s", m.Must("render", "start", "--assets", "/var/lib/render/assets"))
+	}
+	eventually(t, patience, "the bootstrap has finished", finished)
+
+	eventually(t, patience, "each zone has its Machines, and each of those its AWSMachine", func() error {
+		return errors.Join(
+			c.sorted("fixed/us-east-1a fixed/us-east-1a fixed/us-east-1b fixed/us-east-1b fixed/us-east-1c scaled/us-east-1c",
+				"machines", `{.metadata.labels.node\.kubernetes\.io/pool}/{.spec.failureDomain}`),
+			c.sorted("subnet-a subnet-a subnet-b subnet-b subnet-c subnet-c", "awsmachines", "{.spec.subnet.id}"),
+			c.sorted("true/true", "clusters", "{.status.initialization.infrastructureProvisioned}/{.status.initialization.controlPlaneInitialized}"))
+	})
+	c.checkDrainOnDelete()
+	for _, line := range controller.denials(t) {
+		t.Error(line)
+	}
+}
+
+// sorted compares a field of all the objects of a kind in the pools' namespace.
+func (c *cluster) sorted(want, resource, field string) error {
+	output, err := c.kubectl("get", "-n", "render-pools", resource, "-o", "jsonpath={range .items[*]}"+field+" {end}")
+	if got := strings.Join(slices.Sorted(strings.FieldsSeq(output)), " "); err == nil && got != want {
+		err = fmt.Errorf("%s: got %q", resource, got)
+	}
+	return err
+}
+
+// checkDrainOnDelete plays the provider and the kubelet of one Machine, as far as a Node with a pod.
+func (c *cluster) checkDrainOnDelete() {
+	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-o", "jsonpath={.items[0].metadata.name}")
+	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "-p", `{"spec": {"providerID": "aws:///us-east-1a/i-1"}}`)
+	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status", "-p", `{"status": {"ready": true}}`)
+	tree.Write(c.t, c.Tree.Source+"/worker.yaml", []byte(`{apiVersion: v1, kind: Node, metadata: {name: i-1}, spec: {providerID: "aws:///us-east-1a/i-1"}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: tenant, finalizers: [example.com/witness]}, spec: {nodeName: i-1, containers: [{name: a, image: a}]}}`), 0o644)
+	c.mustKubectl("create", "-f", c.Tree.Source+"/worker.yaml")
+	eventually(c.t, patience, "Cluster API has found the Node, with its own kubeconfig", func() error {
+		return c.expect("i-1", "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
+	})
+	c.mustKubectl("delete", "-n", "render-pools", "machine/"+name, "--wait=false")
+	eventually(c.t, patience, "it has evicted the pod", func() error { return c.expect("EvictionByEvictionAPI", "get", "pod/tenant", "-o", "yaml") })
+	c.mustKubectl("patch", "pod/tenant", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+	_, _ = c.kubectl("delete", "pod/tenant", "--force") // as its kubelet would, if it is still there
+	eventually(c.t, patience, "it has removed the Node", func() error {
+		output, _ := c.kubectl("get", "node/i-1")
+		return contains(output, "NotFound")
+	})
+}
