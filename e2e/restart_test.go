@@ -13,10 +13,10 @@ import (
 )
 
 // The unit writes to a pipe, so that a kill follows the line that ends a step at once.
-// It pauses before its done marker, where the last kill is to land.
+// It waits before its done marker, where the last kill is to land, until the test lets it go on.
 const toPipe = `  units:
     - name: render-bootstrap.service
-      dropins: [{name: lab.conf, contents: "[Service]\nStandardError=file:/var/lib/lab/pipe\nRestartSec=1\nExecStart=sleep 2\n"}]`
+      dropins: [{name: lab.conf, contents: "[Service]\nStandardError=file:/var/lib/lab/pipe\nRestartSec=1\nExecStart=sh -c 'until [ -e /var/lib/lab/go-on ]; do sleep 0.2; done'\n"}]`
 
 func TestCoreBootstrapSurvivesKills(t *testing.T) {
 	c := newCluster(t, shape{masters: 1, noRenderer: true, controlPlane: toPipe})
@@ -55,11 +55,10 @@ func TestCoreBootstrapSurvivesKills(t *testing.T) {
 		}
 		awaitLine("step 1 of")
 		awaitLine(next)
-		for deadline := time.Now().Add(time.Second); m.KillUnit("render-bootstrap.service") == 0; {
-			if time.Now().After(deadline) {
-				t.Fatalf("there was nothing to kill after step %d", step)
-			}
-		}
+		eventually(t, patience, "the unit has died", func() error { // a process that has just ended takes the signal unharmed
+			m.KillUnit("render-bootstrap.service")
+			return contains(m.Must("systemctl", "show", "--property=SubState", "render-bootstrap"), "auto-restart")
+		})
 		c.Logf("killed after step %d", step)
 		if step == 3 {
 			awaitLine("step 4 of")
@@ -70,5 +69,6 @@ func TestCoreBootstrapSurvivesKills(t *testing.T) {
 	}
 	awaitLine("nothing of this tree") // the last kill came before the done marker, so the next run only rejoins
 	awaitLine("is up")
+	m.Must("touch", "/var/lib/lab/go-on")
 	c.awaitWorking()
 }

@@ -161,14 +161,11 @@ func (n *Node) PowerCut() {
 	tools.Check(n.lab.t, sandbox.Cgroup(n.Name).Remove())
 }
 
-// KillUnit sends SIGKILL to the processes of a unit, far sooner than systemctl could, and returns their number.
-func (n *Node) KillUnit(unit string) (killed int) {
+// KillUnit sends SIGKILL to the processes of a unit, far sooner than systemctl could.
+func (n *Node) KillUnit(unit string) {
 	for _, pid := range sandbox.Cgroup(n.Name + "/system.slice/" + unit).Processes() {
-		if syscall.Kill(pid, syscall.SIGKILL) == nil {
-			killed++
-		}
+		_ = syscall.Kill(pid, syscall.SIGKILL) // fails only if it has ended
 	}
-	return killed
 }
 
 // Disconnect pulls the node's cable.

@@ -16,15 +16,17 @@ import (
 // Release is a Kubernetes version that the lab can get, and the etcd of the same
 // minor as the one that the renderer pairs with it.
 type Release struct {
-	Kubernetes, etcd string
+	Kubernetes, Etcd string
 	fromSource       bool // conda-forge has no build of it
 }
 
 // The releases that the lab runs.
 var (
-	Release133 = Release{Kubernetes: "1.33.4", etcd: "3.5.36"}
-	Release134 = Release{Kubernetes: "1.34.3", etcd: "3.6.17"}
-	Release137 = Release{Kubernetes: "1.37.2", etcd: "3.7.4", fromSource: true}
+	Release133 = Release{Kubernetes: "1.33.4", Etcd: "3.5.36"}
+	Release134 = Release{Kubernetes: "1.34.3", Etcd: "3.6.17"}
+	Release135 = Release{Kubernetes: "1.35.12", Etcd: "3.6.17", fromSource: true}
+	Release136 = Release{Kubernetes: "1.36.8", Etcd: "3.6.17", fromSource: true}
+	Release137 = Release{Kubernetes: "1.37.2", Etcd: "3.7.4", fromSource: true}
 )
 
 // Program returns the path of one of etcd's programs, or of one of Kubernetes'.
@@ -32,9 +34,9 @@ func (r Release) Program(t testing.TB, name string) string {
 	t.Helper()
 	switch {
 	case name == "etcd":
-		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.etcd, "", Build{})
+		return GoProgram(t, "etcd", "go.etcd.io/etcd/server/v3", r.Etcd, "", Build{})
 	case name == "etcdutl":
-		return GoProgram(t, "etcdutl", "go.etcd.io/etcd/etcdutl/v3", r.etcd, "", Build{})
+		return GoProgram(t, "etcdutl", "go.etcd.io/etcd/etcdutl/v3", r.Etcd, "", Build{})
 	case r.fromSource:
 		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
 	}
