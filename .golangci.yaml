@@ -12,6 +12,7 @@ linters:
             - "**/pkg/internal/diag/*.go"
             - "**/pkg/internal/release/*.go"
             - "**/pkg/internal/config/*.go"
+            - "**/pkg/internal/schema/*.go"
             - "**/pkg/internal/platform/*.go"
             - "**/pkg/internal/progress/*.go"
             - "**/pkg/internal/cluster/*.go"

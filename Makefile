@@ -1,7 +1,7 @@
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build example test golden bench lint e2e e2e-core
+.PHONY: build example test golden options bench lint e2e e2e-core
 
 build:
 	go build -o bin/render ./cmd/render
@@ -15,11 +15,15 @@ test:
 
 # Rewrites the expected trees and diffs, and removes those that are stale.
 golden:
-	go test ./golden -count=1 -update
+	go test ./golden ./pkg/internal/schema -count=1 -update
+
+# Rewrites the tables of flags and gates from the real programs. Like the lab, it needs root.
+options:
+	cd e2e && go test -v -count=1 -timeout 2h -run TestFlagTables . -update
 
 bench:
 	go test ./cmd/... -run '^$$' -bench FirstRender -benchtime 20x
-	go test ./cmd/... -run '^$$' -bench 'Serve|Pools' -benchtime 3x
+	go test ./cmd/... -run '^$$' -bench 'Serve|Pools|Limits' -benchtime 3x
 
 lint:
 	go vet ./...

@@ -30,11 +30,7 @@ func BenchmarkPools(b *testing.B) {
 	for i := range 500 {
 		text += fmt.Sprintf("  - {name: pool-%d, replicas: 5}\n", i)
 	}
-	config := filepath.Join(b.TempDir(), "cluster.yaml")
-	if err := os.WriteFile(config, []byte(text), 0o644); err != nil {
-		b.Fatal(err)
-	}
-	benchmarkRender(b, config)
+	benchmarkRender(b, written(b, text))
 }
 
 func benchmarkRender(b *testing.B, config string) {

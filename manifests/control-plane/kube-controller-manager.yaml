@@ -47,7 +47,8 @@ spec:
             - --cluster-name={{ .Name }}
             - --controllers=*,tokencleaner
             - --use-service-account-credentials=true
-            - --root-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
+            {{- /* Pods get the whole chain, since OpenSSL trusts no intermediate by itself. */}}
+            - --root-ca-file=/etc/kubernetes/pki/kube-controller-manager/ca{{ if .OwnCA }}-chain{{ end }}.crt
             - --service-account-private-key-file=/etc/kubernetes/pki/kube-controller-manager/service-account.key
             - --cluster-signing-kube-apiserver-client-cert-file=/etc/kubernetes/pki/kube-controller-manager/ca.crt
             - --cluster-signing-kube-apiserver-client-key-file=/etc/kubernetes/pki/kube-controller-manager/ca.key

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -14,12 +13,6 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
-
-// Streams are a run's standard input, output and error. Out carries only the data asked for.
-type Streams struct {
-	In       io.Reader
-	Out, Err io.Writer
-}
 
 const (
 	statusDone        = 0
@@ -30,7 +23,7 @@ const (
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
-	root.AddCommand(validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
+	root.AddCommand(initCommand(streams), schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
 		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)
@@ -43,7 +36,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		return statusDone
 	}
 	if faults, ok := diag.As(err); ok {
-		streams.say("%v", faults)
+		streams.report(faults)
 		return statusBadInput
 	}
 	if _, ran := errors.AsType[failure](err); !ran {
@@ -77,11 +70,4 @@ func remedy(err error) string {
 		return "\nIn a container, --out has to be a writable mount."
 	}
 	return ""
-}
-
-func (s Streams) waiting(dir string) { s.say("waiting for another run to finish with %s", dir) }
-
-// say writes a line for people. If standard error is gone, there is nowhere to say so.
-func (s Streams) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(s.Err, format+"\n", args...)
 }

@@ -141,6 +141,34 @@ func (p project) machine(name string) map[string]string {
 		if unit.Contents != nil {
 			files[unit.Name] = *unit.Contents
 		}
+		for _, dropin := range unit.Dropins {
+			files[unit.Name+".d/"+dropin.Name] = *dropin.Contents
+		}
+	}
+	return files
+}
+
+// anyMachine is machine for a file of machines/ in either form. A cloud-config may have only the keys that cloud-init's schema has.
+func (p project) anyMachine(file string) map[string]string {
+	p.t.Helper()
+	if name, isIgnition := strings.CutSuffix(file, ".ign"); isIgnition {
+		return p.machine(name)
+	}
+	var config struct {
+		Hostname, FQDN string
+		UseFQDN        bool     `json:"prefer_fqdn_over_hostname"`
+		Keys           []string `json:"ssh_authorized_keys"`
+		Runcmd         [][]string
+		Files          []struct {
+			Path, Permissions, Encoding string
+			Content                     []byte
+			Defer                       bool
+		} `json:"write_files"`
+	}
+	p.check(yaml.UnmarshalStrict([]byte(p.read("out/machines/"+file)), &config))
+	files := map[string]string{}
+	for _, f := range config.Files {
+		files[strings.TrimPrefix(f.Path, "/etc/systemd/system/")] = string(f.Content)
 	}
 	return files
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,9 +31,22 @@ func (p pathValue) Set(text string) error {
 	return nil
 }
 
-func configFlag(command *cobra.Command, path *string) {
-	command.Flags().Var(pathValue{path, "file"}, "config", "the cluster's config, or - for standard input")
+func configFlags(command *cobra.Command, source *configSource) {
+	command.Flags().Var(pathValue{&source.path, "file"}, "config", "the cluster's config, or - for standard input")
+	must(command.MarkFlagFilename("config", "yaml", "yml", "json"))
 	require(command, "config")
+	command.Flags().BoolVar(&source.strict, "strict", false, "fail on a warning about the config")
+}
+
+func choiceFlag(command *cobra.Command, chosen *string, name, usage string, options ...string) {
+	list := strings.Join(options, ", ")
+	command.Flags().Func(name, fmt.Sprintf("%s: the `name` is one of %s (default %s)", usage, list, *chosen), func(text string) error {
+		if *chosen = strings.ToLower(text); !slices.Contains(options, *chosen) {
+			return errors.New("expected one of " + list)
+		}
+		return nil
+	})
+	must(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func folderFlag(command *cobra.Command, path *string, name, usage string) {

@@ -12,13 +12,13 @@ import (
 )
 
 func imagesCommand(streams Streams) *cobra.Command {
-	var path string
+	var source configSource
 	command := &cobra.Command{
 		Use:   "images --config FILE",
 		Short: "List each image and download, by its source and its mirrored name",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
-			l, err := load(path, withoutSecrets, streams)
+			l, err := source.load(withoutSecrets, streams)
 			if err != nil {
 				return err
 			}
@@ -34,6 +34,6 @@ func imagesCommand(streams Streams) *cobra.Command {
 			return err
 		}),
 	}
-	configFlag(command, &path)
+	configFlags(command, &source)
 	return command
 }

@@ -25,8 +25,15 @@ type loaded struct {
 // Whether the files that secretFile names are opened.
 const withSecrets, withoutSecrets = true, false
 
+// configSource is the config that a command was given.
+type configSource struct {
+	path   string
+	strict bool
+}
+
 // load reads a config and all that it names, and prints its warnings.
-func load(path string, openSecrets bool, streams Streams) (*loaded, error) {
+func (source configSource) load(openSecrets bool, streams Streams) (*loaded, error) {
+	path := source.path
 	name, text, err := readInput(path, streams.In, config.MaxSize+1)
 	if err != nil {
 		return nil, err
@@ -48,8 +55,9 @@ func load(path string, openSecrets bool, streams Streams) (*loaded, error) {
 	if l.plan, err = render.NewPlan(l.cluster, inputs); err != nil {
 		return nil, err
 	}
-	for _, warning := range cfg.Source.Faults() {
-		streams.say("%v", warning)
+	warnings := cfg.Source.Faults()
+	if streams.report(warnings); source.strict && len(warnings) > 0 {
+		return nil, diag.Errorf("--strict makes a warning fail")
 	}
 	return l, nil
 }

@@ -21,7 +21,7 @@ pools:
     kubelet: {evictionHard: {nodefs.available: 5%}, systemReserved: {cpu: 1}}
     containerd: {restrict_oom_score_adj: true, containerd: {snapshotter: native}}
     nodes:
-      - {name: w0, taints: [], files: [{path: /etc/motd, contents: own}], kubelet: {maxPods: 0, extraArgs: ['--x=50% "$y"']}}
+      - {name: w0, taints: [], files: [{path: /etc/motd, contents: own}], kubelet: {maxPods: 0, extraArgs: ['--provider-id=50% "$y"']}}
       - {name: w1, files: []}
 `)
 	p.render(0)
@@ -31,7 +31,7 @@ pools:
 	wantIn(t, pool[kubelet], "maxPods: 50", "memory.available: 1Gi", "nodefs.available: 5%", `cpu: "1"`, "key: all")
 	wantIn(t, pool["/etc/containerd/config.toml"], "restrict_oom_score_adj = true", `snapshotter = "native"`, "SystemdCgroup = true")
 	wantIn(t, w0[kubelet], "maxPods: 0")
-	wantIn(t, w0["kubelet.service"], `"--x=50%% \"$$y\""`, "--hostname-override=w0")
+	wantIn(t, w0["kubelet.service"], `"--provider-id=50%% \"$$y\""`, "--hostname-override=w0")
 	wantIn(t, master[kubelet], "key: node-role.kubernetes.io/control-plane", "key: all")
 	if _, kept := p.machine("w1")["/etc/motd"]; kept || w0["/etc/motd"] != "own" || strings.Contains(w0[kubelet], "Taints") {
 		t.Errorf("w1 has a motd: %t; w0's is %q; its kubelet:\n%s", kept, w0["/etc/motd"], w0[kubelet])
@@ -60,7 +60,7 @@ func TestWhatWouldNotBootIsRefused(t *testing.T) {
 		"files: [{path: /etc/motd}]":                                                        "contents: required",
 		`units: [{name: a.service, enabled: true, contents: "[Service]"}]`:                  "no install section",
 		`units: [{name: a.service, contents: "[Service"}]`:                                  "invalid unit content",
-		"kubelet: {extraArgs: [--x=" + strings.Repeat("y", 3000) + "]}":                     "do not fit into a systemd unit",
+		"kubelet: {extraArgs: [--provider-id=" + strings.Repeat("y", 3000) + "]}":           "do not fit into a systemd unit",
 	} {
 		wantIn(t, newProject(t, single+"  "+settings+"\n").render(2), "cluster.yaml:", want)
 	}

@@ -45,7 +45,7 @@ func patch(kind, name, operation string) string {
 func TestOnePatchReachesEveryForm(t *testing.T) {
 	const add = "{op: add, path: %s/containers/0/command/-, value: --v=4}"
 	for _, hosting := range []string{"self-hosted", "static"} {
-		p := newProject(t, several+"  hosting: "+hosting+"\noverlays: [api, etcd]\n")
+		p := newProject(t, several+"  hosting: "+hosting+"\noverlays: [api, etcd]\nallow: [unknown-options]\n")
 		p.write("api/kustomization.yaml", patch("DaemonSet", "kube-apiserver", strings.Replace(add, "%s", "/spec/template/spec", 1)))
 		p.write("etcd/kustomization.yaml", patch("Pod", "etcd", strings.Replace(add, "%s", "/spec", 1)))
 		p.render(0)

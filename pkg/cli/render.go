@@ -13,9 +13,10 @@ import (
 )
 
 type renderOptions struct {
-	config, out string
-	secrets     outdir.SecretsSource
-	review      bool
+	config  configSource
+	out     string
+	secrets outdir.SecretsSource
+	review  bool
 }
 
 func renderCommand(streams Streams) *cobra.Command {
@@ -30,7 +31,7 @@ Exit status: 0 done; 2 bad input, retrying will not help; 3 the environment fail
 retrying may help.`,
 		RunE: action(func(ctx context.Context) error { return o.run(ctx, streams) }),
 	}
-	configFlag(command, &o.config)
+	configFlags(command, &o.config)
 	folderFlag(command, &o.out, "out", "where to write the tree")
 	require(command, "out")
 	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
@@ -43,7 +44,7 @@ retrying may help.`,
 }
 
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
-	l, err := load(o.config, !o.review, streams)
+	l, err := o.config.load(!o.review, streams)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 	if o.review {
 		update.Bundle = secrets.Placeholders(l.plan.Leaves())
 	} else {
-		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now()}
+		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now(), Own: l.cluster.Config.PKI.CA}
 		if update, err = dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer); err != nil {
 			return err
 		}

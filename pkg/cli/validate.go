@@ -9,13 +9,13 @@ import (
 )
 
 func validateCommand(streams Streams) *cobra.Command {
-	var path string
+	var source configSource
 	command := &cobra.Command{
 		Use:   "validate --config FILE",
 		Short: "Check a config and its overlays, without the cluster's secrets, and write nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
-			l, err := load(path, withSecrets, streams)
+			l, err := source.load(withSecrets, streams)
 			if err != nil {
 				return err
 			}
@@ -26,6 +26,6 @@ func validateCommand(streams Streams) *cobra.Command {
 			return nil
 		}),
 	}
-	configFlag(command, &path)
+	configFlags(command, &source)
 	return command
 }

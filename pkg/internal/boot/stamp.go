@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/config"
 )
 
 const seededAt = "renderer/seeded-at"
@@ -23,7 +25,7 @@ func restamp(pod, seeded []byte, now time.Time) ([]byte, error) {
 	}
 	stamped := func(stamp string) ([]byte, error) {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, seededAt, stamp)
-		return yaml.Marshal(wanted)
+		return config.YAML(wanted)
 	}
 	_ = yaml.Unmarshal(seeded, &present) // a damaged one is replaced
 	if same, err := stamped(present.Annotations[seededAt]); err != nil || bytes.Equal(same, seeded) {

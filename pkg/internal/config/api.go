@@ -16,19 +16,21 @@ const APIServerPort = 6443
 
 // API is how clients reach the cluster.
 type API struct {
-	Endpoint  Endpoint `json:"endpoint,omitzero"`
-	ExtraSANs []SAN    `json:"extraSANs,omitzero"`
+	Endpoint  Endpoint `json:"endpoint,omitzero" doc:"The host or host:port that clients and workers use: a TCP load balancer or a DNS name over the masters, which listen on 6443. Default: the address of a sole master"`
+	ExtraSANs []SAN    `json:"extraSANs,omitzero" doc:"More names and addresses for the API servers' certificates"`
 }
 
 // Endpoint is a DNS name or an IP address, and a port.
 type Endpoint struct {
 	Host string
 	Port uint16
+	// portless is true of one that was written as a URL with no port.
+	portless bool
 }
 
 // UnmarshalText takes a host, host:port, or either as an https URL.
 func (e *Endpoint) UnmarshalText(text []byte) error {
-	rest, port := string(text), strconv.Itoa(APIServerPort)
+	rest, port, portless := string(text), strconv.Itoa(APIServerPort), false
 	scheme, after, isURL := strings.Cut(rest, "://")
 	if isURL {
 		if !strings.EqualFold(scheme, "https") {
@@ -41,9 +43,7 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	}
 	if h, p, err := net.SplitHostPort(rest); err == nil {
 		rest, port = h, p
-	} else if isURL {
-		return fmt.Errorf("a URL with no port means 443, but the API servers listen on %[2]d; write %[1]s:443 or %[1]s:%[2]d", rest, APIServerPort)
-	} else if strings.HasPrefix(rest, "[") {
+	} else if portless = isURL; strings.HasPrefix(rest, "[") {
 		rest = strings.TrimSuffix(rest[1:], "]")
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
@@ -52,7 +52,7 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	}
 	host, err := parseHost(rest)
 	if err == nil {
-		*e = Endpoint{host, uint16(number)}
+		*e = Endpoint{host, uint16(number), portless}
 	}
 	return err
 }
@@ -83,7 +83,7 @@ func (s *SAN) UnmarshalText(text []byte) error {
 func (a *API) setDefaults(c *Config) {
 	if nodes := c.ControlPlane.Nodes; len(nodes) == 1 {
 		if addresses := c.Network.InFamilyOrder(nodes[0].Address); len(addresses) > 0 {
-			setDefault(&a.Endpoint, Endpoint{addresses[0].String(), APIServerPort})
+			setDefault(&a.Endpoint, Endpoint{Host: addresses[0].String(), Port: APIServerPort})
 		}
 	}
 }
@@ -96,6 +96,9 @@ func (a API) check(r diag.Report, c *Config) {
 	}
 	if !r.Written() {
 		return
+	}
+	if a.Endpoint.portless {
+		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; if your load balancer has 443, write that", APIServerPort)
 	}
 	ip, err := netip.ParseAddr(a.Endpoint.Host)
 	if err != nil {

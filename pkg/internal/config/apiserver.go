@@ -13,25 +13,25 @@ import (
 // APIServer is the settings of kube-apiserver.
 type APIServer struct {
 	Component
-	OIDC  *OIDC `json:"oidc,omitzero"`
-	Audit Audit `json:"audit,omitzero"`
+	OIDC  *OIDC `json:"oidc,omitzero" doc:"Sign-in through an OpenID Connect provider"`
+	Audit Audit `json:"audit,omitzero" doc:"The log of who did what"`
 }
 
 // OIDC lets people sign in through an OpenID Connect provider.
 type OIDC struct {
-	IssuerURL      string `json:"issuerURL"`
-	ClientID       string `json:"clientID"`
-	UsernameClaim  string `json:"usernameClaim,omitzero"`
-	UsernamePrefix string `json:"usernamePrefix,omitzero"`
-	GroupsClaim    string `json:"groupsClaim,omitzero"`
-	GroupsPrefix   string `json:"groupsPrefix,omitzero"`
-	CA             *Text  `json:"ca,omitzero"`
+	IssuerURL      string `json:"issuerURL" need:"" doc:"The provider's https URL, exactly as its tokens have it"`
+	ClientID       string `json:"clientID" need:"" doc:"The audience of the tokens"`
+	UsernameClaim  string `json:"usernameClaim,omitzero" doc:"The claim that names the user. Default: sub"`
+	UsernamePrefix string `json:"usernamePrefix,omitzero" doc:"What goes before each user name"`
+	GroupsClaim    string `json:"groupsClaim,omitzero" doc:"The claim that lists the groups"`
+	GroupsPrefix   string `json:"groupsPrefix,omitzero" doc:"What goes before each group"`
+	CA             *Text  `json:"ca,omitzero" doc:"The provider's CA, in PEM"`
 }
 
 // Audit is the API server's log of who did what.
 type Audit struct {
-	Enabled bool  `json:"enabled,omitzero"`
-	Policy  *Text `json:"policy,omitzero"`
+	Enabled bool  `json:"enabled,omitzero" doc:"Log to /var/log/kubernetes/audit on each master, up to 1.1 GB"`
+	Policy  *Text `json:"policy,omitzero" doc:"An audit Policy. Default: one that logs no object's contents"`
 }
 
 func (a APIServer) check(r diag.Report) {
@@ -65,7 +65,7 @@ func (a Audit) check(r diag.Report) {
 		metav1.TypeMeta
 		Rules []struct{ Level string }
 	}
-	if yaml.Unmarshal([]byte(a.Policy.value), &policy) != nil || policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+	if yaml.Unmarshal(a.Policy.Decoded(), &policy) != nil || policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
 		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; to name a file, write {file: PATH}")
 	}
 	for i, rule := range policy.Rules {

@@ -35,16 +35,22 @@ type Waiver string
 
 // The checks that `allow` can waive.
 const (
-	EvenEtcd     Waiver = "even-etcd"
-	RebootQuorum Waiver = "reboot-quorum"
-	BigUserData  Waiver = "big-user-data"
+	EvenEtcd       Waiver = "even-etcd"
+	RebootQuorum   Waiver = "reboot-quorum"
+	BigUserData    Waiver = "big-user-data"
+	UnknownOptions Waiver = "unknown-options"
 )
 
-func (Waiver) Choices() []string { return names(EvenEtcd, RebootQuorum, BigUserData) }
+func (Waiver) Choices() []string { return names(EvenEtcd, RebootQuorum, BigUserData, UnknownOptions) }
 
 // Disputed reports an error that the user may waive, and names the waiver.
 func (c *Config) Disputed(r diag.Report, waiver Waiver, format string, args ...any) {
-	if !slices.Contains(c.Allow, waiver) {
-		r.Errorf("%s; to go on regardless, add `allow: [%s]`", fmt.Sprintf(format, args...), waiver)
+	r.Add(c.dispute(waiver, fmt.Sprintf(format, args...)))
+}
+
+func (c *Config) dispute(waiver Waiver, message string) error {
+	if slices.Contains(c.Allow, waiver) {
+		return nil
 	}
+	return fmt.Errorf("%s; to go on regardless, add `allow: [%s]`", message, waiver)
 }

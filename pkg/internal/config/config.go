@@ -5,8 +5,6 @@ package config
 import (
 	"fmt"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/release"
 )
@@ -18,27 +16,27 @@ const (
 
 // Config is one cluster. A nil list, map or pointer is a key that was left out.
 type Config struct {
-	APIVersion      string       `json:"apiVersion"`
-	Kind            string       `json:"kind"`
-	Name            string       `json:"name"`
-	Kubernetes      Version      `json:"kubernetes"`
-	API             API          `json:"api,omitzero"`
-	SSHKeys         []SSHKey     `json:"sshKeys,omitzero"`
-	Platform        Platform     `json:"platform"`
-	Network         Network      `json:"network,omitzero"`
-	ControlPlane    ControlPlane `json:"controlPlane"`
-	Etcd            Etcd         `json:"etcd,omitzero"`
-	MachineDefaults Machine      `json:"machineDefaults,omitzero"`
-	Pools           []Pool       `json:"pools,omitzero"`
-	Overlays        []string     `json:"overlays,omitzero"`
-	Addons          []string     `json:"addons,omitzero"`
-	PKI             PKI          `json:"pki,omitzero"`
-	Images          Images       `json:"images,omitzero"`
-	Downloads       Downloads    `json:"downloads,omitzero"`
-	Proxy           Proxy        `json:"proxy,omitzero"`
-	TrustedCAs      []*Text      `json:"trustedCAs,omitzero"`
-	Delivery        Delivery     `json:"delivery,omitzero"`
-	Allow           []Waiver     `json:"allow,omitzero"`
+	APIVersion      string       `json:"apiVersion" need:"" doc:"The format: renderer/v1"`
+	Kind            string       `json:"kind" need:"" doc:"ClusterConfig"`
+	Name            string       `json:"name" need:"" doc:"The cluster's name, a DNS label"`
+	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor for the patch that render version lists"`
+	API             API          `json:"api,omitzero" doc:"How clients reach the cluster"`
+	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"Public keys for the OS's usual user on every machine"`
+	Platform        Platform     `json:"platform" doc:"Where the machines run: a name, or one name with its keys below it. Default: metal"`
+	Network         Network      `json:"network,omitzero" doc:"The pod and service network"`
+	ControlPlane    ControlPlane `json:"controlPlane" need:"" doc:"The masters, and what runs on them"`
+	Etcd            Etcd         `json:"etcd,omitzero" doc:"The cluster's store. Default: on the masters"`
+	MachineDefaults Machine      `json:"machineDefaults,omitzero" doc:"Machine settings for every machine"`
+	Pools           []Pool       `json:"pools,omitzero" doc:"Groups of workers"`
+	Overlays        []string     `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes manifests/"`
+	Addons          []string     `json:"addons,omitzero" doc:"Manifests, folders of them, or kustomizations, applied last"`
+	PKI             PKI          `json:"pki,omitzero" doc:"Keys and certificates"`
+	Images          Images       `json:"images,omitzero" doc:"Where container images come from"`
+	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet and the CNI plugins come from"`
+	Proxy           Proxy        `json:"proxy,omitzero" doc:"How machines reach the outside"`
+	TrustedCAs      []*Text      `json:"trustedCAs,omitzero" doc:"More CAs for every machine to trust, in PEM"`
+	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`
+	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to waive; each such error names its waiver"`
 
 	// Source takes the faults that later stages find in this config.
 	Source diag.Report `json:"-"`
@@ -50,14 +48,14 @@ type Config struct {
 func Load(name string, text []byte, files Files) (*Config, error) {
 	root, report := parse(name, text)
 	c := &Config{Source: report}
-	if root != nil && decodeDocument(report, root, c) && c.withinLimits() {
-		for _, t := range c.texts {
-			if err := files.read(t); err != nil {
-				return nil, err
-			}
+	if root != nil && decodeDocument(report, root, c) {
+		if err := files.readAll(c.texts); err != nil {
+			return nil, err
 		}
-		c.setDefaults()
-		c.check(report)
+		if c.withinLimits() {
+			c.setDefaults()
+			c.check(report)
+		}
 	}
 	if err := report.Faults().Err(); err != nil {
 		return nil, err
@@ -71,7 +69,7 @@ func (c Config) Canonical() ([]byte, error) {
 	if c.Pools != nil {
 		c.Pools = c.SortedPools()
 	}
-	text, err := yaml.Marshal(c)
+	text, err := YAML(c)
 	if err != nil {
 		return nil, fmt.Errorf("writing the config in canonical form: %w", err)
 	}
@@ -111,7 +109,9 @@ func (c *Config) check(r diag.Report) {
 	c.checkPlatform()
 	c.checkNames()
 	c.checkAddresses()
-	c.checkLinks()
+	c.checkLayered()
+	c.checkRoom()
+	c.checkOptions()
 	c.Images.check(r.At("images"))
 	c.Proxy.check(r.At("proxy"))
 	c.Delivery.check(r.At("delivery"), c)
@@ -148,7 +148,7 @@ func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
 	first := map[string]int{}
 	for i, item := range items {
 		k := key(item)
-		if at, ok := first[k]; ok && k != "" {
+		if at, ok := first[k]; ok && k != "" && !r.Full() {
 			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
 			continue
 		}

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -61,7 +63,6 @@ func TestFaults(t *testing.T) {
 		{base + "pools: [{name: m0}]\n", "m0 is also the name of controlPlane.nodes[0] on line 7"},
 		{base + "pools: [{name: p, nodes: [{name: w, address: 192.0.2.10}]}]\n", "also the address of m0"},
 		{base + "api: {endpoint: \"a.test:0\"}\n", "not a number from 1 to 65535"},
-		{base + "api: {endpoint: \"https://a.test\"}\n", "write a.test:443 or a.test:6443"},
 		{base + "api: {endpoint: 192.0.2.300}\n", "neither an IP address nor a DNS name"},
 		{base + "api: {extraSANs: [a_b.test]}\n", "not a valid DNS name"},
 		{base + "platform: {gcp: {}}\n", "expected one of: aws, azure, libvirt, metal"},
@@ -79,9 +80,9 @@ func TestFaults(t *testing.T) {
 		{base + "network: {mtu: 0}\n", "from 626 to 65535"},
 		{base + "network: {manifests: [cni]}\n", "set network.provider to none"},
 		{base + "  apiServer: {extraArgs: [--v 4]}\n", "in the form --name=value"},
-		{base + "  apiServer: {extraArgs: [--a=b,c]}\n", "quote a flag whose value has a comma"},
+		{base + "  apiServer: {extraArgs: [--api-audiences=b,c]}\n", "quote a flag whose value has a comma"},
 		{base + "  apiServer: {extraArgs: [--secure_port=1]}\n", "--secure-port cannot be set here"},
-		{base + "  featureGates: {A: true}\n  scheduler: {extraArgs: [--feature-gates=B=true]}\n", "list the gates there"},
+		{base + "  featureGates: {EnvFiles: true}\n  scheduler: {extraArgs: [--feature-gates=EnvFiles=true]}\n", "list the gates there"},
 		{base + "  apiServer: {extraArgs: [--anonymous-auth=false]}\n", "probes are anonymous"},
 		{base + "  scheduler: {extraArgs: [--bind-address=192.0.2.10]}\n", "the probes would get no answer"},
 		{base + "etcd: {extraArgs: [\"--listen-metrics-urls=http://0.0.0.0:2382\"]}\n", "the probes would get no answer"},
@@ -101,6 +102,32 @@ func TestFaults(t *testing.T) {
 		{base + "  kubelet: {maxpods: 1}\n", "did you mean maxPods?"},
 		{base + "  kubelet: {syncFrequency: 5}\n", "is not a valid Duration"},
 		{base + "  kubelet: {staticPodPath: /x}\n", "cannot be set here"},
+		{base + "  apiServer: {extraArgs: [--cloud-provider=external]}\n", "kube-apiserver 1.34 has no flag --cloud-provider; it was removed in 1.33; to go on regardless, add `allow: [unknown-options]`"},
+		{base + "  apiServer: {extraArgs: [--experimental-logging-sanitization]}\n", "it was removed in 1.24"},
+		{base + "  apiServer: {extraArgs: [--max-request-inflight=1]}\n", "did you mean --max-requests-inflight?"},
+		{base + "  apiServer: {extraArgs: [--event-ttl=60]}\n", "takes a duration"},
+		{base + "  apiServer: {extraArgs: [--event-ttl]}\n", "needs a value"},
+		{base + "  apiServer: {extraArgs: ['--enable-admission-plugins=NodeRestriction,PodSecurityPolicy']}\n", "it was removed in 1.25"},
+		{base + "  controllerManager: {extraArgs: [--pod-eviction-timeout=1m]}\n", "removed after 1.25, by 1.29"},
+		{base + "  scheduler: {extraArgs: [--feature-gates=Nope=true]}\n", "has no feature gate Nope"},
+		{base + "  featureGates: {SidecarContainers: false}\n", "is locked to true"},
+		{base + "  featureGates: {CPUManager: true}\n", "it was removed in 1.33"},
+		{edit("1.34", "1.33") + "  featureGates: {EnvFiles: true}\n", "it comes in 1.34"},
+		{edit("1.34", "1.35") + "  kubelet: {extraArgs: [--pod-infra-container-image=a]}\n", "it was removed in 1.35"},
+		{edit("1.34", "1.33") + "  kubelet: {userNamespaces: {}, preloadedImagesVerificationAllowlist: [], featureGates: {EnvFiles: true}}\n", "kubelet 1.33 has no feature gate"},
+		{base + "etcd: {extraArgs: [--enable-v2]}\n", "etcd 3.6 has no flag --enable-v2; it was removed in 3.6"},
+		{edit("1.34", "1.37") + "etcd: {extraArgs: [--experimental-memory-mlock]}\n", "it was removed in 3.7"},
+		{base + "  labels: {Tier: a}\nmachineDefaults: {labels: {tier: b}}\n", "differ only in letter case"},
+		{base + "  taints: [a:NoSchedule, A:NoSchedule]\n", "is already listed"},
+		{edit("m0", "localhost"), "a name of its own"},
+		{base + "delivery: {url: 'https://10.3.0.9'}\n", "lies in network.serviceCIDR 10.3.0.0/16 (the default)"},
+		{edit(`"1.34"`, "“1.34”"), ":4:13: error: kubernetes: this starts with a curly quote"},
+		{base + "  files: [{path: /etc/a, contents: ‘a’}]\n", "curly quote"},
+		{base + "api:\n  endpoint: “a: b”\n", ":9:1: error: this line has a curly quote"},
+		{base + "network:\n\u00a0\u00a0mtu: 1400\n", "no-break"},
+		{base + "  scheduler: {extraArgs: [–v=2]}\n", "typographic dash"},
+		{base + "  labels: {a: caf\xe9}\n", ":8:1: error: this line is not UTF-8"},
+		{base + "<<<<<<< HEAD\nnetwork: {}\n", "merge conflict"},
 		{base + "etcd:\n  backup:\n", "this would take no backups"},
 		{base + "etcd: {disk: sdb}\n", "expected a device"},
 		{base + "pools: [{name: p, nodes: [{name: w, disk: /dev/sdb}]}]\n", "w is not a member"},
@@ -172,16 +199,20 @@ func TestSpellingsOfTheSameConfig(t *testing.T) {
 		littleEndian = append(littleEndian, byte(unit), byte(unit>>8))
 	}
 	for name, text := range map[string]string{
-		"CRLF and BOM": "\ufeff" + strings.ReplaceAll(base, "\n", "\r\n"),
-		"UTF-16":       string(littleEndian),
-		"JSON":         string(asJSON),
-		"markers":      "---\n" + base + "...\n---\n# nothing\n",
-		"bare version": edit(`"1.34"`, "v1.34"),
-		"merge key":    edit("{name: m0,", "{<<: [{name: m0}, {name: other}],"),
-		"one for list": edit("    - {", "    {"),
-		"letter case":  base + "  hosting: Self-Hosted\nplatform: {Metal: }\n",
-		"URL endpoint": base + "api: {endpoint: \"https://192.0.2.10:6443/\"}\n",
-		"empty keys":   base + "network:\npools:\n",
+		"CRLF and BOM":    "\ufeff" + strings.ReplaceAll(base, "\n", "\r\n"),
+		"UTF-16":          string(littleEndian),
+		"JSON":            string(asJSON),
+		"UTF-16, no mark": string(littleEndian[2:]),
+		"CR, no newline":  strings.ReplaceAll(strings.TrimSpace(base), "\n", "\r"),
+		"comments":        "# café ☕\n# caf\xe9\n" + base,
+		"URL, no port":    base + "api: {endpoint: \"https://192.0.2.10\"}\n",
+		"markers":         "---\n" + base + "...\n---\n# nothing\n",
+		"bare version":    edit(`"1.34"`, "v1.34"),
+		"merge key":       edit("{name: m0,", "{<<: [{name: m0}, {name: other}],"),
+		"one for list":    edit("    - {", "    {"),
+		"letter case":     base + "  hosting: Self-Hosted\nplatform: {Metal: }\n",
+		"URL endpoint":    base + "api: {endpoint: \"https://192.0.2.10:6443/\"}\n",
+		"empty keys":      base + "network:\npools:\n",
 	} {
 		if diff := cmp.Diff(canonical(t, base), canonical(t, text)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -202,7 +233,7 @@ func TestCanonicalFormKeepsAnyText(t *testing.T) {
   units: [{name: a.service, enabled: off, dropins: [{name: a.conf, contents: %[1]q}]}]
   kubelet: {providerID: %[1]q, maxPods: 0, extraArgs: [%[2]q]}
   containerd: {key: [%[1]q, 1.5, true]}
-`, text, "--a="+text))
+`, text, "--provider-id="+text))
 		c, err := Load("c.yaml", []byte(first), Files{})
 		if err != nil || canonical(t, first) != first {
 			t.Fatalf("%q: %v; not stable:\n%s", text, err, first)
@@ -213,10 +244,29 @@ func TestCanonicalFormKeepsAnyText(t *testing.T) {
 	}
 }
 
+func TestOptionsThatExist(t *testing.T) {
+	canonical(t, base+`  featureGates: {SidecarContainers: true, GitRepoVolumeDriver: true, AllAlpha: false}
+  apiServer: {extraArgs: [--profiling, --max_requests_inflight=1]}
+  kubelet: {novel: 1, extraArgs: [--novel]}
+allow: [unknown-options]
+`)
+	canonical(t, base+"  apiServer: {extraArgs: [--profiling, --max_requests_inflight=1, '--feature-gates=kube:SidecarContainers=true, EnvFiles=1']}\n")
+}
+
 func FuzzLoad(f *testing.F) {
 	f.Add(base + "pools: [{name: p, kubelet: &k {maxPods: 1}, containerd: *k, taints: a:NoSchedule}]\nnetwork: {nodeMask: 25}\n")
+	examples, _ := filepath.Glob("../../../examples/*/cluster.yaml")
+	for _, name := range examples {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(text))
+	}
+	f.Add(base + "  featureGates: {EnvFiles: true}\n  apiServer: {extraArgs: ['--feature-gates=A=1', --v=1]}\npki: {ca: {cert: a, key: b}}\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := Load("c.yaml", []byte(text), Files{}); err != nil {
+		// Here a path can only fail to exist; an absolute one could name any file of this machine.
+		if _, err := Load("c.yaml", []byte(strings.ReplaceAll(text, "ile: /", "ile: ")), Files{Dir: "/no/such/folder"}); err != nil {
 			if _, isFault := diag.As(err); !isFault || err.Error() == "" {
 				t.Errorf("not a fault: %v", err)
 			}

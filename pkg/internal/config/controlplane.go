@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,18 +11,18 @@ import (
 // ControlPlane is the masters and what runs on them.
 type ControlPlane struct {
 	Machine
-	Nodes             []Node          `json:"nodes"`
-	Hosting           Hosting         `json:"hosting,omitzero"`
-	Bootstrap         Starter         `json:"bootstrap,omitzero"`
-	FeatureGates      map[string]bool `json:"featureGates,omitzero"`
-	APIServer         APIServer       `json:"apiServer,omitzero"`
-	ControllerManager Component       `json:"controllerManager,omitzero"`
-	Scheduler         Component       `json:"scheduler,omitzero"`
+	Nodes             []Node          `json:"nodes" need:"" doc:"The masters, each with an address. The first one bootstraps the cluster"`
+	Hosting           Hosting         `json:"hosting,omitzero" doc:"Run the control plane as DaemonSets, or as static pods. Default: self-hosted"`
+	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"What bootstraps the cluster. Default: render"`
+	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Gates for the API server, controller-manager and scheduler"`
+	APIServer         APIServer       `json:"apiServer,omitzero" doc:"The API server"`
+	ControllerManager Component       `json:"controllerManager,omitzero" doc:"The controller-manager"`
+	Scheduler         Component       `json:"scheduler,omitzero" doc:"The scheduler"`
 }
 
 // Component is one program of the control plane.
 type Component struct {
-	ExtraArgs []Flag `json:"extraArgs,omitzero"`
+	ExtraArgs []Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. One may repeat, and replaces a built-in flag of the same name"`
 }
 
 // Hosting is what keeps the control plane's pods running.
@@ -102,11 +101,6 @@ func (cp ControlPlane) check(r diag.Report) {
 	}
 	checkAddressed(cp.Nodes)
 	cp.APIServer.check(r.At("apiServer"))
-	for _, gate := range slices.Sorted(maps.Keys(cp.FeatureGates)) {
-		if !gateName.MatchString(gate) {
-			r.At("featureGates", gate).Errorf("%q is not the name of a feature gate", gate)
-		}
-	}
 	cp.checkArgs(r.At("apiServer", "extraArgs"), cp.APIServer.ExtraArgs, FixedAPIServerFlags)
 	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
 	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)

@@ -20,9 +20,9 @@ import (
 // that scalars keep their text, every fault is reported with its path, and one
 // value may stand for a list.
 type decoder struct {
-	values, depth int
-	stopped       bool
-	texts         []*Text // those that name a file
+	values, text, depth int
+	stopped             bool
+	texts               []*Text // those that name a file
 }
 
 // nodeDecoder is a type whose YAML form is more than a scalar or a plain struct.
@@ -40,16 +40,20 @@ func decodeDocument(r diag.Report, root *yaml.Node, c *Config) bool {
 
 // enter counts one more value, and returns false once a limit is passed. A true
 // result is paired with leave.
-func (d *decoder) enter(r diag.Report) bool {
-	d.values++
+func (d *decoder) enter(r diag.Report, node *yaml.Node) bool {
+	d.values, d.text = d.values+1, d.text+len(diag.Dealias(node).Value)
 	switch {
-	case d.stopped:
+	case d.stopped || r.Full():
+		d.stopped = true
+	case d.text > maxText:
+		d.stopped = true
+		r.Errorf("the config holds more than the limit of %d MiB of text once its aliases are expanded", maxText>>20)
 	case d.values > maxValues:
 		d.stopped = true
-		r.Errorf("the config holds more than %d values once its aliases are expanded", maxValues)
+		r.Errorf("the config holds more than the limit of %d values once its aliases are expanded", maxValues)
 	case d.depth >= maxDepth:
 		d.stopped = true
-		r.Errorf("the config nests deeper than %d levels; does an alias refer to itself?", maxDepth)
+		r.Errorf("the config nests deeper than the limit of %d levels; does an alias refer to itself?", maxDepth)
 	default:
 		d.depth++
 	}
@@ -59,12 +63,15 @@ func (d *decoder) enter(r diag.Report) bool {
 func (d *decoder) leave() { d.depth-- }
 
 func (d *decoder) decode(r diag.Report, node *yaml.Node, into reflect.Value) {
-	if node = diag.Dealias(node); isNull(node) || !d.enter(r) {
+	if node = diag.Dealias(node); isNull(node) || !d.enter(r, node) {
 		return
 	}
 	defer d.leave()
 	if !strings.HasPrefix(node.ShortTag(), "!!") || node.ShortTag() == "!!binary" {
 		r.Reject(fmt.Errorf("the YAML tag %s is not supported; if it is part of the text, put the value in quotes", node.ShortTag()))
+		return
+	}
+	if !wellTyped(r, node) {
 		return
 	}
 	if into.Kind() == reflect.Pointer {
@@ -104,7 +111,9 @@ func (d *decoder) decode(r diag.Report, node *yaml.Node, into reflect.Value) {
 func (d *decoder) decodeStruct(r diag.Report, node *yaml.Node, into reflect.Value) {
 	fields := fieldsOf(into.Type())
 	for _, e := range d.entries(r, node) {
-		if field, ok := fields[e.key.Value]; ok {
+		if field, ok := fields[e.key.Value]; r.Full() {
+			return
+		} else if ok {
 			d.decode(r.At(e.key.Value), e.value, into.FieldByIndex(field.Index))
 		} else {
 			unknownKey(r, e.key, slices.Sorted(maps.Keys(fields)))
@@ -130,10 +139,20 @@ func (d *decoder) decodeMap(r diag.Report, node *yaml.Node, into reflect.Value) 
 	}
 }
 
+// bytesPerValue makes a large item, such as a node, count as several.
+const bytesPerValue = 200
+
 func (d *decoder) decodeList(r diag.Report, node *yaml.Node, into reflect.Value) {
 	items := diag.Items(node)
+	if d.values += len(items) * int(into.Type().Elem().Size()) / bytesPerValue; !d.enter(r, node) {
+		return
+	}
+	d.leave()
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
+		if d.stopped {
+			return
+		}
 		setSource(into.Index(i), r.Index(i))
 		if isNull(diag.Dealias(item)) {
 			r.Index(i).Reject(errors.New("this item is empty"))
@@ -189,6 +208,15 @@ func decodeScalar(text string, into reflect.Value) error {
 }
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+// wellTyped refuses plain text in which a word processor has replaced YAML's own syntax.
+func wellTyped(r diag.Report, node *yaml.Node) bool {
+	problem := diag.Typography(node.Value)
+	if node.Style == 0 && problem != "" {
+		r.Reject(errors.New(problem))
+	}
+	return node.Style != 0 || problem == ""
+}
 
 func isScalar(r diag.Report, node *yaml.Node) bool {
 	if node.Kind != yaml.ScalarNode {

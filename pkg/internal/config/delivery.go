@@ -14,9 +14,8 @@ import (
 
 // Delivery is where machines fetch their full config.
 type Delivery struct {
-	URL DeliveryURL `json:"url,omitzero"`
-	// FirstMaster has the first master run `render serve`.
-	FirstMaster bool `json:"firstMaster,omitzero"`
+	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a folder of a private bucket, s3://bucket/folder"`
+	FirstMaster bool        `json:"firstMaster,omitzero" doc:"Have the first master run render serve"`
 }
 
 // DeliveryURL is that of `render serve`, or of a folder in a bucket.

@@ -12,14 +12,14 @@ import (
 
 // Downloads is where machines get the kubelet and the CNI plugins.
 type Downloads struct {
-	Mirror BaseURL   `json:"mirror,omitzero"`
-	SHA256 Checksums `json:"sha256,omitzero"`
+	Mirror BaseURL   `json:"mirror,omitzero" doc:"A URL that replaces https://dl.k8s.io and https://github.com"`
+	SHA256 Checksums `json:"sha256,omitzero" doc:"Checksums. Default: a machine verifies against the .sha256 file beside each download"`
 }
 
 // Checksums pin each download by architecture, in place of the .sha256 file beside it.
 type Checksums struct {
-	Kubelet    map[Arch]Checksum `json:"kubelet,omitzero"`
-	CNIPlugins map[Arch]Checksum `json:"cniPlugins,omitzero"`
+	Kubelet    map[Arch]Checksum `json:"kubelet,omitzero" doc:"The kubelet's, by architecture"`
+	CNIPlugins map[Arch]Checksum `json:"cniPlugins,omitzero" doc:"The CNI plugins' archive's, by architecture"`
 }
 
 // Checksum is a SHA-256 in lower-case hex.

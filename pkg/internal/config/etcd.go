@@ -14,25 +14,25 @@ import (
 // Etcd is the cluster's store: on the control-plane nodes, on nodes of its own, or external.
 type Etcd struct {
 	Machine
-	Nodes     []Node        `json:"nodes,omitzero"`
-	External  *ExternalEtcd `json:"external,omitzero"`
-	ExtraArgs []Flag        `json:"extraArgs,omitzero"`
-	Disk      string        `json:"disk,omitzero"`
-	Backup    *Backup       `json:"backup,omitzero"`
+	Nodes     []Node        `json:"nodes,omitzero" doc:"Machines for etcd alone, each with an address. Machine settings here are theirs"`
+	External  *ExternalEtcd `json:"external,omitzero" doc:"An etcd that you run"`
+	ExtraArgs []Flag        `json:"extraArgs,omitzero" doc:"Flags, as for the API server"`
+	Disk      string        `json:"disk,omitzero" doc:"A device for each member's data, formatted if it is blank"`
+	Backup    *Backup       `json:"backup,omitzero" doc:"Snapshots that each member takes of itself; {} for the defaults"`
 }
 
 // ExternalEtcd is an etcd that the user runs, and the API servers' credentials for it.
 type ExternalEtcd struct {
-	Endpoints []BaseURL `json:"endpoints"`
-	CA        *Text     `json:"ca"`
-	Cert      *Text     `json:"cert"`
-	Key       *Text     `json:"key"`
+	Endpoints []BaseURL `json:"endpoints" need:"" doc:"The members' https URLs"`
+	CA        *Text     `json:"ca" need:"" doc:"Their CA, in PEM"`
+	Cert      *Text     `json:"cert" need:"" doc:"The API servers' client certificate, in PEM"`
+	Key       *Text     `json:"key" need:"" doc:"Its key, in PEM"`
 }
 
 // Backup is snapshots that each member takes of itself.
 type Backup struct {
-	Every Duration `json:"every"`
-	Keep  int      `json:"keep"`
+	Every Duration `json:"every" doc:"The time between snapshots. Default: 6h"`
+	Keep  int      `json:"keep" doc:"How many to keep. Default: 8"`
 }
 
 // Stacked reports whether etcd runs on the control-plane nodes.
@@ -132,10 +132,10 @@ func (e Etcd) checkExternal(r diag.Report) {
 	case x.Key == nil:
 		r.At("key").Add(errRequired)
 	case !x.Key.known:
-	case strings.Contains(x.Key.value, "ENCRYPTED"):
+	case strings.Contains(x.Key.Line(), "ENCRYPTED"):
 		r.At("key").Errorf("the key is encrypted, and the API server has no way to be given its password")
 	case certErr == nil && x.Cert.known:
-		if _, err := tls.X509KeyPair([]byte(x.Cert.value), []byte(x.Key.value)); err != nil {
+		if _, err := tls.X509KeyPair(x.Cert.Decoded(), x.Key.Decoded()); err != nil {
 			r.At("key").Errorf("this is not the key of cert, in PEM; to name a file, write {secretFile: PATH}")
 		}
 	}

@@ -16,9 +16,9 @@ import (
 // File is a file of the user's for a machine.
 type File struct {
 	located
-	Path     string `json:"path"`
-	Mode     *Mode  `json:"mode,omitzero"`
-	Contents *Text  `json:"contents,omitzero"`
+	Path     string `json:"path" need:"" doc:"An absolute path on the machine"`
+	Mode     *Mode  `json:"mode,omitzero" doc:"The permissions in octal, such as \"0755\". Default: 0644, or 0600 from a secretFile"`
+	Contents *Text  `json:"contents,omitzero" doc:"The contents"`
 }
 
 // Mode is a file's permission bits, written in octal.

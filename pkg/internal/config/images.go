@@ -12,17 +12,17 @@ import (
 
 // Images is where container images come from.
 type Images struct {
-	Mirror      Mirror       `json:"mirror,omitzero"`
-	Renderer    Image        `json:"renderer,omitzero"`
-	Bootkube    Image        `json:"bootkube,omitzero"`
-	Credentials []Credential `json:"credentials,omitzero"`
+	Mirror      Mirror       `json:"mirror,omitzero" doc:"A registry and path that replaces each image's registry; the image keeps its own path"`
+	Renderer    Image        `json:"renderer,omitzero" doc:"This program's own image, at this version. Masters run it, so push it to a registry or preload it. Default: renderer:<version>"`
+	Bootkube    Image        `json:"bootkube,omitzero" doc:"The image that the bootkube unit runs. Default: quay.io/coreos/bootkube:v0.14.0"`
+	Credentials []Credential `json:"credentials,omitzero" doc:"Accounts at registries. Every node holds them"`
 }
 
 // Credential is an account at a registry.
 type Credential struct {
-	Registry string `json:"registry"`
-	Username *Text  `json:"username"`
-	Password *Text  `json:"password"`
+	Registry string `json:"registry" need:"" doc:"The registry's host and port"`
+	Username *Text  `json:"username" need:"" doc:"The user"`
+	Password *Text  `json:"password" need:"" doc:"The password"`
 }
 
 func (i Images) check(r diag.Report) {

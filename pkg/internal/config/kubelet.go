@@ -20,6 +20,8 @@ type Kubelet struct {
 
 const extraArgsKey = "extraArgs"
 
+var kubeletSchema = reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
+
 func (k *Kubelet) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 	entries := d.entries(r, node)
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == extraArgsKey }); i >= 0 {
@@ -28,7 +30,7 @@ func (k *Kubelet) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 			return
 		}
 	}
-	k.Settings = d.settings(r, entries, reflect.TypeFor[kubeletconfig.KubeletConfiguration]())
+	k.Settings = d.settings(r, entries, kubeletSchema)
 	if len(k.Settings) == 0 && len(entries) > 0 { // keys with no value inherit; only {} clears
 		k.Settings = nil
 	}

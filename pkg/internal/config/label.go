@@ -71,5 +71,5 @@ func (t Taint) identity() string {
 	if t.Effect == "" {
 		return ""
 	}
-	return t.Key + ":" + t.Effect
+	return strings.ToLower(t.Key) + ":" + t.Effect
 }

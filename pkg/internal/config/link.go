@@ -83,11 +83,3 @@ func (c *Config) checkLink(node Node, settings Machine) {
 		r.At("dns").Errorf("required with a static address: CoreDNS does not start on a node that has no DNS server")
 	}
 }
-
-func (c *Config) checkLinks() {
-	for _, g := range c.groups() {
-		for _, node := range g.nodes {
-			c.checkLink(node, Layered(c.MachineDefaults, g.Machine, node.Machine))
-		}
-	}
-}

@@ -12,18 +12,18 @@ import (
 
 // Machine is one layer of machine settings.
 type Machine struct {
-	OS         OS                `json:"os,omitzero"`
-	Arch       Arch              `json:"arch,omitzero"`
-	Labels     map[string]string `json:"labels,omitzero"`
-	Taints     []Taint           `json:"taints,omitzero"`
-	Files      []File            `json:"files,omitzero"`
-	Units      []Unit            `json:"units,omitzero"`
-	Kubelet    Kubelet           `json:"kubelet,omitzero"`
-	Containerd Settings          `json:"containerd,omitzero"`
-	Updates    Updates           `json:"updates,omitzero"`
-	Interface  Interface         `json:"interface,omitzero"`
-	Gateway    []IP              `json:"gateway,omitzero"`
-	DNS        []IP              `json:"dns,omitzero"`
+	OS         OS                `json:"os,omitzero" doc:"The operating system; Ubuntu is 24.04. Default: flatcar"`
+	Arch       Arch              `json:"arch,omitzero" doc:"The processor. Default: amd64"`
+	Labels     map[string]string `json:"labels,omitzero" doc:"Node labels, merged by key. A kubelet may not give itself most labels under kubernetes.io and k8s.io"`
+	Taints     []Taint           `json:"taints,omitzero" doc:"Each key=value:Effect or key:Effect"`
+	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. One that replaces a built-in file gets a warning"`
+	Units      []Unit            `json:"units,omitzero" doc:"systemd units, merged by name and then by field"`
+	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"Keys of a KubeletConfiguration, merged at every depth, and extraArgs"`
+	Containerd Settings          `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. They are not checked, and quotes make a value text"`
+	Updates    Updates           `json:"updates,omitzero" doc:"When the machine may reboot into an update of its OS"`
+	Interface  Interface         `json:"interface,omitzero" doc:"For a static address: the interface's name or MAC address"`
+	Gateway    []IP              `json:"gateway,omitzero" doc:"For a static address: one for each IP family"`
+	DNS        []IP              `json:"dns,omitzero" doc:"For a static address: the DNS servers"`
 	platform.Settings
 }
 

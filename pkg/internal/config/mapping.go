@@ -18,7 +18,7 @@ func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 		r.Reject(fmt.Errorf("got %s, expected keys and values", describe(node)))
 		return nil
 	}
-	if !d.enter(r) {
+	if !d.enter(r, node) {
 		return nil
 	}
 	defer d.leave()
@@ -29,6 +29,7 @@ func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key, value := diag.Dealias(node.Content[i]), node.Content[i+1]
 		line, twice := seen[key.Value]
+		d.text += len(key.Value)
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			r.NodeErrorf(key, "got %s where a key should be; is this a template that was never filled in?", describe(key))
@@ -36,6 +37,9 @@ func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 			for _, source := range diag.Items(value) {
 				merged = append(merged, d.entries(r, source)...)
 			}
+		case key.Style == 0 && diag.Typography(key.Value) != "":
+			r.NodeErrorf(key, "%s", diag.Typography(key.Value))
+			d.stopped = true // what is below it has probably slipped as well
 		case twice:
 			r.At(key.Value).NodeErrorf(key, "this key is already set on line %d; write it once", line)
 		default:
@@ -56,6 +60,9 @@ func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 const maxListed = 20
 
 func unknownKey(r diag.Report, key *yaml.Node, known []string) {
+	if r.Full() {
+		return
+	}
 	hint := diag.Suggest(key.Value, known)
 	if hint == "" && len(known) > 0 && len(known) <= maxListed {
 		hint = "; the keys here are " + strings.Join(known, ", ")

@@ -45,6 +45,9 @@ func nodeName(name string) error {
 	if len(name) > validation.DNS1123LabelMaxLength {
 		return fmt.Errorf("%q has %d characters, but a node's name becomes a label value, which holds 63", name, len(name))
 	}
+	if name == "localhost" {
+		return errors.New("every machine is localhost; give this one a name of its own")
+	}
 	return dnsName(name)
 }
 
@@ -65,7 +68,7 @@ func (c *Config) checkNames() {
 	first := map[string]diag.Report{}
 	claim := func(name string, r diag.Report) {
 		folded := strings.ToLower(name)
-		if other, taken := first[folded]; taken && name != "" {
+		if other, taken := first[folded]; taken && name != "" && !r.Full() {
 			r.At("name").Errorf("%s is also the name of %s on line %d; each node and pool needs its own", name, other.Path(), other.Position().Line)
 			return
 		}

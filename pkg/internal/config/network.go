@@ -13,15 +13,15 @@ import (
 // Network is the pod and service network. The ranges and masks hold one item for
 // each IP family, in the same order; the first is the cluster's primary family.
 type Network struct {
-	Provider          Provider      `json:"provider,omitzero"`
-	PodCIDR           []Range       `json:"podCIDR,omitzero"`
-	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero"`
-	NodeMask          []int         `json:"nodeMask,omitzero"`
-	ClusterDomain     Domain        `json:"clusterDomain,omitzero"`
-	MTU               int           `json:"mtu,omitzero"`
-	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero"`
-	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero"`
-	Manifests         []string      `json:"manifests,omitzero"`
+	Provider          Provider      `json:"provider,omitzero" doc:"What gives pods their network; flannel uses VXLAN on UDP 8472. Default: flannel"`
+	PodCIDR           []Range       `json:"podCIDR,omitzero" doc:"One range, or one for each IP family; the first family is the primary one. Default: 10.2.0.0/16"`
+	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero" doc:"Likewise, in the same order. The API has its first address, and DNS the tenth. Default: 10.3.0.0/16"`
+	NodeMask          []int         `json:"nodeMask,omitzero" doc:"The prefix length of each node's share, one for each pod range. Default: 24 for IPv4, 64 for IPv6"`
+	ClusterDomain     Domain        `json:"clusterDomain,omitzero" doc:"The DNS domain of Services. Default: cluster.local"`
+	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the machines' own network; flannel takes 50 off. Default: the interface's"`
+	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero" doc:"How Services are implemented. Default: iptables"`
+	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero" doc:"Keys of a KubeProxyConfiguration"`
+	Manifests         []string      `json:"manifests,omitzero" doc:"With the provider none: files or folders of your own network, applied with the control plane"`
 }
 
 // Provider is what gives pods their network.

@@ -10,10 +10,9 @@ import (
 // Node is one machine that has a name.
 type Node struct {
 	located
-	Name    string    `json:"name"`
-	Address []Address `json:"address,omitzero"`
-	// Disk takes the place of etcd.disk on this member.
-	Disk string `json:"disk,omitzero"`
+	Name    string    `json:"name" need:"" doc:"The Node's name, and the host's"`
+	Address []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
+	Disk    string    `json:"disk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
 	Machine
 }
 

@@ -4,30 +4,30 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
 // parse returns the one document in text, or nil after reporting why there is none.
 func parse(name string, text []byte) (*yaml.Node, diag.Report) {
-	if len(text) > MaxSize {
+	if err := checkSize(text); err != nil {
 		r := diag.NewReport(name, nil, nil)
-		r.Errorf("the config is larger than the limit of %d MiB", MaxSize>>20)
+		r.Add(err)
 		return nil, r
 	}
-	text = toUTF8(text)
+	text = lineEndings(diag.UTF8(text)) // here, so that excerpts match the positions
 	documents, err := parseDocuments(text)
 	r := diag.NewReport(name, text, nil)
 	switch {
 	case err != nil:
 		reportSyntax(r, text, err)
 	case len(documents) == 0:
-		r.Errorf("the config is empty")
+		r.Errorf("the config is empty; `render init` prints one to start from")
 	case len(documents) > 1:
 		r.NodeErrorf(documents[1], "a second YAML document starts here, but a config describes one cluster; remove the --- before it, or give it a file of its own")
 	default:
@@ -36,24 +36,22 @@ func parse(name string, text []byte) (*yaml.Node, diag.Report) {
 	return nil, r
 }
 
-// toUTF8 drops a byte order mark and converts UTF-16, so that excerpts match the positions.
-func toUTF8(text []byte) []byte {
-	converted, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
-		return text
-	}
-	return converted
+func lineEndings(text []byte) []byte {
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 // parseDocuments returns the documents that have content.
 func parseDocuments(text []byte) ([]*yaml.Node, error) {
 	var documents []*yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(withoutForeignComments(text)))
 	for len(documents) < 2 {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
+			if nodes, isJSON := diag.JSONNodes(text); isJSON {
+				return nodes, nil
+			}
 			return nil, err
 		}
 		if len(document.Content) > 0 && !isNull(document.Content[0]) {
@@ -63,26 +61,72 @@ func parseDocuments(text []byte) ([]*yaml.Node, error) {
 	return documents, nil
 }
 
+// withoutForeignComments lets a comment be in an old 8-bit encoding, since nothing reads it.
+// After a block scalar has begun, a line that looks like one may be text, and is left to be refused.
+func withoutForeignComments(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	var kept []byte
+	inBlock := false
+	for line := range bytes.Lines(text) {
+		if inBlock = inBlock && (line[0] == ' ' || line[0] == '\n'); !inBlock && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("#")) {
+			line = bytes.ToValidUTF8(line, []byte("?"))
+		} else {
+			inBlock = inBlock || bytes.ContainsAny(line, "|>\"'")
+		}
+		kept = append(kept, line...)
+	}
+	return kept
+}
+
 func reportSyntax(r diag.Report, text []byte, err error) {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		r.Errorf("not valid YAML: %v", err)
 		return
 	}
-	line, column := syntax.Mark.Line, syntax.Mark.Column
+	lines := strings.Split(string(withoutForeignComments(text)), "\n")
+	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
+		r.LineErrorf(i+1, 1, "this line is not UTF-8; save the file in that encoding")
+		return
+	}
+	line, column, context := syntax.Mark.Line, syntax.Mark.Column, syntax.ContextMark.Line
 	if line == 0 { // the reader knows only the offset of a bad byte
 		line, column = 1+bytes.Count(text[:min(syntax.Mark.Index, len(text))], []byte("\n")), 1
 	}
-	lines := strings.Split(string(text), "\n")
-	if line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
-		r.LineErrorf(line, column, "this line is indented with a tab; YAML takes only spaces")
-		return
+	// The parser may stumble a line after the cause.
+	for _, suspect := range []int{line, context, line - 1} {
+		if suspect >= 1 && suspect <= len(lines) && cause(lines[suspect-1]) != "" {
+			r.LineErrorf(suspect, 1, "%s", cause(lines[suspect-1]))
+			return
+		}
 	}
-	if context := syntax.ContextMark; context.Line > 0 && context.Line != line {
-		r.LineErrorf(line, column, "not valid YAML: %s, %s that starts on line %d", syntax.Message, syntax.ContextMsg, context.Line)
-		return
+	switch {
+	case strings.Contains(syntax.Message, "depth"):
+		r.LineErrorf(line, column, "the config nests deeper than the limit of %d levels", maxDepth)
+	case strings.Contains(syntax.Message, "anchor"): // an unquoted password that starts with * would be named as one
+		r.LineErrorf(line, column, "this alias has no anchor before it; if it is text that starts with *, put it in quotes")
+	case context > 0 && context != line:
+		r.LineErrorf(line, column, "not valid YAML: %s, %s that starts on line %d", syntax.Message, syntax.ContextMsg, context)
+	default:
+		r.LineErrorf(line, column, "not valid YAML: %s", syntax.Message)
 	}
-	r.LineErrorf(line, column, "not valid YAML: %s", syntax.Message)
+}
+
+// cause names what is wrong with a line and hard to see, or returns "".
+func cause(line string) string {
+	line, _, _ = strings.Cut(line, "#")
+	switch rest := strings.TrimLeft(line, " -"); {
+	case strings.HasPrefix(rest, "\t"):
+		return "this line is indented with a tab; YAML takes only spaces"
+	case strings.HasPrefix(line, "<<<<<<<") || strings.HasPrefix(line, "=======") || strings.HasPrefix(line, ">>>>>>>"):
+		return "this is the marker of a merge conflict"
+	case strings.ContainsAny(line, "“”‘’"):
+		return "this line has a curly quote, which YAML takes for text; use straight quotes"
+	default:
+		return diag.Typography(rest)
+	}
 }
 
 func isNull(node *yaml.Node) bool {

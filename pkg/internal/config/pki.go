@@ -9,8 +9,9 @@ import (
 
 // PKI is how keys and certificates are made.
 type PKI struct {
-	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitzero"`
-	CertLifetime Duration     `json:"certLifetime,omitzero"`
+	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The kind of new keys. Default: ecdsa-p256"`
+	CertLifetime Duration     `json:"certLifetime,omitzero" doc:"How long certificates last, in h, m or s. CAs last ten years. Default: 8760h"`
+	CA           *OwnCA       `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
 }
 
 // KeyAlgorithm is the kind and size of new keys.
@@ -47,6 +48,9 @@ func (p *PKI) setDefaults() {
 }
 
 func (p PKI) check(r diag.Report) {
+	if p.CA != nil {
+		p.CA.load(r.At("ca"), time.Duration(p.CertLifetime), time.Now())
+	}
 	switch lifetime := time.Duration(p.CertLifetime); {
 	case lifetime < minCertLifetime:
 		r.At("certLifetime").Errorf("%s is shorter than the least, %s", lifetime, minCertLifetime)

@@ -32,7 +32,7 @@ func (p *Platform) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 		return
 	}
 	fields, name := fieldsOf(reflect.TypeFor[platform.Site]()), ""
-	if err := choose(&name, []byte(chosen[0].key.Value), slices.Sorted(maps.Keys(fields))...); err != nil {
+	if err := choose(&name, []byte(chosen[0].key.Value), Platforms()...); err != nil {
 		r.Reject(err)
 		return
 	}
@@ -41,6 +41,11 @@ func (p *Platform) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 	if p.source = r.At(chosen[0].key.Value); chosen[0].value != nil {
 		d.decode(p.source, chosen[0].value, site)
 	}
+}
+
+// Platforms returns their names.
+func Platforms() []string {
+	return slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[platform.Site]())))
 }
 
 func (p Platform) MarshalJSON() ([]byte, error) {
@@ -75,30 +80,6 @@ func (c *Config) PlatformView() platform.Cluster {
 // PlatformView returns what a platform needs to know of layered settings.
 func (m Machine) PlatformView() platform.Machine {
 	return platform.Machine{OS: string(m.OS), Arch: string(m.Arch), Settings: m.Settings}
-}
-
-// layer is machine settings, and where they are written.
-type layer struct {
-	Machine
-	source diag.Report
-}
-
-// group is the masters, the dedicated etcd nodes, or a pool.
-type group struct {
-	layer
-	nodes []Node
-	pool  *Pool
-}
-
-func (c *Config) groups() []group {
-	groups := []group{
-		{layer{c.ControlPlane.Machine, c.Source.At("controlPlane")}, c.ControlPlane.Nodes, nil},
-		{layer{c.Etcd.Machine, c.Source.At("etcd")}, c.Etcd.Nodes, nil},
-	}
-	for i, p := range c.Pools {
-		groups = append(groups, group{layer{p.Machine, p.Source}, c.NodesOf(p), &c.Pools[i]})
-	}
-	return groups
 }
 
 func (c *Config) checkPlatform() {

@@ -14,14 +14,14 @@ import (
 // Pool is a group of workers that share their settings and a join token.
 type Pool struct {
 	located
-	Name string `json:"name"`
+	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
 	Machine
-	Nodes     []Node     `json:"nodes,omitzero"`
-	Replicas  *int       `json:"replicas,omitzero"`
-	Autoscale *Autoscale `json:"autoscale,omitzero"`
-	Zones     []string   `json:"zones,omitzero"`
-	Overlays  []string   `json:"overlays,omitzero"`
-	ManagedBy Manager    `json:"managedBy,omitzero"`
+	Nodes     []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
+	Replicas  *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
+	Autoscale *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
+	Zones     []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
+	Overlays  []string   `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes this pool's Cluster API objects"`
+	ManagedBy Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
 
 	// Spread is Zones, or the platform's default.
 	Spread []string `json:"-"`
@@ -29,10 +29,10 @@ type Pool struct {
 
 // Autoscale is the bounds within which the cluster autoscaler sizes a pool.
 type Autoscale struct {
-	Min    int           `json:"min"`
-	Max    int           `json:"max"`
-	CPUs   int           `json:"cpus,omitzero"`
-	Memory platform.Size `json:"memory,omitzero"`
+	Min    int           `json:"min" doc:"The least machines, over all zones. Default: 0"`
+	Max    int           `json:"max" need:"" doc:"The most"`
+	CPUs   int           `json:"cpus,omitzero" doc:"A machine's CPUs, for scaling from zero. Default: what the provider reports"`
+	Memory platform.Size `json:"memory,omitzero" doc:"Its memory, likewise"`
 }
 
 // Manager is what creates a pool's machines on a cloud.

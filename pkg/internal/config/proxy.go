@@ -13,9 +13,9 @@ import (
 
 // Proxy is how machines reach the outside.
 type Proxy struct {
-	HTTP    *Text    `json:"http,omitzero"`
-	HTTPS   *Text    `json:"https,omitzero"`
-	NoProxy []string `json:"noProxy,omitzero"`
+	HTTP    *Text    `json:"http,omitzero" doc:"The proxy's URL for http"`
+	HTTPS   *Text    `json:"https,omitzero" doc:"The proxy's URL for https"`
+	NoProxy []string `json:"noProxy,omitzero" doc:"Hosts, domains and ranges that go round it, besides the cluster's own"`
 }
 
 // IsSet reports whether there is a proxy.

@@ -61,12 +61,15 @@ func (d *decoder) settings(r diag.Report, entries []entry, schema reflect.Type) 
 	for _, e := range entries {
 		var valueSchema reflect.Type
 		switch {
+		case d.stopped || r.Full():
+			return settings
 		case schema == nil:
 		case schema.Kind() == reflect.Map:
 			valueSchema = schema.Elem()
 		default:
 			field, known := fieldsOf(schema)[e.key.Value]
-			if valueSchema = field.Type; !known {
+			// The kubelet's own keys go by the chosen version, which checkOptions knows.
+			if valueSchema = field.Type; !known && schema != kubeletSchema {
 				unknownKey(r, e.key, slices.Sorted(maps.Keys(fieldsOf(schema))))
 				continue
 			}
@@ -79,7 +82,7 @@ func (d *decoder) settings(r diag.Report, entries []entry, schema reflect.Type) 
 }
 
 func (d *decoder) setting(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
-	if !d.enter(r) {
+	if !d.enter(r, node) {
 		return nil
 	}
 	defer d.leave()
@@ -89,6 +92,8 @@ func (d *decoder) setting(r diag.Report, node *yaml.Node, schema reflect.Type) j
 	switch {
 	case isNull(node):
 		r.Reject(errors.New("this item is empty"))
+		return nil
+	case !wellTyped(r, node):
 		return nil
 	case schema == nil && node.Kind == yaml.ScalarNode:
 		return untypedScalar(r, node)
@@ -112,6 +117,9 @@ func (d *decoder) settingList(r diag.Report, node *yaml.Node, schema reflect.Typ
 	}
 	items := []json.RawMessage{}
 	for i, item := range diag.Items(node) {
+		if d.stopped {
+			break
+		}
 		items = append(items, d.setting(r.Index(i), item, schema))
 	}
 	return toJSON(items)

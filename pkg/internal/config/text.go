@@ -64,8 +64,11 @@ func (t *Text) String() string {
 	return t.value
 }
 
-// Line returns the value without the line ending that an editor adds to a file.
-func (t *Text) Line() string { return strings.TrimRight(t.String(), "\r\n") }
+// Line returns the value without the encoding and the line ending that an editor gives a file.
+func (t *Text) Line() string { return strings.TrimRight(string(t.Decoded()), "\r\n") }
+
+// Decoded returns a value that is sure to be text, such as PEM, in plain UTF-8 with plain line endings.
+func (t *Text) Decoded() []byte { return lineEndings(diag.UTF8([]byte(t.String()))) }
 
 // IsSecret reports whether the value is from a secretFile.
 func (t *Text) IsSecret() bool { return t != nil && t.secret }
@@ -108,6 +111,27 @@ func (f Files) Resolve(path string) string {
 	return filepath.Join(f.Dir, path)
 }
 
+// readAll reads each file once, however many values name it.
+func (f Files) readAll(texts []*Text) error {
+	read, total := map[string]string{}, 0
+	for _, t := range texts {
+		if value, done := read[t.path]; done && (!t.secret || f.OpenSecrets) {
+			t.value, t.known = value, true
+			continue
+		}
+		if err := f.read(t); err != nil {
+			return err
+		}
+		if total += len(t.value); total > maxText {
+			t.source.Errorf("the files that values name come to more than the limit of %d MiB", maxText>>20)
+			return nil
+		} else if t.known {
+			read[t.path] = t.value
+		}
+	}
+	return nil
+}
+
 // read fills a value from its file. A wrong path is a fault of the config; only other failures are returned.
 func (f Files) read(t *Text) error {
 	if t.secret && !f.OpenSecrets {
@@ -121,7 +145,7 @@ func (f Files) read(t *Text) error {
 		_ = file.Close()
 	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR):
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG):
 		t.source.Reject(fmt.Errorf("there is no file %s", path))
 	case err != nil:
 		return fmt.Errorf("reading %s: %w", t.source.Path(), err)

@@ -10,18 +10,18 @@ import (
 // Unit is a systemd unit of the user's, or a change to one that the machine has.
 type Unit struct {
 	located
-	Name     string   `json:"name"`
-	Enabled  *bool    `json:"enabled,omitzero"`
-	Mask     *bool    `json:"mask,omitzero"`
-	Contents *string  `json:"contents,omitzero"`
-	Dropins  []Dropin `json:"dropins,omitzero"`
+	Name     string   `json:"name" need:"" doc:"The name with its type, such as backup.service"`
+	Enabled  *bool    `json:"enabled,omitzero" doc:"Start it at boot. Default: as the OS has it"`
+	Mask     *bool    `json:"mask,omitzero" doc:"Never start it"`
+	Contents *string  `json:"contents,omitzero" doc:"The unit file. Default: the one that the machine has"`
+	Dropins  []Dropin `json:"dropins,omitzero" doc:"Files that amend it, merged by name"`
 }
 
 // Dropin is a file that amends a unit.
 type Dropin struct {
 	located
-	Name     string `json:"name"`
-	Contents string `json:"contents"`
+	Name     string `json:"name" need:"" doc:"A file name that ends in .conf"`
+	Contents string `json:"contents" doc:"The contents"`
 }
 
 func (u Unit) with(top Unit) Unit {

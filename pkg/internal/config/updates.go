@@ -12,8 +12,8 @@ import (
 
 // Updates says when a machine may reboot into an update of its OS.
 type Updates struct {
-	Reboot *Reboot  `json:"reboot,omitzero"`
-	Window Duration `json:"window,omitzero"`
+	Reboot *Reboot  `json:"reboot,omitzero" doc:"off, a time in UTC such as \"02:00\", or a day and a time such as \"Sun 02:00\". Default: off"`
+	Window Duration `json:"window,omitzero" doc:"How long the window is open. Default: 2h"`
 }
 
 // Reboot is a time in UTC, each week or each day, or never.

@@ -11,6 +11,9 @@ import (
 // maxExcerpt keeps a message short when the whole config is one line of JSON.
 const maxExcerpt = 160
 
+// maxLine is the longest line that is searched for secrets, and so the longest that is shown.
+const maxLine = 16 << 10
+
 // The patterns are compiled on first use, to keep them out of a clean run's start-up.
 var (
 	// Greedy up to the last @, because a mistyped URL may hold a bare @, / or space in its password.
@@ -51,7 +54,7 @@ func insideSecret(lines []string, at int) bool {
 			continue
 		}
 		if key := strings.TrimLeft(lines[i], " \t-"); len(lines[i])-len(key) < depth {
-			if match := secretValue().FindStringIndex(key + " "); match != nil && match[0] <= 1 {
+			if match := secretValue().FindStringIndex(key[:min(len(key), maxExcerpt)] + " "); match != nil && match[0] <= 1 {
 				return true
 			}
 		}
@@ -63,6 +66,9 @@ func insideSecret(lines []string, at int) bool {
 // excerpt returns the part of a line to show, with secrets starred out, and the
 // range to underline within it.
 func excerpt(line string, start, width int) (string, int, int) {
+	if len(line) > maxLine {
+		return "", 0, 0
+	}
 	text := []rune(printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue())))
 	start = min(start, len(text))
 	if len(text) > maxExcerpt {

@@ -40,26 +40,45 @@ type Fault struct {
 	start, width int // what to underline, in characters of excerpt
 }
 
-func (f Fault) String() string {
+func (f Fault) String() string { return f.Format(false) }
+
+// maxMessage keeps a huge value that a message quotes from filling the screen.
+const maxMessage = 1000
+
+// Format returns the fault as it is printed, in colour or without.
+func (f Fault) Format(colour bool) string {
+	paint := func(style, text string) string {
+		if !colour {
+			return text
+		}
+		return "\x1b[" + style + "m" + text + "\x1b[0m"
+	}
+	style, level := "1;31", "error"
+	if f.Warning {
+		style, level = "1;33", "warning"
+	}
 	var b strings.Builder
 	if f.File != "" {
-		b.WriteString(f.Position.String() + ": ")
+		b.WriteString(paint("1", f.Position.String()+":") + " ")
 	}
-	if f.Warning {
-		b.WriteString("warning: ")
-	} else {
-		b.WriteString("error: ")
-	}
+	b.WriteString(paint(style, level+":") + " ")
 	if f.Path != "" {
-		b.WriteString(printable(f.Path) + ": ")
+		b.WriteString(printable(shortened(f.Path)) + ": ")
 	}
-	b.WriteString(maskPasswords(f.Message))
+	b.WriteString(printable(shortened(maskPasswords(f.Message))))
 	if f.excerpt != "" {
 		gutter := fmt.Sprintf("%5d", f.Line)
 		fmt.Fprintf(&b, "\n%s | %s\n%s | %s%s", gutter, f.excerpt,
-			strings.Repeat(" ", utf8.RuneCountInString(gutter)), strings.Repeat(" ", f.start), strings.Repeat("^", f.width))
+			strings.Repeat(" ", utf8.RuneCountInString(gutter)), strings.Repeat(" ", f.start), paint(style, strings.Repeat("^", f.width)))
 	}
 	return b.String()
+}
+
+func shortened(text string) string {
+	if len(text) <= maxMessage {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxMessage/2]+" … "+text[len(text)-maxMessage/2:], "")
 }
 
 // Faults is an error that means "bad input": retrying will not help.

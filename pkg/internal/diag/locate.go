@@ -27,7 +27,7 @@ func (s *step) locate(root *yaml.Node) (shown, value *yaml.Node) {
 		}
 		return parent.Content[s.index], parent.Content[s.index]
 	}
-	key, value := lookup(parent, s.key, 0)
+	key, value := lookup(parent, s.key, map[*yaml.Node]bool{})
 	switch {
 	case value == nil:
 		return shown, nil
@@ -37,11 +37,9 @@ func (s *step) locate(root *yaml.Node) (shown, value *yaml.Node) {
 	return key, value
 }
 
-// maxMergeDepth stops a mapping that merges itself.
-const maxMergeDepth = 8
-
-func lookup(mapping *yaml.Node, name string, depth int) (key, value *yaml.Node) {
-	if mapping.Kind != yaml.MappingNode || depth > maxMergeDepth {
+// lookup visits each mapping once, since one may merge itself, or another many times over.
+func lookup(mapping *yaml.Node, name string, seen map[*yaml.Node]bool) (key, value *yaml.Node) {
+	if mapping.Kind != yaml.MappingNode || seen[mapping] {
 		return nil, nil
 	}
 	var merged []*yaml.Node
@@ -54,8 +52,9 @@ func lookup(mapping *yaml.Node, name string, depth int) (key, value *yaml.Node) 
 			return k, v
 		}
 	}
+	seen[mapping] = true
 	for _, m := range merged {
-		if key, value = lookup(Dealias(m), name, depth+1); key != nil {
+		if key, value = lookup(Dealias(m), name, seen); key != nil {
 			break
 		}
 	}

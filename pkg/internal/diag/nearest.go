@@ -9,7 +9,7 @@ import (
 func Nearest(word string, candidates []string) (string, bool) {
 	best, least := "", len(word)/3+2
 	for _, c := range candidates {
-		if len(word) > len(c)+least {
+		if len(word) > len(c)+least || len(c) > len(word)+least {
 			continue
 		}
 		if d := distance(strings.ToLower(word), strings.ToLower(c)); d < least {

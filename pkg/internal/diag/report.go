@@ -21,6 +21,8 @@ type document struct {
 	root     *yaml.Node
 	faults   Faults
 	rejected map[string]bool
+	seen     map[Fault]bool
+	errors   int
 }
 
 // step is one key or index of a path, linked to the steps before it.
@@ -37,7 +39,7 @@ func NewReport(name string, text []byte, root *yaml.Node) Report {
 	if root != nil && root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
 		root = root.Content[0]
 	}
-	return Report{doc: &document{name: name, lines: strings.Split(string(text), "\n"), root: root, rejected: map[string]bool{}}}
+	return Report{doc: &document{name: name, lines: strings.Split(string(text), "\n"), root: root, rejected: map[string]bool{}, seen: map[Fault]bool{}}}
 }
 
 // At moves down to a key of a mapping.
@@ -74,8 +76,9 @@ func (r Report) Warnf(format string, args ...any) {
 // Reject records that the value of this field could not be read. Later faults at
 // or below it are dropped, since they would only be echoes.
 func (r Report) Reject(err error) {
-	r.Add(err)
-	r.doc.rejected[r.Path()] = true
+	if r.Add(err); !r.Full() {
+		r.doc.rejected[r.Path()] = true
+	}
 }
 
 // Rejected reports whether this field, or one that holds it, could not be read.
@@ -128,8 +131,14 @@ func (r Report) Position() Position {
 // Faults returns all that was recorded for the document, in line order.
 func (r Report) Faults() Faults { return r.doc.faults.Sorted() }
 
+// Full reports whether there are so many errors that no more are recorded, and so none is worth looking for.
+func (r Report) Full() bool { return r.doc.errors > maxErrors }
+
+// These keep a refusal short, and quick.
+const maxErrors, maxWarnings = 100, 100
+
 func (r Report) record(warning bool, message string) {
-	if r.Rejected() {
+	if r.Full() || warning && len(r.doc.faults)-r.doc.errors >= maxWarnings || r.Rejected() {
 		return
 	}
 	line, column, width := 1, 1, 1
@@ -142,6 +151,16 @@ func (r Report) record(warning bool, message string) {
 func (r Report) append(f Fault, line, column, width int) {
 	f.Position = Position{File: r.doc.name, Line: line, Column: column}
 	f.Path = r.Path()
+	if r.Full() || r.doc.seen[f] {
+		return
+	}
+	if r.doc.seen[f] = true; !f.Warning {
+		r.doc.errors++
+	}
+	if r.Full() {
+		f = Fault{Position: Position{File: r.doc.name, Line: len(r.doc.lines)}, Message: fmt.Sprintf("there are more than %d errors; the rest are not shown", maxErrors)}
+		line = 0
+	}
 	if line >= 1 && line <= len(r.doc.lines) && !insideSecret(r.doc.lines, line-1) {
 		f.excerpt, f.start, f.width = excerpt(r.doc.lines[line-1], max(column-1, 0), width)
 	}

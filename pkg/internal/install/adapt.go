@@ -68,7 +68,7 @@ func (h Host) adaptKubelet(file *machine.File) error {
 	h.Log("this host does not run systemd-resolved, so pods get /etc/resolv.conf")
 	settings["resolvConf"] = []byte(`"/etc/resolv.conf"`)
 	var err error
-	file.Data, err = yaml.Marshal(settings)
+	file.Data, err = config.YAML(settings)
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/host"
 )
 
@@ -38,7 +39,7 @@ type cloudFile struct {
 }
 
 func (c cloudConfig) encode() ([]byte, error) {
-	text, err := yaml.Marshal(c)
+	text, err := config.YAML(c)
 	return append([]byte(cloudConfigHeader), text...), err
 }
 

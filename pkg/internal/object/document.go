@@ -22,8 +22,8 @@ type Document struct {
 // Documents returns the documents of a YAML or JSON file that are neither empty nor
 // faulty. Faults have no excerpt, because any line may belong to a Secret.
 func Documents(file string, text []byte) ([]Document, diag.Faults) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	nodes, isJSON := jsonNodes(text)
+	text = diag.UTF8(text)
+	nodes, isJSON := diag.JSONNodes(text)
 	var faults diag.Faults
 	if !isJSON {
 		nodes, faults = yamlNodes(file, text)

@@ -98,10 +98,10 @@ func (p *plan) store(text []byte) string {
 }
 
 func (p *plan) newReport(name string, text []byte, root *yaml.Node) diag.Report {
-	if bytes.Contains(bytes.ToLower(text), []byte("secret")) {
+	if text = diag.UTF8(text); bytes.Contains(bytes.ToLower(text), []byte("secret")) {
 		text = nil // no excerpts: a line may be a generator's literal or a Secret's patch
 	}
-	r := diag.NewReport(p.folder.show(name), bytes.TrimPrefix(text, []byte("\ufeff")), root)
+	r := diag.NewReport(p.folder.show(name), text, root)
 	p.reports = append(p.reports, r)
 	return r
 }

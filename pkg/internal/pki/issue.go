@@ -24,10 +24,15 @@ type Issuer struct {
 	Algorithm config.KeyAlgorithm
 	Lifetime  time.Duration
 	Now       time.Time
+	// Own, if the user brings one, is what the main CA has to be.
+	Own *config.OwnCA
 }
 
-// NewCA returns a new self-signed CA.
+// NewCA returns a new self-signed CA, or the user's own.
 func (i Issuer) NewCA(name Authority) (Pair, error) {
+	if i.Own != nil && name == KubernetesCA {
+		return Pair{i.Own.Chain[0], i.Own.Signer, i.Own.Chain}, nil
+	}
 	return i.sign(&x509.Certificate{
 		Subject:  pkix.Name{CommonName: "kubernetes-" + string(name)},
 		NotAfter: i.Now.Add(caLifetime),
@@ -71,14 +76,14 @@ func (i Issuer) sign(template *x509.Certificate, ca *Pair) (Pair, error) {
 	}
 	template.NotBefore, template.BasicConstraintsValid = i.Now.Add(-backdate), true
 	if ca == nil {
-		ca = &Pair{template, key}
+		ca = &Pair{Cert: template, Key: key}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, ca.Cert, key.Public(), ca.Key)
 	if err != nil {
 		return Pair{}, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
 	}
 	cert, err := x509.ParseCertificate(der)
-	return Pair{cert, key}, err
+	return Pair{Cert: cert, Key: key}, err
 }
 
 // Stale returns why a pair no longer serves as this leaf, or "" if it still does.

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -78,6 +79,8 @@ func ParseCert(text []byte) (*x509.Certificate, error) {
 type Pair struct {
 	Cert *x509.Certificate
 	Key  crypto.Signer
+	// Chain is set for a CA of the user's. It starts with Cert.
+	Chain []*x509.Certificate
 }
 
 // Matches reports whether the key is the certificate's.
@@ -89,5 +92,30 @@ func (p Pair) Matches() bool {
 // Encode returns the certificate and the key as PEM.
 func (p Pair) Encode() (cert, key []byte, err error) {
 	key, err = EncodeKey(p.Key)
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Cert.Raw}), key, err
+	return EncodeCerts(p.Cert), key, err
+}
+
+// EncodeCerts returns certificates as PEM.
+func EncodeCerts(certs ...*x509.Certificate) []byte {
+	var text []byte
+	for _, cert := range certs {
+		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
+	}
+	return text
+}
+
+// ParseChain reads certificates of which each is signed by the next.
+func ParseChain(text []byte) ([]*x509.Certificate, error) {
+	var chain []*x509.Certificate
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		cert, err := x509.ParseCertificate(block.Bytes)
+		if err != nil || len(chain) > 0 && !bytes.Equal(chain[len(chain)-1].RawIssuer, cert.RawSubject) {
+			return nil, errors.New("it is not a chain of certificates")
+		}
+		chain = append(chain, cert)
+	}
+	if len(chain) == 0 {
+		return nil, errors.New("it is not PEM")
+	}
+	return chain, nil
 }

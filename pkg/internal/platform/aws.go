@@ -14,7 +14,7 @@ import (
 
 // AWS is an account's region, and the subnets that exist in it.
 type AWS struct {
-	Region  string            `json:"region" doc:"The region, such as us-east-1"`
+	Region  string            `json:"region" need:"" doc:"The region, such as us-east-1"`
 	Subnets map[string]string `json:"subnets,omitzero" doc:"The id of an existing subnet, by availability zone"`
 	Tags    Tags              `json:"tags,omitzero" doc:"Tags for the instances of every pool"`
 }

@@ -13,14 +13,14 @@ import (
 
 // Azure is a resource group, and the network and identity that exist for it.
 type Azure struct {
-	Location          string `json:"location" doc:"The region, such as westeurope"`
-	SubscriptionID    string `json:"subscriptionID" doc:"The subscription"`
-	TenantID          string `json:"tenantID" doc:"The tenant"`
-	ClientID          string `json:"clientID" doc:"The client id of the user-assigned identity that the masters have"`
-	ResourceGroup     string `json:"resourceGroup" doc:"The resource group of all machines, masters included"`
-	VNet              string `json:"vnet" doc:"The name of an existing virtual network"`
+	Location          string `json:"location" need:"" doc:"The region, such as westeurope"`
+	SubscriptionID    string `json:"subscriptionID" need:"" doc:"The subscription"`
+	TenantID          string `json:"tenantID" need:"" doc:"The tenant"`
+	ClientID          string `json:"clientID" need:"" doc:"The client id of the user-assigned identity that the masters have"`
+	ResourceGroup     string `json:"resourceGroup" need:"" doc:"The resource group of all machines, masters included"`
+	VNet              string `json:"vnet" need:"" doc:"The name of an existing virtual network"`
 	VNetResourceGroup string `json:"vnetResourceGroup,omitzero" doc:"The network's resource group. Default: resourceGroup"`
-	Subnet            string `json:"subnet" doc:"The name of the pools' subnet"`
+	Subnet            string `json:"subnet" need:"" doc:"The name of the pools' subnet"`
 	SecurityGroup     string `json:"securityGroup,omitzero" doc:"The name of that subnet's security group, in which LoadBalancer Services open their ports"`
 	Tags              Tags   `json:"tags,omitzero" doc:"Tags for the machines of every pool"`
 }

@@ -51,6 +51,9 @@ func (l *Libvirt) Check(r diag.Report, c Cluster) {
 	}
 	unaddressed := 0
 	for _, n := range c.Nodes {
+		if strings.IndexAny(n.Name, "0123456789") == 0 {
+			n.Source.At("name").Errorf("libvirt reserves no address for %s, since the name starts with a digit", n.Name)
+		}
 		if ip, ok := ipv4(n); !ok {
 			unaddressed++
 		} else if !subnet.Contains(ip) || ip == subnet.Addr().Next() {

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"unicode/utf8"
@@ -46,18 +47,20 @@ const (
 func (rules tagRules) check(m Machine, tags Tags) {
 	first := map[string]string{}
 	for _, key := range sortedKeys(tags) {
-		r, value := m.at("tags", key), tags[key]
+		value := tags[key]
 		other, twice := first[strings.ToLower(key)]
 		first[strings.ToLower(key)] = key
-		switch problem := rules.problem(key, value); {
+		problem := rules.problem(key, value)
+		switch {
 		case twice:
-			r.Errorf("%s and %s differ only in letter case, and would count as one tag; keep one", other, key)
+			problem = fmt.Sprintf("%s and %s differ only in letter case, and would count as one tag; keep one", other, key)
 		case key == "" || utf8.RuneCountInString(key) > rules.maxKey:
-			r.Errorf("a tag's key has 1 to %d characters", rules.maxKey)
+			problem = fmt.Sprintf("a tag's key has 1 to %d characters", rules.maxKey)
 		case utf8.RuneCountInString(value) > maxTagValue:
-			r.Errorf("a tag's value has at most %d characters", maxTagValue)
-		case problem != "":
-			r.Errorf("%s", problem)
+			problem = fmt.Sprintf("a tag's value has at most %d characters", maxTagValue)
+		}
+		if problem != "" && !m.Layers[0].Full() {
+			m.at("tags", key).Errorf("%s", problem)
 		}
 	}
 	if room := maxTags - rules.added; len(tags) > room {

@@ -43,10 +43,10 @@ func apiServerArgs(c *config.Config) []config.Flag {
 func (t *tree) addAPIServerFiles(folder asset.Set) error {
 	cfg := t.cluster.Config
 	file := func(text *config.Text) asset.File {
-		return asset.File{Data: []byte(text.String()), Secret: text.IsSecret()}
+		return asset.File{Data: text.Decoded(), Secret: text.IsSecret()}
 	}
 	if external := cfg.Etcd.External; external != nil {
-		key := asset.File{Data: []byte(external.Key.String()), Secret: true}
+		key := asset.File{Data: external.Key.Decoded(), Secret: true}
 		if t.keys.IsPlaceholders() {
 			key.Data = []byte("<etcd.external.key>\n")
 		}

@@ -54,7 +54,7 @@ func (in *Inputs) openAll(at diag.Report, paths []string, mayBeFile bool) []inpu
 	for i, path := range paths {
 		path = in.files.Resolve(path)
 		switch info, err := os.Stat(path); {
-		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG):
 			at.Index(i).Errorf("%s does not exist; a relative path starts at the config's folder, and nothing is fetched", path)
 		case err == nil && !info.IsDir() && !mayBeFile:
 			at.Index(i).Errorf("%s is a file; name the folder that holds the kustomization", path)

@@ -3,6 +3,7 @@ package render
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -79,6 +80,9 @@ func (t *tree) rootFiles(holder pki.Holder) asset.Set {
 	for _, name := range rootsOf[holder] {
 		files[name] = t.keys.Root(name)
 	}
+	if holder == pki.ControllerManager && t.cluster.Config.PKI.CA != nil {
+		files[secrets.CAChain] = t.keys.Root(secrets.CAChain)
+	}
 	return files
 }
 
@@ -127,4 +131,14 @@ func (t *tree) inlineKubeconfig(leaf pki.Leaf, server string) kubeconfig {
 		Cluster: t.cluster.Name, Context: leaf.Name + "@" + t.cluster.Name, Server: server, Suffix: "-data",
 		CA: t.keys.Inline(t.keys.Root(pki.KubernetesCA.Cert())), Cert: t.keys.Inline(cert), Key: t.keys.Inline(key),
 	}
+}
+
+// checkOwnCA finds names that the user's CA may not certify.
+func (p *Plan) checkOwnCA() error {
+	if own := p.cluster.Config.PKI.CA; own != nil {
+		if names := pki.Forbidden(own.Chain, p.Leaves()); len(names) > 0 {
+			p.cluster.Config.Source.At("pki", "ca", "cert").Errorf("its name constraints rule out %s, which the API servers' certificates need", strings.Join(names, ", "))
+		}
+	}
+	return nil
 }

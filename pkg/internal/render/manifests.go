@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/renderer/renderer/overlays"
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
@@ -82,7 +80,7 @@ func (p *Plan) buildManifests() error {
 	if objects, err = stampConfigHashes(objects); err != nil {
 		return err
 	}
-	objects, pods, err := takePods(objects, before, cfg.ControlPlane.Hosting)
+	objects, pods, err := takePods(objects, before, cfg)
 	if err == nil {
 		p.manifests, p.pods = objects, pods
 	}
@@ -144,7 +142,7 @@ func ours(objects []object.Object) []object.Object {
 // clusterObjects returns the record and the join tokens. Overlays never see them,
 // so none can falsify the one or copy the others somewhere readable.
 func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
-	record, err := yaml.Marshal(c.Record)
+	record, err := config.YAML(c.Record)
 	if err != nil {
 		return nil, err
 	}

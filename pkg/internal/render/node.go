@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -80,7 +79,7 @@ func (n *node) identity() string {
 	if n.Master {
 		id.Hosting = n.tree.cluster.Hosting
 	}
-	text, err := yaml.Marshal(id)
+	text, err := config.YAML(id)
 	n.fail(err)
 	return string(text)
 }
@@ -99,7 +98,7 @@ func (n *node) kubeletConfig() string {
 		n.fail(err)
 		settings["registerWithTaints"] = list
 	}
-	text, err := yaml.Marshal(settings)
+	text, err := config.YAML(settings)
 	n.fail(err)
 	return string(text)
 }

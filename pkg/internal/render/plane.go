@@ -95,7 +95,7 @@ func addExtraArgs(objects []object.Object, cfg *config.Config) (pods, error) {
 
 // takePods checks the control plane against what it was before overlays, and
 // returns its pods and the objects that go to the API.
-func takePods(objects []object.Object, before pods, hosting config.Hosting) ([]object.Object, pods, error) {
+func takePods(objects []object.Object, before pods, cfg *config.Config) ([]object.Object, pods, error) {
 	after := pods{}
 	var faults diag.Faults
 	for _, p := range programs {
@@ -107,11 +107,11 @@ func takePods(objects []object.Object, before pods, hosting config.Hosting) ([]o
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, problem := range p.problems(before[p.name].Spec, pod.Spec) {
+		for _, problem := range p.problems(before[p.name].Spec, pod.Spec, cfg) {
 			faults = append(faults, objects[i].Origin.Errorf("%s: %s", p.id, problem)...)
 		}
 		after[p.name] = pod
-		if p.name == staticpod.Etcd || hosting == config.Static {
+		if p.name == staticpod.Etcd || cfg.ControlPlane.Hosting == config.Static {
 			objects = slices.Delete(objects, i, i+1)
 		}
 	}

@@ -24,12 +24,27 @@ func checkPlaneKept(objects []object.Object, before pods, overlay diag.Report) e
 }
 
 // problems lists what overlays did to a pod that would keep it from running.
-func (p program) problems(before, after corev1.PodSpec) []string {
+func (p program) problems(before, after corev1.PodSpec, cfg *config.Config) []string {
 	was, is := staticpod.Main(p.name, &before), staticpod.Main(p.name, &after)
 	if is == nil {
 		return []string{"the container " + p.name + " is gone"}
 	}
 	problems := p.flagProblems(flagValues(was), flagValues(is))
+	for _, arg := range staticpod.CommandLine(is) {
+		if !strings.HasPrefix(arg, "--") || strings.Contains(arg, "$(") || slices.Contains(staticpod.CommandLine(was), arg) {
+			continue
+		}
+		if line := staticpod.CommandLine(is); !strings.Contains(arg, "=") { // here a value may follow as a word of its own
+			if next := slices.Index(line, arg) + 1; next < len(line) && !strings.HasPrefix(line[next], "-") {
+				arg += "=" + line[next]
+			}
+		}
+		for _, err := range cfg.Kubernetes.Options(p.name).CheckFlag(arg) {
+			if err = cfg.Waivable(err); err != nil {
+				problems = append(problems, err.Error())
+			}
+		}
+	}
 	if !after.HostNetwork {
 		problems = append(problems, "hostNetwork must stay on, since this runs before the pod network")
 	}

@@ -38,7 +38,7 @@ func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
 	p := &Plan{cluster: c, inputs: inputs, sources: map[string]string{}}
 	p.specimen = sync.OnceValue(p.newSpecimen)
 	var faults diag.Faults
-	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.buildPools, p.checkTogether, p.checkMachines, p.checkDomains, p.checkUserData} {
+	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.buildPools, p.checkTogether, p.checkMachines, p.checkDomains, p.checkOwnCA, p.checkUserData} {
 		if err := gather(&faults, step()); err != nil {
 			return nil, err
 		}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/object"
 	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/secrets"
 	"github.com/renderer/renderer/pkg/internal/staticpod"
@@ -68,6 +70,7 @@ func (p *Plan) checkMachines() error {
 		}
 		for _, f := range m.Settings.Files {
 			checkFile(f, m, model)
+			checkStaticPod(f)
 		}
 		kubelet := *model.Unit("kubelet.service")
 		addUserSettings(model, m.Settings)
@@ -106,6 +109,30 @@ func checkFile(f config.File, m cluster.Machine, builtin *machine.Machine) {
 		r.Warnf("this replaces a built-in file whole; a review tree shows what that one holds")
 	case f.Contents == nil && !isBuiltin:
 		f.Source.At("contents").Errorf(`required; for an empty file, write contents: ""`)
+	}
+}
+
+// checkStaticPod judges a file that the kubelet will take for a pod.
+func checkStaticPod(f config.File) {
+	if path.Dir(f.Path) != host.StaticPods || strings.HasPrefix(path.Base(f.Path), ".") || f.Contents == nil || f.Contents.IsSecret() {
+		return
+	}
+	r := f.Source.At("contents")
+	objects, err := object.Parse(f.Path, []byte(f.Contents.String()))
+	if err == nil && (len(objects) != 1 || objects[0].ID().Kind != "Pod") {
+		r.Errorf("the kubelet reads this file as a static pod, so it has to hold one Pod")
+		return
+	}
+	var pod corev1.Pod
+	if err == nil {
+		err = objects[0].Decode(&pod)
+	}
+	faults, _ := diag.As(err)
+	for _, fault := range faults {
+		r.Errorf("line %d of this static pod: %s", fault.Line, fault.Message)
+	}
+	for _, reference := range staticpod.APIReferences(&pod.Spec) {
+		r.Errorf("a static pod cannot refer to an API object, and this one needs %s; use a host file", reference)
 	}
 }
 

@@ -36,6 +36,7 @@ type values struct {
 
 	CertLifetime           time.Duration
 	FeatureGates           string
+	OwnCA                  bool
 	EtcdPeers, EtcdServers string
 }
 
@@ -60,6 +61,7 @@ func newValues(c *cluster.Cluster) values {
 		KubeProxy:         cfg.Network.KubeProxy,
 		kubeProxySettings: config.Settings(cfg.Network.KubeProxySettings),
 		CertLifetime:      time.Duration(c.CertLifetime),
+		OwnCA:             cfg.PKI.CA != nil,
 		FeatureGates:      featureGates(cfg.ControlPlane.FeatureGates),
 		EtcdPeers:         etcdPeers(c.Etcd),
 		EtcdServers:       strings.Join(etcdServers(c), ","),
@@ -93,7 +95,7 @@ func (v values) KubeProxyConfig() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := yaml.Marshal(settings)
+	text, err := config.YAML(settings)
 	return string(text), err
 }
 

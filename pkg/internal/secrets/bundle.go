@@ -52,10 +52,21 @@ func (b *Bundle) put(name string, data []byte) {
 func (b *Bundle) IsPlaceholders() bool { return b.roots == nil }
 
 // Root returns one of the root files by name, such as ca.crt.
-func (b *Bundle) Root(name string) asset.File { return b.files[rootPath(name)] }
+func (b *Bundle) Root(name string) asset.File {
+	file, present := b.files[rootPath(name)]
+	if !present && name == CAChain { // a self-signed CA is its own chain
+		return b.Root(pki.KubernetesCA.Cert())
+	}
+	return file
+}
 
 // Roots returns a secrets folder that holds the roots alone.
-func (b *Bundle) Roots() asset.Set { return b.SomeRoots(rootNames()...) }
+func (b *Bundle) Roots() asset.Set {
+	if _, isOwn := b.files[rootPath(CAChain)]; isOwn {
+		return b.SomeRoots(append(rootNames(), CAChain)...)
+	}
+	return b.SomeRoots(rootNames()...)
+}
 
 // SomeRoots returns a part of such a folder.
 func (b *Bundle) SomeRoots(names ...string) asset.Set {

@@ -33,7 +33,9 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 					return err
 				}
 			}
-			result.cert, result.key, err = pair.Encode()
+			if result.cert, result.key, err = pair.Encode(); len(leaf.Serves) > 0 {
+				result.cert = append(result.cert, pki.EncodeCerts(ca.Chain...)...) // for clients that trust only the top of it
+			}
 			return err
 		})
 	}

@@ -28,8 +28,10 @@ const (
 const (
 	ServiceAccountKey       = "service-account.key"
 	ServiceAccountPublicKey = "service-account.pub"
-	encryptionKey           = "encryption.key"
-	tokenKey                = "token.key"
+	// CAChain is there only with a CA of the user's: that CA, and those above it.
+	CAChain       = "ca-chain.crt"
+	encryptionKey = "encryption.key"
+	tokenKey      = "token.key"
 )
 
 // roots are what cannot be made again without making another cluster.
@@ -81,6 +83,9 @@ func (r *roots) bundle() (*Bundle, error) {
 		}
 		b.put(rootPath(name.Cert()), cert)
 		b.put(rootPath(name.Key()), key)
+		if pair.Chain != nil {
+			b.put(rootPath(CAChain), pki.EncodeCerts(pair.Chain...))
+		}
 	}
 	private, privateErr := pki.EncodeKey(r.serviceAccount)
 	public, publicErr := pki.EncodePublicKey(r.serviceAccount)
@@ -121,12 +126,20 @@ func readRoots(dir string, stored asset.Set, now time.Time) (*roots, error) {
 
 func (rr *rootReader) ca(name pki.Authority, now time.Time) pki.Pair {
 	pair := pki.Pair{Cert: read(rr, name.Cert(), pki.ParseCert), Key: read(rr, name.Key(), pki.ParseKey)}
+	_, isOwn := rr.stored[rootPath(CAChain)]
+	if isOwn = isOwn && name == pki.KubernetesCA; isOwn {
+		pair.Chain = read(rr, CAChain, pki.ParseChain)
+	}
 	at := diag.Position{File: path.Join(rr.dir, rootPath(name.Cert()))}
 	switch cert := pair.Cert; {
 	case cert == nil || pair.Key == nil:
 	case !pair.Matches():
 		rr.lost(rootPath(name.Key()), "it is not the key of "+name.Cert())
-	case cert.CheckSignatureFrom(cert) != nil:
+	case pair.Chain != nil && !pair.Chain[0].Equal(cert):
+		rr.lost(rootPath(name.Cert()), "it is not the first certificate of "+CAChain)
+	case !isOwn && !bytes.Equal(cert.RawIssuer, cert.RawSubject) && name == pki.KubernetesCA:
+		rr.lost(rootPath(CAChain), "it is missing")
+	case !isOwn && cert.CheckSignatureFrom(cert) != nil:
 		rr.lost(rootPath(name.Cert()), "it is not an intact CA certificate")
 	case now.After(cert.NotAfter):
 		rr.faults = append(rr.faults, at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))...)

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/pki"
 )
@@ -48,7 +49,7 @@ func Read(dir string) (Stored, error) {
 	}
 	s.Empty = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != durable.Staging && e.Name() != "lost+found" })
 	s.hasGitignore = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitignore })
-	names := []string{formatFile}
+	names := []string{formatFile, rootPath(CAChain)}
 	for _, name := range rootNames() {
 		names = append(names, rootPath(name))
 	}
@@ -94,6 +95,9 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 		r, err = newRoots(issuer)
 	} else {
 		r, err = readRoots(s.dir, s.files, issuer.Now)
+	}
+	if err == nil && issuer.Own != nil && !r.cas[pki.KubernetesCA].Cert.Equal(issuer.Own.Chain[0]) {
+		err = diag.Position{File: s.dir}.Errorf("these secrets have another CA than pki.ca, and a cluster's CA is never replaced; remove pki.ca, or start a new cluster with secrets of its own")
 	}
 	if err == nil {
 		u.Bundle, err = r.bundle()

@@ -1,4 +1,4 @@
-package object
+package diag
 
 import (
 	"bytes"
@@ -8,9 +8,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// jsonNodes reads text that is a stream of JSON values. The YAML parser would do
+const maxJSONDepth = 500
+
+// JSONNodes reads text that is a stream of JSON values. The YAML parser would do
 // for most, but refuses surrogate pairs and values with no "---" between them.
-func jsonNodes(text []byte) ([]*yaml.Node, bool) {
+func JSONNodes(text []byte) ([]*yaml.Node, bool) {
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
 		return nil, false
 	}
@@ -36,7 +38,7 @@ type jsonReader struct {
 
 func (r *jsonReader) node(depth int) (*yaml.Node, bool) {
 	token, err := r.decoder.Token()
-	if err != nil || depth > maxDepth {
+	if err != nil || depth > maxJSONDepth {
 		return nil, false
 	}
 	r.line += bytes.Count(r.text[r.counted:r.decoder.InputOffset()], []byte("\n"))

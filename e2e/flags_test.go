@@ -1,0 +1,197 @@
+package e2e
+
+import (
+	"crypto/tls"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+var update = flag.Bool("update", false, "rewrite the flag tables")
+
+// tabled are the supported minors, after the older ones that conda-forge has. Those tell when a flag was removed.
+var tabled = []tools.Release{
+	{Kubernetes: "1.21.2"}, {Kubernetes: "1.22.4"}, {Kubernetes: "1.23.6"}, {Kubernetes: "1.24.3"}, {Kubernetes: "1.25.3"},
+	{Kubernetes: "1.29.4"}, {Kubernetes: "1.30.3"}, {Kubernetes: "1.31.4"}, {Kubernetes: "1.32.3"},
+	tools.Release133, tools.Release134, tools.Release135, tools.Release136, tools.Release137,
+}
+
+const supportedFrom, gatesFrom = "1.33", "1.29" // older programs do not report their gates
+
+// option is a name and its kind. release.Options reads the table.
+type option struct{ kind, name string }
+
+type table struct {
+	versions []string
+	in       map[option][]string
+	types    map[string]string
+}
+
+// TestFlagTables holds manifests/options to the real programs. With -update it rewrites that.
+func TestFlagTables(t *testing.T) {
+	tools.Debian(t, "iproute2")
+	types := map[string]string{}
+	for _, release := range tabled {
+		if release.Program(t, "kubelet"); minor(release.Kubernetes) >= supportedFrom {
+			release.Program(t, "etcd")
+			types[release.Kubernetes] = tools.Module(t, "k8s.io/kubelet@v0"+strings.Replace(release.Kubernetes, "1.34.3", "1.34.4", 1)[1:]) + "/config/v1beta1/types.go"
+		}
+	}
+	if *update {
+		t.Setenv("RENDER_LAB_UPDATE", "1")
+	}
+	if !sandbox.Enter(t) {
+		return
+	}
+	tables := map[string]*table{}
+	for _, name := range append(plane, "kubelet", "etcd") {
+		tables[name] = &table{in: map[option][]string{}, types: map[string]string{}}
+	}
+	for _, release := range tabled {
+		version, hidden := minor(release.Kubernetes), map[string]string{}
+		if version >= gatesFrom {
+			hidden = hiddenGates(t, release.Program(t, "kube-scheduler"))
+		}
+		for _, name := range append(plane, "kubelet") {
+			tables[name].read(t, release.Program(t, name), version, version >= gatesFrom)
+			for gate, locked := range hidden {
+				tables[name].add(option{"gate", gate}, version+locked)
+			}
+		}
+		if version < supportedFrom {
+			continue
+		}
+		source, err := os.ReadFile(types[release.Kubernetes])
+		tools.Check(t, err)
+		for _, key := range matches(`json:"(\w+)`, regexp.MustCompile(`(?s)type KubeletConfiguration struct.*?\n}`).FindString(string(source))) {
+			tables["kubelet"].add(option{"setting", key}, version)
+		}
+		if !slices.Contains(tables["etcd"].versions, minor(release.Etcd)) {
+			tables["etcd"].read(t, release.Program(t, "etcd"), minor(release.Etcd), true)
+		}
+	}
+	for name, table := range tables {
+		file := "../manifests/options/" + name + ".tsv"
+		if os.Getenv("RENDER_LAB_UPDATE") != "" {
+			tree.Write(t, file, []byte(table.String()), 0o644)
+		}
+		if have, _ := os.ReadFile(file); string(have) != table.String() {
+			t.Errorf("%s is out of date; run `make options`:\n%s", file, cmp.Diff(string(have), table.String()))
+		}
+	}
+}
+
+func minor(version string) string { return version[:strings.LastIndexByte(version, '.')] }
+
+func matches(pattern, text string) []string {
+	var all []string
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		all = append(all, match[1])
+	}
+	return all
+}
+
+func outputOf(program string, args ...string) string {
+	output, _ := exec.Command(program, args...).CombinedOutput() // a refusal is an answer too
+	return string(output)
+}
+
+func (tb *table) add(o option, version string) {
+	if !slices.ContainsFunc(tb.in[o], func(v string) bool { return strings.HasPrefix(version, strings.Split(v, "=")[0]) }) {
+		tb.in[o] = append(tb.in[o], version)
+	}
+}
+
+var (
+	pflagLine = regexp.MustCompile(`(?m)^  (?:-\w, |    )(--[\w.-]+)(?: (\S+))?(?:  |$)`)
+	etcdLine  = regexp.MustCompile(`(?m)^  (--[\w.-]+)( '(?:true|false)')?`)
+)
+
+func (tb *table) read(t *testing.T, program, version string, withGates bool) {
+	help := outputOf(program, "--help")
+	if strings.HasSuffix(program, "etcd") {
+		for _, match := range etcdLine.FindAllStringSubmatch(help, -1) {
+			tb.add(option{"flag", match[1]}, version)
+			tb.types[match[1]] = map[bool]string{true: "bool"}[match[2] != ""]
+		}
+	}
+	for _, match := range pflagLine.FindAllStringSubmatch(help, -1) {
+		if !strings.HasSuffix(program, "etcd") {
+			name := strings.ReplaceAll(match[1], "_", "-")
+			tb.add(option{"flag", name}, version)
+			tb.types[name] = map[bool]string{true: "bool", false: match[2]}[match[2] == ""]
+		}
+	}
+	if !slices.Contains(tb.in[option{"flag", "--config"}], version) && !slices.Contains(tb.in[option{"flag", "--cert-file"}], version) && !slices.Contains(tb.in[option{"flag", "--secure-port"}], version) {
+		t.Fatalf("the help of %s was not understood:\n%s", program, help)
+	}
+	// A flag that has left the help may only be hidden.
+	for o, versions := range tb.in {
+		if o.kind == "flag" && len(tb.versions) > 0 && versions[len(versions)-1] == tb.versions[len(tb.versions)-1] {
+			if answer := outputOf(program, o.name+"=1", "--help"); !strings.Contains(answer, "unknown flag") && !strings.Contains(answer, "not defined: -") {
+				tb.add(o, version)
+			}
+		}
+	}
+	for _, gate := range matches(`\b([A-Z]\w+)=true\|false`, help) {
+		if withGates {
+			tb.add(option{"gate", gate}, version)
+		}
+	}
+	for _, list := range matches(`list of admission plugins: ([\w, ]+)`, help) {
+		for plugin := range strings.SplitSeq(list, ", ") {
+			tb.add(option{"plugin", plugin}, version)
+		}
+	}
+	tb.versions = append(tb.versions, version)
+}
+
+// hiddenGates returns those that no help lists, being finished or deprecated, each with "" or the value that it is locked to.
+func hiddenGates(t *testing.T, scheduler string) map[string]string {
+	server := exec.Command(scheduler, "--master=http://127.0.0.1:1", "--leader-elect=false", "--bind-address=127.0.0.1", "--authorization-always-allow-paths=/metrics")
+	tools.Check(t, server.Start())
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	var metrics []byte
+	eventually(t, time.Minute, scheduler+" reports its gates", func() error {
+		response, err := client.Get("https://127.0.0.1:10259/metrics")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = response.Body.Close() }()
+		metrics, _ = io.ReadAll(response.Body)
+		return contains(string(metrics), "kubernetes_feature_enabled{")
+	})
+	gates := map[string]string{}
+	for _, match := range regexp.MustCompile(`feature_enabled\{name="(\w+)",stage="(?:|DEPRECATED)"} (\d)`).FindAllStringSubmatch(string(metrics), -1) {
+		on := match[2] == "1"
+		if gates[match[1]] = ""; strings.Contains(outputOf(scheduler, fmt.Sprintf("--feature-gates=%s=%t", match[1], !on), "--config=/no/such/file"), "is locked") {
+			gates[match[1]] = fmt.Sprint("=", on)
+		}
+	}
+	return gates
+}
+
+func (tb *table) String() string {
+	lines := map[string]bool{}
+	for o, versions := range tb.in {
+		lines[fmt.Sprintf("%s\t%s\t%s\t%s\n", o.kind, o.name, tb.types[o.name], strings.Join(versions, " "))] = true
+	}
+	return "# Written by `make options`: kind, name, type, and the versions that have it.\nversions\t\t\t" + strings.Join(tb.versions, " ") + "\n" +
+		strings.Join(slices.Sorted(maps.Keys(lines)), "")
+}

@@ -1,0 +1,34 @@
+platform:
+  azure:
+    # All of these exist already.
+    location: westeurope
+    subscriptionID: 00000000-0000-0000-0000-000000000000
+    tenantID: 00000000-0000-0000-0000-000000000000
+    clientID: 00000000-0000-0000-0000-000000000000 # of the masters' user-assigned identity
+    resourceGroup: demo
+    vnet: demo
+    subnet: nodes
+
+# A load balancer over the masters' port 6443.
+api:
+  endpoint: demo.westeurope.cloudapp.azure.com
+
+# Where `render serve` runs, for configs that are too big for custom data.
+delivery:
+  url: https://config.demo.example.com:22623
+
+# You create these, each under this name and with its file from pointers/.
+controlPlane:
+  nodes:
+    - {name: master-1, address: 10.0.0.10}
+    - {name: master-2, address: 10.0.0.11}
+    - {name: master-3, address: 10.0.0.12}
+
+machineDefaults:
+  os: flatcar # or ubuntu
+  azure: {vmSize: Standard_D2s_v5}
+
+# Cluster API creates these, once you add it.
+# addons: [addons/cluster-api]
+pools:
+  - {name: workers, replicas: 3, zones: ["1", "2", "3"]}

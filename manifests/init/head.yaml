@@ -1,0 +1,25 @@
+# A cluster on {{ .Platform }}. Replace the example values, and then:
+#
+#   render validate --config cluster.yaml
+#   render --config cluster.yaml --out assets
+#
+# For help in an editor, run `render schema >cluster.schema.json`, and take one # off the next line.
+## yaml-language-server: $schema=cluster.schema.json
+apiVersion: renderer/v1
+kind: ClusterConfig
+name: demo
+kubernetes: {{ .Kubernetes }}
+
+# Without a key, nobody can log in to a machine.
+# sshKeys:
+#   - ssh-ed25519 AAAA... you@example.com
+
+# Masters run this program's own image, so push it to a registry that they reach.
+# images:
+#   renderer: registry.example.com/renderer:{{ .Renderer }}
+
+# Neither range may overlap the machines' network, and the second can never change.
+network:
+  podCIDR: 10.2.0.0/16
+  serviceCIDR: 10.3.0.0/16
+

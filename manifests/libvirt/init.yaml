@@ -1,0 +1,20 @@
+platform:
+  libvirt:
+    network: default
+    # On the libvirt host, for the disks and a copy of machines/.
+    directory: /var/lib/libvirt/images/demo
+
+machineDefaults:
+  os: flatcar # or fedora-coreos, or ubuntu
+  libvirt:
+    image: /var/lib/libvirt/images/flatcar_production_qemu_image.img
+    memory: 2Gi
+    cpus: 2
+
+controlPlane:
+  libvirt: {memory: 4Gi}
+  nodes:
+    - {name: master-1, address: 192.168.122.10}
+
+pools:
+  - {name: workers, replicas: 2}

@@ -1,0 +1,16 @@
+platform: metal
+
+machineDefaults:
+  os: flatcar # or fedora-coreos, or ubuntu
+
+controlPlane:
+  # One master, or three. Three also need a load balancer or a DNS name over them, as api.endpoint.
+  nodes:
+    - {name: master-1, address: 192.0.2.10}
+
+# With no pool, the masters run your pods.
+pools:
+  - name: workers
+    # Each gets its own file in machines/. Any other machine may boot that of the pool.
+    nodes:
+      - {name: worker-1, address: 192.0.2.20}

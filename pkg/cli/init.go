@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/schema"
+	"github.com/renderer/renderer/pkg/internal/tmpl"
+)
+
+func initCommand(streams Streams) *cobra.Command {
+	platform := "metal"
+	command := &cobra.Command{
+		Use:   "init [--platform NAME]",
+		Short: "Print a commented config to start from",
+		Args:  cobra.NoArgs,
+		RunE: action(func(context.Context) error {
+			newest := release.All()[len(release.All())-1]
+			values := map[string]string{"Platform": platform, "Kubernetes": newest.String(), "Renderer": release.Renderer}
+			head, headErr := tmpl.Execute("init/head.yaml", values)
+			body, bodyErr := tmpl.Execute(platform+"/init.yaml", values)
+			return streams.print(slices.Concat(head, body), errors.Join(headErr, bodyErr))
+		}),
+	}
+	choiceFlag(command, &platform, "platform", "where the machines run", config.Platforms()...)
+	return command
+}
+
+func schemaCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the config's JSON Schema, for editors",
+		Args:  cobra.NoArgs,
+		RunE:  action(func(context.Context) error { return streams.print(schema.JSON()) }),
+	}
+}

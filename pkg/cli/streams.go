@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
+)
+
+// Streams are a run's standard input, output and error. Out carries only the data asked for.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// print writes the data asked for, unless making it failed.
+func (s Streams) print(data []byte, err error) error {
+	if err == nil {
+		_, err = s.Out.Write(data)
+	}
+	return err
+}
+
+// say writes a line for people. If standard error is gone, there is nowhere to say so.
+func (s Streams) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(s.Err, format+"\n", args...)
+}
+
+func (s Streams) waiting(dir string) { s.say("waiting for another run to finish with %s", dir) }
+
+func (s Streams) report(faults diag.Faults) {
+	colour := takesColour(s.Err)
+	for _, fault := range faults {
+		s.say("%s", fault.Format(colour))
+	}
+}
+
+func takesColour(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}
