@@ -14,11 +14,11 @@ linters:
             - "**/pkg/internal/config/*.go"
             - "**/pkg/internal/schema/*.go"
             - "**/pkg/internal/platform/*.go"
-            - "**/pkg/internal/progress/*.go"
             - "**/pkg/internal/cluster/*.go"
             - "**/pkg/internal/host/*.go"
             - "**/pkg/internal/asset/*.go"
             - "**/pkg/internal/durable/*.go"
+            - "**/pkg/internal/progress/*.go"
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/render, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/tmpl, desc: imports run one way}
@@ -29,13 +29,16 @@ linters:
             - {pkg: github.com/renderer/renderer/pkg/internal/pki, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/secrets, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/diff, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/certs, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/renew, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
-            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/member, desc: imports run one way}
         render-layer:
           files:
             - "**/pkg/internal/render/*.go"
@@ -48,25 +51,32 @@ linters:
             - "**/pkg/internal/secrets/*.go"
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/outdir, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/diff, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/certs, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/renew, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
-            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/member, desc: imports run one way}
         keep-layer:
-          files: ["**/pkg/internal/outdir/*.go"]
+          files:
+            - "**/pkg/internal/outdir/*.go"
+            - "**/pkg/internal/diff/*.go"
+            - "**/pkg/internal/certs/*.go"
           deny:
             - {pkg: github.com/renderer/renderer/pkg/internal/kube, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/apply, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/boot, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/guard, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/renew, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/install, desc: imports run one way}
             - {pkg: github.com/renderer/renderer/pkg/internal/serve, desc: imports run one way}
-            - {pkg: github.com/renderer/renderer/pkg/internal/backup, desc: imports run one way}
+            - {pkg: github.com/renderer/renderer/pkg/internal/member, desc: imports run one way}
         flags-and-streams:
-          files: ["**/pkg/internal/**"]
+          files: ["**/pkg/internal/**", "!$test"]
           deny:
             - {pkg: github.com/spf13, desc: only pkg/cli knows flags}
             - {pkg: github.com/renderer/renderer/pkg/cli, desc: imports run one way}

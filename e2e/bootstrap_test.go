@@ -33,6 +33,7 @@ func TestCoreOneMaster(t *testing.T) {
 	stopPolling()
 	c.reportHandOver()
 	c.checkJoinTokenLimits()
+	c.checkRotationAndInstall()
 
 	c.cutPowerToMasters()
 	for _, program := range plane[1:] {

@@ -30,6 +30,7 @@ var plane = []string{"kube-apiserver", "kube-controller-manager", "kube-schedule
 // shape is what sets one scenario's cluster apart.
 type shape struct {
 	release          tools.Release
+	later            []tools.Release
 	masters, workers int
 	dualStack        bool
 	controlPlane     string // more keys, indented
@@ -88,7 +89,7 @@ func newCluster(t *testing.T, s shape) *cluster {
 	if s.ubuntu {
 		lab.CloudInitRoot(t)
 	}
-	l := lab.New(t, s.release)
+	l := lab.New(t, s.release, s.later...)
 	if l == nil {
 		return nil
 	}

@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 var configs = [2]string{"../../examples/metal/cluster.yaml", "../../examples/minimal/cluster.yaml"}
 
 func render(config, out string) *exec.Cmd {
-	command := exec.Command(os.Args[0], "--config", config, "--out", out)
+	command := exec.Command(os.Args[0], "--config", config, "--out", out, "--allow", "all")
 	command.Env = append(os.Environ(), asRenderer+"=1")
 	return command
 }

@@ -48,33 +48,44 @@ func podImages(t testing.TB, release tools.Release) map[string]Image {
 // needIPTables are the images that get the node root as their base layer.
 var needIPTables = []string{"kube-proxy", "flannel"}
 
+func kindOf(image string) string { return strings.Split(path.Base(image), ":")[0] }
+
 // imageStore returns a /var/lib/containerd that holds the pods' images among these
 // names. Importing is slow, so it is done once, on a machine booted for that.
 func (l *Lab) imageStore(names []string) string {
 	t, images := l.t, podImages(l.t, l.release)
-	kind := func(name string) string { return strings.Split(path.Base(name), ":")[0] }
-	names = slices.DeleteFunc(append(names, Busybox), func(name string) bool { return images[kind(name)].Programs == nil })
+	names = slices.DeleteFunc(append(names, Busybox), func(name string) bool { return images[kindOf(name)].Programs == nil })
 	key := sha256.Sum256(fmt.Append(read(t, images["flannel"].Programs["/opt/bin/flanneld"]), names, images, l.root))
 
 	return filepath.Join(tools.Cached(t, fmt.Sprintf("images-%s-%x", l.release.Kubernetes, key[:4]), func(dir string) {
-		base, err := exec.Command("tar", "--create", "--directory", l.root, "--exclude=./var", "--exclude=./dev/*", "--exclude=./usr/share",
-			"--exclude=docker*", "--exclude=containerd*", "--exclude=ctr", "--exclude=cni", ".").Output()
-		tools.Check(t, err)
 		importer := l.NewPlainHost("importer", 250)
 		importer.PowerOn()
 		importer.Must("systemctl", "start", "containerd")
-		for _, name := range names {
-			image := images[kind(name)]
-			if slices.Contains(needIPTables, kind(name)) {
-				image.base = base
-			}
-			image.Write(t, name, importer.Path("/var/image.tar"))
-			importer.Must("ctr", "--namespace", "k8s.io", "images", "import", "/var/image.tar")
-		}
+		l.Import(l.release, names, importer)
 		importer.Must("systemctl", "stop", "docker.socket", "docker", "containerd")
 		importer.PowerCut()
 		sandbox.Run(t, "mv", importer.Path("/var/lib/containerd"), dir)
 	}), "containerd")
+}
+
+// Import gives running nodes the pods' images among these names, as a release has them.
+func (l *Lab) Import(release tools.Release, names []string, nodes ...*Node) {
+	images := podImages(l.t, release)
+	base, err := exec.Command("tar", "--create", "--directory", l.root, "--exclude=./var", "--exclude=./dev/*", "--exclude=./usr/share",
+		"--exclude=docker*", "--exclude=containerd*", "--exclude=ctr", "--exclude=cni", ".").Output()
+	tools.Check(l.t, err)
+	for _, name := range names {
+		image, isPods := images[kindOf(name)]
+		if slices.Contains(needIPTables, kindOf(name)) {
+			image.base = base
+		}
+		for _, n := range nodes {
+			if isPods {
+				image.Write(l.t, name, n.Path("/var/image.tar"))
+				n.Must("ctr", "--namespace", "k8s.io", "images", "import", "/var/image.tar")
+			}
+		}
+	}
 }
 
 // copyImageStore gives a node its own store. Only the databases are ever written in

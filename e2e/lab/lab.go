@@ -32,17 +32,20 @@ type Lab struct {
 }
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
-// returns nil once that has ended, and a lab inside it.
-func New(t *testing.T, release tools.Release) *Lab {
+// returns nil once that has ended, and a lab inside it. later are those to upgrade to.
+func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
 	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev")
 	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
-	podImages(t, release)
+	releases := append(later, release)
+	for _, r := range releases {
+		podImages(t, r)
+	}
 	tools.Renderer(t)
 	if !sandbox.Enter(t) {
 		return nil
 	}
 	l.makeNetwork()
-	l.serveDownloads()
+	l.serveDownloads(releases)
 	return l
 }
 

@@ -45,7 +45,7 @@ func (l *Lab) makeNetwork() {
 }
 
 // serveDownloads stands in for the sites that the kubelet and the CNI plugins come from.
-func (l *Lab) serveDownloads() {
+func (l *Lab) serveDownloads(releases []tools.Release) {
 	plugins := map[string][]byte{}
 	for _, name := range []string{"bridge", "host-local", "loopback", "portmap"} {
 		plugins[name] = read(l.t, filepath.Join(l.root, "usr/lib/cni", name))
@@ -71,7 +71,9 @@ func (l *Lab) serveDownloads() {
 			}
 		})
 	}
-	serve("/v"+l.release.Kubernetes+"/bin/linux/amd64/", "kubelet", read(l.t, l.release.Program(l.t, "kubelet")))
+	for _, r := range releases {
+		serve("/v"+r.Kubernetes+"/bin/linux/amd64/", "kubelet", read(l.t, r.Program(l.t, "kubelet")))
+	}
 	serve("/containernetworking/plugins/releases/download/", "cni-plugins-linux-amd64-*.tgz", archive.Bytes())
 	l.downloads = mux
 	listener := l.listen("8080")

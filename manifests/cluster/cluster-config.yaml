@@ -7,3 +7,6 @@ data:
   cluster.yaml: {{ quote .Record }}
   # For whatever else verifies kubelets, such as metrics-server.
   kubelet-ca.crt: {{ quote .KubeletCA }}
+  {{- with .Network }}
+  network-objects: {{ quote . }}
+  {{- end }}

@@ -16,6 +16,7 @@ import (
 
 const (
 	statusDone        = 0
+	statusFound       = 1 // a difference, or a certificate near its end
 	statusBadInput    = 2 // retrying will not help
 	statusEnvironment = 3 // retrying may help
 )
@@ -23,7 +24,8 @@ const (
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
-	root.AddCommand(initCommand(streams), schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
+	root.AddCommand(initCommand(streams), diffCommand(streams), applyCommand(streams), certsCommand(streams), etcdCommand(streams),
+		schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
 		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)
@@ -34,6 +36,9 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return statusDone
+	}
+	if errors.Is(err, errFound) {
+		return statusFound
 	}
 	if faults, ok := diag.As(err); ok {
 		streams.report(faults)
@@ -46,6 +51,9 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	streams.say("error: %v%s", err, remedy(err))
 	return statusEnvironment
 }
+
+// errFound ends a command that has printed what it found.
+var errFound = errors.New("found")
 
 // failure marks an error from a command's own work, as opposed to a mistake in the command line.
 type failure struct{ error }

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/release"
 )
 
@@ -40,13 +42,41 @@ func configFlags(command *cobra.Command, source *configSource) {
 
 func choiceFlag(command *cobra.Command, chosen *string, name, usage string, options ...string) {
 	list := strings.Join(options, ", ")
-	command.Flags().Func(name, fmt.Sprintf("%s: the `name` is one of %s (default %s)", usage, list, *chosen), func(text string) error {
+	if usage += ": the `name` is one of " + list; *chosen != "" {
+		usage += " (default " + *chosen + ")"
+	}
+	command.Flags().Func(name, usage, func(text string) error {
 		if *chosen = strings.ToLower(text); !slices.Contains(options, *chosen) {
 			return errors.New("expected one of " + list)
 		}
 		return nil
 	})
 	must(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func timeoutFlag(command *cobra.Command, timeout *time.Duration, usage string) {
+	command.Flags().Func("timeout", fmt.Sprintf("a `duration`: %s (default %s)", usage, *timeout), func(text string) (err error) {
+		if *timeout, err = time.ParseDuration(text); err != nil || *timeout <= 0 {
+			return errors.New("expected a duration of more than zero, such as 20m")
+		}
+		return nil
+	})
+}
+
+func allowFlag(command *cobra.Command, given *cluster.Permits, known cluster.Permits) {
+	var names []string
+	for _, permit := range append(slices.Clone(known), cluster.Everything) {
+		names = append(names, string(permit))
+	}
+	command.Flags().Func("allow", "for this run, allow what an error `names`; may repeat", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			if *given = append(*given, cluster.Permit(name)); !slices.Contains(names, name) {
+				return errors.New("expected any of " + strings.Join(names, ", "))
+			}
+		}
+		return nil
+	})
+	must(command.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func folderFlag(command *cobra.Command, path *string, name, usage string) {

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/install"
 	"github.com/renderer/renderer/pkg/internal/machine"
@@ -23,20 +26,22 @@ import (
 const maxNodeConfig = 64 << 20
 
 func installCommand(streams Streams) *cobra.Command {
-	from, root := "", "/"
+	from, target := "", install.Host{Root: "/", Log: streams.say}
 	command := &cobra.Command{
 		Use:   "install --from FILE|URL",
 		Short: "Lay one node's config onto a host that is already running",
 		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, root, streams) }),
+		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, target, streams) }),
 	}
 	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
 	require(command, "from")
-	folderFlag(command, &root, "root", "where the host's root file system is")
+	folderFlag(command, &target.Root, "root", "where the host's root file system is")
+	choiceFlag(command, &target.Only, "only", "for an upgrade, install these static pods alone", slices.Sorted(maps.Keys(install.Parts))...)
+	allowFlag(command, &target.Allow, cluster.Permits{cluster.Skew})
 	return command
 }
 
-func runInstall(ctx context.Context, from, root string, streams Streams) error {
+func runInstall(ctx context.Context, from string, target install.Host, streams Streams) error {
 	name, text, err := readNodeConfig(ctx, from, streams.In)
 	if pointer, isPointer := machine.DecodePointer(text); isPointer && err == nil {
 		name, text, err = fetch(ctx, pointer)
@@ -48,20 +53,19 @@ func runInstall(ctx context.Context, from, root string, streams Streams) error {
 	if err != nil {
 		return diag.Position{File: name}.Errorf("%v", err)
 	}
-	if root, err = filepath.Abs(root); err != nil {
+	if target.Root, err = filepath.Abs(target.Root); err != nil {
 		return err
 	}
-	target := install.Host{Root: root, Log: streams.say}
-	if root == "/" && !target.Running() {
+	if target.Root == "/" && !target.Running() {
 		return diag.Errorf("systemd is not running here; in a container, mount the host with -v /:/host and add --root /host")
 	}
-	result, err := target.Install(m)
+	result, err := target.Install(ctx, m)
 	if err != nil {
 		return err
 	}
 	streams.say("%s of the cluster %s: %d files written", result.Node.Name, result.Node.Cluster, result.Written)
 	switch {
-	case result.Pending && root == "/":
+	case result.Pending && target.Root == "/":
 		return install.Activate(ctx)
 	case result.Pending:
 		streams.say("to put them into effect, reboot the host or run there: systemctl daemon-reload && systemctl start %s", install.ActivationUnit)

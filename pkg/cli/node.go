@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,41 +10,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/apply"
-	"github.com/renderer/renderer/pkg/internal/backup"
 	"github.com/renderer/renderer/pkg/internal/boot"
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/guard"
-	"github.com/renderer/renderer/pkg/internal/host"
-	"github.com/renderer/renderer/pkg/internal/outdir"
 )
 
 // The commands that a node's units run.
 
 func startCommand(streams Streams) *cobra.Command {
 	var assets string
-	var timeout time.Duration
+	timeout := 20 * time.Minute
 	command := &cobra.Command{
 		Use:   "start --assets FOLDER",
 		Short: "Bootstrap the cluster, on its first master; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		PreRunE: func(*cobra.Command, []string) error {
-			if timeout <= 0 {
-				return errors.New("--timeout must be more than zero")
-			}
-			return nil
-		},
 		RunE: action(func(ctx context.Context) error {
-			ctx, stop := untilSignal(ctx)
+			ctx, stop := untilSignalOr(ctx, timeout)
 			defer stop()
-			ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
-			defer cancel()
-			files, err := outdir.Read(ctx, assets, streams.waiting)
-			if err != nil {
-				return err
-			}
-			tree, err := apply.NewTree(assets, files)
+			tree, err := readTree(ctx, assets, streams)
 			if err != nil {
 				return err
 			}
@@ -56,14 +37,14 @@ func startCommand(streams Streams) *cobra.Command {
 	}
 	folderFlag(command, &assets, "assets", "the rendered tree")
 	require(command, "assets")
-	command.Flags().DurationVar(&timeout, "timeout", 20*time.Minute, "when to give up, leaving the bootstrap control plane running")
+	timeoutFlag(command, &timeout, "when to give up, leaving the bootstrap control plane running")
 	return command
 }
 
 func guardCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "guard",
-		Short: "On every master: bring the control plane back, and approve kubelets' certificates",
+		Short: "On every master: bring the control plane back, and look after certificates",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			ctx, stop := untilSignal(ctx)
@@ -71,30 +52,6 @@ func guardCommand(streams Streams) *cobra.Command {
 			return guard.Run(ctx, streams.say)
 		}),
 	}
-}
-
-func backupCommand(streams Streams) *cobra.Command {
-	dir, keep := host.EtcdBackups, 0
-	command := &cobra.Command{
-		Use:   "backup",
-		Short: "On a member of etcd: take a snapshot, and print its path",
-		Args:  cobra.NoArgs,
-		RunE: action(func(ctx context.Context) error {
-			if keep < 0 {
-				return diag.Errorf("--keep cannot be negative")
-			}
-			ctx, cancel := context.WithTimeout(ctx, time.Hour)
-			defer cancel()
-			name, err := backup.Take(ctx, dir, cmp.Or(keep, math.MaxInt))
-			if err == nil {
-				_, err = fmt.Fprintln(streams.Out, name)
-			}
-			return err
-		}),
-	}
-	folderFlag(command, &dir, "to", "where to keep snapshots")
-	command.Flags().IntVar(&keep, "keep", 0, "remove all but this many of the newest (default: remove none)")
-	return command
 }
 
 func extractCommand() *cobra.Command {
@@ -126,4 +83,10 @@ func extractCommand() *cobra.Command {
 
 func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+func untilSignalOr(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, stop := untilSignal(ctx)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
+	return ctx, func() { cancel(); stop() }
 }

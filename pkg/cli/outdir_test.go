@@ -39,7 +39,7 @@ func TestPrunesOnlyItsOwnFiles(t *testing.T) {
 	}
 	p.check(os.Remove(p.path("out/SHA256SUMS"))) // as a kill leaves it
 	p.write("cluster.yaml", single)
-	wantIn(t, p.render(0), "out/manifests/mine.yaml: warning: no render wrote this")
+	wantIn(t, p.render(0, "--allow", "etcd-members"), "out/manifests/mine.yaml: warning: no render wrote this")
 	for _, name := range mine {
 		if p.read(name) != "mine" {
 			t.Errorf("%s was changed", name)

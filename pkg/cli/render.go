@@ -3,10 +3,14 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/outdir"
 	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/secrets"
@@ -17,6 +21,7 @@ type renderOptions struct {
 	out     string
 	secrets outdir.SecretsSource
 	review  bool
+	allow   cluster.Permits
 }
 
 func renderCommand(streams Streams) *cobra.Command {
@@ -27,23 +32,41 @@ func renderCommand(streams Streams) *cobra.Command {
 		Long: `Render turns one file into everything a Kubernetes cluster needs: keys, the control
 plane, etcd, the network, and each machine's Ignition or cloud-init config.
 
-Exit status: 0 done; 2 bad input, retrying will not help; 3 the environment failed,
-retrying may help.`,
+Exit status: 0 done; 1 differences found; 2 bad input, retrying will not help; 3 the
+environment failed, retrying may help.`,
 		RunE: action(func(ctx context.Context) error { return o.run(ctx, streams) }),
 	}
-	configFlags(command, &o.config)
-	folderFlag(command, &o.out, "out", "where to write the tree")
-	require(command, "out")
-	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
-	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
-	command.Flags().BoolVar(&o.review, "review", false, "write a tree to commit: no secrets, and node configs as plain files")
+	o.flags(command, "where to write the tree")
 	versionFlag(command)
-	command.MarkFlagsMutuallyExclusive("review", "secrets")
-	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
 	return command
 }
 
+func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
+	configFlags(command, &o.config)
+	folderFlag(command, &o.out, "out", outUsage)
+	require(command, "out")
+	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
+	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
+	command.Flags().BoolVar(&o.review, "review", false, "a tree to commit: no secrets, and node configs as plain files")
+	allowFlag(command, &o.allow, cluster.ChangePermits)
+	command.MarkFlagsMutuallyExclusive("review", "secrets")
+	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
+}
+
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
+	return o.withTree(ctx, streams, outdir.Open, func(dir *outdir.Dir, tree asset.Set, update *secrets.Update) error {
+		changes, err := dir.Write(tree)
+		if err == nil {
+			o.report(streams, update, changes)
+		}
+		return err
+	})
+}
+
+// withTree renders in memory, and calls use while the folder is locked.
+func (o renderOptions) withTree(ctx context.Context, streams Streams,
+	open func(context.Context, string, bool, func(string)) (*outdir.Dir, error), use func(*outdir.Dir, asset.Set, *secrets.Update) error,
+) error {
 	l, err := o.config.load(!o.review, streams)
 	if err != nil {
 		return err
@@ -51,7 +74,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 	if err := outdir.CheckApart(o.out, o.secrets.Dir, l.inputs); err != nil {
 		return err
 	}
-	dir, err := outdir.Open(ctx, o.out, o.review, streams.waiting)
+	dir, err := open(ctx, o.out, o.review, streams.waiting)
 	if err != nil {
 		return err
 	}
@@ -66,16 +89,36 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 			return err
 		}
 	}
+	if earlier, exists := dir.EarlierRecord(); exists {
+		if err := o.checkChange(earlier, l.cluster, streams); err != nil {
+			return err
+		}
+	}
 	tree, err := l.plan.Tree(update.Bundle)
 	if err != nil {
 		return err
 	}
-	changes, err := dir.Write(tree)
-	if err != nil {
-		return err
+	return use(dir, tree, update)
+}
+
+// checkChange refuses what the cluster of the earlier tree would not survive.
+func (o renderOptions) checkChange(earlier cluster.Record, c *cluster.Cluster, streams Streams) error {
+	source := c.Config.Source
+	known := source.Faults()
+	for _, b := range cluster.Breaks(earlier, c.Record) {
+		switch r := source.At(b.Key...); {
+		case o.allow.Has(b.Permit):
+		case b.Mendable && !o.config.strict:
+			r.Warnf("%s; `render apply` takes this only with --allow %s", b.Message, b.Permit)
+		default:
+			r.Errorf("%s; if the cluster of %s is not running, or to go on regardless, add --allow %s", b.Message, o.out, b.Permit)
+		}
 	}
-	o.report(streams, update, changes)
-	return nil
+	found := slices.DeleteFunc(source.Faults(), func(f diag.Fault) bool { return slices.Contains(known, f) })
+	if found.Err() == nil {
+		streams.report(found)
+	}
+	return found.Err()
 }
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {

@@ -136,7 +136,7 @@ func TestWhatWillPassIsA503(t *testing.T) {
 	p.check(os.Remove(p.path("out/SHA256SUMS")))
 	s.want(503, "GET", "/config/m0", p.token("m0.ign"), "")
 	p.write("cluster.yaml", several+delivery)
-	p.render(0)
+	p.render(0, "--allow", "etcd-members")
 	s.want(200, "GET", "/config/w0", worker, "")
 	if p.read("out/pointers/m0.ign") != pointer {
 		t.Error("the pointer changed with its target")

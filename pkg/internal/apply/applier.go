@@ -27,23 +27,25 @@ func (a Applier) Folders(ctx context.Context, folders ...string) error {
 	for _, folder := range folders {
 		objects = append(objects, a.Tree.Objects[folder]...)
 	}
-	if len(objects) == 0 {
-		return nil
+	what := strings.Join(folders, "/ and ") + "/"
+	err := a.apply(ctx, what, objects, slices.Contains(folders, asset.Pools))
+	if err == nil && len(objects) > 0 {
+		a.Log("applied the %d objects of %s", len(objects), what)
 	}
-	what, pending := strings.Join(folders, "/ and ")+"/", kube.InApplyOrder(objects)
-	err := a.Log.Until(ctx, "the API to take "+what, func(ctx context.Context) error {
+	return err
+}
+
+func (a Applier) apply(ctx context.Context, what string, objects []object.Object, withPools bool) error {
+	pending := kube.InApplyOrder(objects)
+	return a.Log.Until(ctx, "the API to take "+what, func(ctx context.Context) error {
 		err := a.round(ctx, &pending)
-		if slices.Contains(folders, asset.Pools) {
+		if withPools {
 			if poolsErr := a.enablePools(ctx); err == nil {
 				return poolsErr
 			}
 		}
 		return err
 	})
-	if err == nil {
-		a.Log("applied the %d objects of %s", len(objects), what)
-	}
-	return err
 }
 
 // round tries each object once, and leaves those that are not in. One that fails holds up no

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +19,6 @@ import (
 
 // MissingForPools names a kind of pools/ that the API does not serve and the tree does not define, or returns "".
 func (a Applier) MissingForPools(ctx context.Context) (missing string, err error) {
-	all := slices.Concat(a.Tree.Objects[asset.Manifests], a.Tree.Objects[asset.Addons], a.Tree.Objects[asset.Pools])
 	err = a.Log.Until(ctx, "the API to list its kinds", func(ctx context.Context) error {
 		seen := map[schema.GroupVersionKind]bool{}
 		for _, o := range a.Tree.Objects[asset.Pools] {
@@ -33,7 +31,7 @@ func (a Applier) MissingForPools(ctx context.Context) (missing string, err error
 			if err != nil {
 				return err
 			}
-			if resource.Name == "" && !object.Defines(all, kind.GroupKind()) {
+			if resource.Name == "" && !object.Defines(a.Tree.all(), kind.GroupKind()) {
 				missing = "there is no " + kind.Kind + " in " + kind.GroupVersion().String()
 				break
 			}

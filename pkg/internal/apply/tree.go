@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"path"
@@ -8,11 +9,17 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/machine"
 	"github.com/renderer/renderer/pkg/internal/object"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
 )
 
 // Tree is a rendered folder, as far as a cluster is made from it.
@@ -23,12 +30,25 @@ type Tree struct {
 	Record  cluster.Record
 	// Revision stands for all the objects.
 	Revision string
+
+	digests map[object.ID]string
+	guards  map[object.ID]cluster.Permit
 }
 
 // NewTree parses the files that were read from dir.
 func NewTree(dir string, files asset.Set) (*Tree, error) {
-	t := &Tree{Dir: dir, Files: files, Objects: map[string][]object.Object{}}
-	sum := sha256.New()
+	t := &Tree{Dir: dir, Files: files, Objects: map[string][]object.Object{}, digests: map[object.ID]string{}, guards: map[object.ID]cluster.Permit{}}
+	var configMap corev1.ConfigMap
+	err := yaml.Unmarshal(files[asset.Record].Data, &configMap)
+	if err == nil {
+		t.Record, err = cluster.ParseRecord(configMap.Data)
+	}
+	if err != nil {
+		return nil, diag.Position{File: dir}.Errorf("this is not a tree that render wrote: %v", err)
+	}
+	network := strings.Split(configMap.Data[cluster.NetworkKey], "\n")
+	// Keyed, since the revision is public and a Secret of the user's may be guessable.
+	revision := hmac.New(sha256.New, files[path.Join(asset.TLS, string(pki.APIServer), secrets.ServiceAccountKey)].Data)
 	for _, name := range files.Paths() {
 		folder, _, _ := strings.Cut(name, "/")
 		if folder != asset.Manifests && folder != asset.Pools && folder != asset.Addons || path.Ext(name) != ".yaml" {
@@ -38,22 +58,28 @@ func NewTree(dir string, files asset.Set) (*Tree, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, o := range objects {
+			t.digests[o.ID()] = fmt.Sprintf("%.6x", sha256.Sum256(files[name].Data))
+			t.guards[o.ID()] = guardOf(o, folder, slices.Contains(network, o.ID().String()))
+		}
 		t.Objects[folder] = append(t.Objects[folder], objects...)
-		sum.Write(append([]byte(name+"\x00"), files[name].Data...))
+		revision.Write(append([]byte(name+"\x00"), files[name].Data...))
 	}
-	t.Revision = fmt.Sprintf("%x", sum.Sum(nil)[:8])
+	t.Revision = fmt.Sprintf("%.8x", revision.Sum(nil))
+	return t, nil
+}
 
-	manifests := t.Objects[asset.Manifests]
-	i := slices.IndexFunc(manifests, func(o object.Object) bool {
-		return o.ID() == object.ID{Kind: "ConfigMap", Namespace: "kube-system", Name: cluster.RecordName}
-	})
-	if i < 0 {
-		return nil, diag.Position{File: dir}.Errorf("this is not a tree that render wrote: %s/ has no %s", asset.Manifests, cluster.RecordName)
+func (t *Tree) all() []object.Object {
+	return slices.Concat(t.Objects[asset.Manifests], t.Objects[asset.Addons], t.Objects[asset.Pools])
+}
+
+// etcdImage returns the one that the first member is to run, or "".
+func (t *Tree) etcdImage() string {
+	for _, member := range t.Record.Etcd {
+		var pod corev1.Pod
+		if model, err := machine.In(t.Files, member.Name); err == nil && yaml.Unmarshal(model.File(path.Join(host.StaticPods, staticpod.FileName(staticpod.Etcd))), &pod) == nil && len(pod.Spec.Containers) > 0 {
+			return pod.Spec.Containers[0].Image
+		}
 	}
-	var configMap corev1.ConfigMap
-	err := manifests[i].Decode(&configMap)
-	if err == nil {
-		t.Record, err = cluster.ParseRecord(configMap.Data)
-	}
-	return t, err
+	return ""
 }

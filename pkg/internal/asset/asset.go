@@ -26,12 +26,17 @@ const (
 	Checksums          = "SHA256SUMS"
 )
 
+// Record is the ConfigMap that describes the cluster.
+const Record = Manifests + "/kube-system_configmap_cluster-config.yaml"
+
 // The files that `render serve` reads besides machines/.
 const (
 	ServerCert  = Delivery + "/config-server.crt"
 	ServerKey   = Delivery + "/config-server.key"
 	DeliveryKey = Delivery + "/token.key"
 	EtcdMembers = Delivery + "/etcd-members.txt"
+	// Generations has a line for each machine whose token has been replaced.
+	Generations = Delivery + "/generations.txt"
 )
 
 // Folders are all that a render may fill, whatever the config.

@@ -39,12 +39,8 @@ type Plane struct {
 	lastNudge time.Time
 }
 
-// NewPlane returns the plane of this master, seen with the credentials in kubeconfig.
-func NewPlane(node host.Identity, kubeconfig string, log progress.Log) (*Plane, error) {
-	credentials, err := kube.Load(kubeconfig)
-	if err != nil {
-		return nil, err
-	}
+// NewPlane returns the plane of this master, seen with these credentials.
+func NewPlane(node host.Identity, credentials kube.Credentials, log progress.Log) (*Plane, error) {
 	kubelet, err := kube.Load(path.Join(host.Keys, string(pki.Kubelet), "kubeconfig"))
 	if err != nil {
 		return nil, err

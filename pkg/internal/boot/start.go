@@ -3,12 +3,10 @@ package boot
 import (
 	"context"
 	"os"
-	"path"
 	"sync"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/apply"
-	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/progress"
@@ -35,7 +33,12 @@ func Start(ctx context.Context, tree *apply.Tree, log progress.Log) error {
 	if err := checkHost(tree, node); err != nil {
 		return err
 	}
-	plane, err := NewPlane(node, path.Join(tree.Dir, asset.Auth, "kubeconfig"), log)
+	deadline, _ := ctx.Deadline()
+	credentials, err := tree.Credentials(max(time.Until(deadline), 0))
+	if err != nil {
+		return err
+	}
+	plane, err := NewPlane(node, credentials, log)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,6 +51,9 @@ func (s *starter) awaitAPI(ctx context.Context) error {
 func (s *starter) applyManifests(ctx context.Context) error {
 	if s.rejoining {
 		return nil
+	}
+	if err := s.applier().Enter(ctx); err != nil {
+		return err
 	}
 	return s.applier().Folders(ctx, asset.Manifests)
 }
@@ -168,7 +170,7 @@ func (s *starter) applyRest(ctx context.Context) error {
 			return err
 		}
 		if s.poolsPending = missing != ""; s.poolsPending {
-			s.log("pools/ is not applied, so there will be no workers: Cluster API is not installed (%s). Install it, and run `render start --assets %s` here again", missing, s.tree.Dir)
+			s.log("pools/ is not applied, so there will be no workers: Cluster API is not installed (%s). Install it, and run `render apply`, or here `render start --assets %s`", missing, s.tree.Dir)
 		} else {
 			folders = append(folders, asset.Pools)
 		}
@@ -196,13 +198,8 @@ func (s *starter) checkAnyNode(ctx context.Context) error {
 }
 
 func (s *starter) finish(ctx context.Context) error {
-	data := map[string]string{cluster.PoolsPendingKey: strconv.FormatBool(s.poolsPending)}
-	if !s.rejoining {
-		data[cluster.BootstrappedKey], data[cluster.RevisionKey] = "true", s.tree.Revision
-	} else if !s.resuming {
+	if s.rejoining && !s.resuming {
 		return nil
 	}
-	return s.log.Until(ctx, "the API to take the record", func(ctx context.Context) error {
-		return s.API.SetData(ctx, cluster.RecordName, data)
-	})
+	return s.applier().Finish(ctx, s.poolsPending)
 }

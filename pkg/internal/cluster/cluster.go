@@ -23,13 +23,14 @@ type Cluster struct {
 // Machine is what one node config describes: a named node, or any node of a pool.
 type Machine struct {
 	Node
-	Named    bool
-	Subnets  []netip.Prefix // its addresses, if they are static
-	Pool     string         // empty unless it is a worker
-	Master   bool
-	Etcd     bool
-	Disk     string // for etcd
-	Settings config.Machine
+	Named           bool
+	Subnets         []netip.Prefix // its addresses, if they are static
+	Pool            string         // empty unless it is a worker
+	TokenGeneration uint           // its pool's
+	Master          bool
+	Etcd            bool
+	Disk            string // for etcd
+	Settings        config.Machine
 	// Deployments are those of a pool whose machines Cluster API creates.
 	Deployments []Deployment
 	// Source is the node's or the pool's place in the config.
@@ -64,14 +65,14 @@ func New(cfg *config.Config) *Cluster {
 }
 
 func (c *Cluster) addPool(pool config.Pool) {
-	record := Pool{Name: pool.Name}
+	record := Pool{Name: pool.Name, TokenGeneration: pool.TokenGeneration}
 	c.Machines = append(c.Machines, Machine{
-		Node: Node{Name: pool.Name}, Pool: pool.Name, Source: pool.Source, Deployments: deployments(c.Config, pool),
+		Node: Node{Name: pool.Name}, Pool: pool.Name, TokenGeneration: pool.TokenGeneration, Source: pool.Source, Deployments: deployments(c.Config, pool),
 		Settings: withLabel(config.Layered(c.Config.MachineDefaults, pool.Machine), config.PoolLabel, pool.Name),
 	})
 	for _, node := range c.Config.NodesOf(pool) {
 		m := c.named(node, pool.Machine)
-		m.Pool, m.Settings = pool.Name, withLabel(m.Settings, config.PoolLabel, pool.Name)
+		m.Pool, m.TokenGeneration, m.Settings = pool.Name, pool.TokenGeneration, withLabel(m.Settings, config.PoolLabel, pool.Name)
 		record.Nodes, c.Machines = append(record.Nodes, m.Node), append(c.Machines, m)
 	}
 	c.Pools = append(c.Pools, record)
@@ -79,7 +80,7 @@ func (c *Cluster) addPool(pool config.Pool) {
 
 func (c *Cluster) named(node config.Node, group config.Machine) Machine {
 	return Machine{
-		Node:  Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address)},
+		Node:  Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address), Join: node.Join},
 		Named: true, Disk: cmp.Or(node.Disk, c.Config.Etcd.Disk), Subnets: node.Subnets(), Source: node.Source,
 		Settings: config.Layered(c.Config.MachineDefaults, group, node.Machine),
 	}

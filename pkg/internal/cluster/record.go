@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -29,10 +30,12 @@ type Record struct {
 	KeyAlgorithm  config.KeyAlgorithm `json:"keyAlgorithm"`
 	CertLifetime  config.Duration     `json:"certLifetime"`
 	// ConfigServer is the host of delivery.url.
-	ConfigServer string `json:"configServer,omitempty"`
-	Masters      []Node `json:"masters"`
-	Etcd         []Node `json:"etcd,omitempty"`
-	Pools        []Pool `json:"pools,omitempty"`
+	ConfigServer        string `json:"configServer,omitempty"`
+	ServedByFirstMaster bool   `json:"servedByFirstMaster,omitempty"`
+	AdminGeneration     uint   `json:"adminGeneration,omitempty"`
+	Masters             []Node `json:"masters"`
+	Etcd                []Node `json:"etcd,omitempty"`
+	Pools               []Pool `json:"pools,omitempty"`
 }
 
 // The ConfigMap that holds the record, and its keys. `render start` adds the last three.
@@ -50,10 +53,39 @@ func ParseRecord(data map[string]string) (Record, error) {
 	if err := yaml.Unmarshal([]byte(data[RecordKey]), &r); err != nil {
 		return r, fmt.Errorf("reading %s: %w", RecordName, err)
 	}
-	if len(r.Masters) == 0 {
-		return r, fmt.Errorf("%s lists no masters", RecordName)
+	if len(r.Masters) == 0 || slices.ContainsFunc(slices.Concat(r.Masters, r.Etcd), func(n Node) bool { return len(n.Addresses) == 0 }) {
+		return r, fmt.Errorf("%s lists no masters, or one with no address", RecordName)
 	}
 	return r, nil
+}
+
+// RecordIn reads the record from the file of its ConfigMap.
+func RecordIn(manifest []byte) (Record, error) {
+	var configMap struct{ Data map[string]string }
+	if err := yaml.Unmarshal(manifest, &configMap); err != nil {
+		return Record{}, fmt.Errorf("reading %s: %w", RecordName, err)
+	}
+	return ParseRecord(configMap.Data)
+}
+
+// NetworkKey lists, in the record's ConfigMap, the objects that make the pod network.
+const NetworkKey = "network-objects"
+
+// CertifiedAnnotation is where a master's guard notes the CertificateDigest that its certificates follow.
+const CertifiedAnnotation = "renderer/certified"
+
+// CertificateDigest changes whenever the masters' certificates have to.
+func (r Record) CertificateDigest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.APINames(), r.KeyAlgorithm, r.CertLifetime)))
+}
+
+// Nodes returns every named node. A master that is a member of etcd comes twice.
+func (r Record) Nodes() []Node {
+	nodes := slices.Concat(r.Masters, r.Etcd)
+	for _, pool := range r.Pools {
+		nodes = append(nodes, pool.Nodes...)
+	}
+	return nodes
 }
 
 // JoinGroupPrefix, followed by a pool's name, is the group of that pool's join token.
@@ -63,12 +95,15 @@ const JoinGroupPrefix = "system:bootstrappers:pool:"
 type Node struct {
 	Name      string       `json:"name"`
 	Addresses []netip.Addr `json:"addresses,omitempty"`
+	// Join is true of a member of etcd that enters one which is running.
+	Join bool `json:"join,omitempty"`
 }
 
 // Pool is a pool and its named nodes.
 type Pool struct {
-	Name  string `json:"name"`
-	Nodes []Node `json:"nodes,omitempty"`
+	Name            string `json:"name"`
+	Nodes           []Node `json:"nodes,omitempty"`
+	TokenGeneration uint   `json:"tokenGeneration,omitempty"`
 }
 
 // The ports of etcd.
@@ -79,20 +114,22 @@ const (
 
 func newRecord(cfg *config.Config) Record {
 	return Record{
-		Name:          cfg.Name,
-		Renderer:      release.Renderer,
-		Kubernetes:    cfg.Kubernetes.String(),
-		Platform:      cfg.Platform.Traits().Name,
-		Hosting:       cfg.ControlPlane.Hosting,
-		Endpoint:      cfg.API.Endpoint,
-		ExtraSANs:     cfg.API.ExtraSANs,
-		PodNetwork:    cfg.Network.Provider != config.NoProvider || len(cfg.Network.Manifests) > 0,
-		ConfigServer:  cfg.Delivery.Host(),
-		PodCIDR:       prefixes(cfg.Network.PodCIDR),
-		ServiceCIDR:   prefixes(cfg.Network.ServiceCIDR),
-		ClusterDomain: cfg.Network.ClusterDomain,
-		KeyAlgorithm:  cfg.PKI.KeyAlgorithm,
-		CertLifetime:  cfg.PKI.CertLifetime,
+		Name:                cfg.Name,
+		Renderer:            release.Renderer,
+		Kubernetes:          cfg.Kubernetes.String(),
+		Platform:            cfg.Platform.Traits().Name,
+		Hosting:             cfg.ControlPlane.Hosting,
+		Endpoint:            cfg.API.Endpoint,
+		ExtraSANs:           cfg.API.ExtraSANs,
+		PodNetwork:          cfg.Network.Provider != config.NoProvider || len(cfg.Network.Manifests) > 0,
+		ConfigServer:        cfg.Delivery.Host(),
+		ServedByFirstMaster: cfg.Delivery.FirstMaster,
+		AdminGeneration:     cfg.PKI.AdminGeneration,
+		PodCIDR:             prefixes(cfg.Network.PodCIDR),
+		ServiceCIDR:         prefixes(cfg.Network.ServiceCIDR),
+		ClusterDomain:       cfg.Network.ClusterDomain,
+		KeyAlgorithm:        cfg.PKI.KeyAlgorithm,
+		CertLifetime:        cfg.PKI.CertLifetime,
 	}
 }
 

@@ -118,7 +118,9 @@ func (c *Config) check(r diag.Report) {
 	for i, ca := range c.TrustedCAs {
 		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
 	}
-	c.PKI.check(r.At("pki"))
+	if c.PKI.check(r.At("pki")); c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {
+		r.At("pki", "adminGeneration").Errorf("bootkube needs the admin of generation 0, who needs no binding; once the cluster is up, set controlPlane.bootstrap to render")
+	}
 	c.Downloads.check(r.At("downloads"), c)
 	checkPaths(r.At("overlays"), c.Overlays)
 	checkPaths(r.At("addons"), c.Addons)

@@ -98,7 +98,9 @@ func (c *Config) checkDisks(r diag.Report) {
 		members[m.Name] = true
 	}
 	for _, node := range c.nodes() {
-		check(node.Source.At("disk"), node.Disk)
+		if check(node.Source.At("disk"), node.Disk); node.Join && (!members[node.Name] || len(members) == 1) {
+			node.Source.At("join").Errorf("this is for one of several members of etcd")
+		}
 		switch isMember := members[node.Name]; {
 		case isMember && node.Disk == "":
 			sharing++

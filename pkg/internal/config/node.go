@@ -13,6 +13,7 @@ type Node struct {
 	Name    string    `json:"name" need:"" doc:"The Node's name, and the host's"`
 	Address []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
 	Disk    string    `json:"disk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
+	Join    bool      `json:"join,omitzero" doc:"On a member of etcd: enter the running etcd, rather than help to start a new one"`
 	Machine
 }
 

@@ -20,7 +20,7 @@ func parse(name string, text []byte) (*yaml.Node, diag.Report) {
 		r.Add(err)
 		return nil, r
 	}
-	text = lineEndings(diag.UTF8(text)) // here, so that excerpts match the positions
+	text = Plain(text) // here, so that excerpts match the positions
 	documents, err := parseDocuments(text)
 	r := diag.NewReport(name, text, nil)
 	switch {

@@ -9,9 +9,10 @@ import (
 
 // PKI is how keys and certificates are made.
 type PKI struct {
-	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The kind of new keys. Default: ecdsa-p256"`
-	CertLifetime Duration     `json:"certLifetime,omitzero" doc:"How long certificates last, in h, m or s. CAs last ten years. Default: 8760h"`
-	CA           *OwnCA       `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
+	KeyAlgorithm    KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The kind of new keys. Default: ecdsa-p256"`
+	CertLifetime    Duration     `json:"certLifetime,omitzero" doc:"How long certificates last, in h, m or s. CAs last ten years. Default: 8760h"`
+	CA              *OwnCA       `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
+	AdminGeneration uint         `json:"adminGeneration,omitzero" doc:"Raise it to replace auth/kubeconfig. From 1 on, an apply also revokes the one before. Default: 0"`
 }
 
 // KeyAlgorithm is the kind and size of new keys.

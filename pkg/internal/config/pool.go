@@ -16,12 +16,13 @@ type Pool struct {
 	located
 	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
 	Machine
-	Nodes     []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
-	Replicas  *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
-	Autoscale *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
-	Zones     []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
-	Overlays  []string   `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes this pool's Cluster API objects"`
-	ManagedBy Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
+	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
+	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
+	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
+	Zones           []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
+	Overlays        []string   `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes this pool's Cluster API objects"`
+	ManagedBy       Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
+	TokenGeneration uint       `json:"tokenGeneration,omitzero" doc:"Raise it to replace the pool's join token and the tokens of its pointers. Default: 0"`
 
 	// Spread is Zones, or the platform's default.
 	Spread []string `json:"-"`

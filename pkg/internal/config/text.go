@@ -68,7 +68,10 @@ func (t *Text) String() string {
 func (t *Text) Line() string { return strings.TrimRight(string(t.Decoded()), "\r\n") }
 
 // Decoded returns a value that is sure to be text, such as PEM, in plain UTF-8 with plain line endings.
-func (t *Text) Decoded() []byte { return lineEndings(diag.UTF8([]byte(t.String()))) }
+func (t *Text) Decoded() []byte { return Plain([]byte(t.String())) }
+
+// Plain returns a text file in UTF-8, with plain line endings.
+func Plain(text []byte) []byte { return lineEndings(diag.UTF8(text)) }
 
 // IsSecret reports whether the value is from a secretFile.
 func (t *Text) IsSecret() bool { return t != nil && t.secret }

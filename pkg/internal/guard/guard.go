@@ -1,5 +1,5 @@
 // Package guard runs on every master for good. It brings the control plane back when
-// it is gone, keeps the pods to do that with, and decides on kubelets' certificates.
+// it is gone, keeps the pods to do that with, renews the node's certificates, and decides on kubelets'.
 package guard
 
 import (
@@ -9,30 +9,57 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/renderer/renderer/pkg/internal/boot"
 	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/kube"
 	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/progress"
+	"github.com/renderer/renderer/pkg/internal/renew"
 )
 
-// Run guards this master until ctx ends.
+// Run guards this master, or renews the certificates of this member of etcd, until ctx ends.
 func Run(ctx context.Context, log progress.Log) error {
-	node, err := host.ThisMaster()
+	node, err := host.ThisNode()
 	if err != nil {
 		return err
-	}
-	plane, err := boot.NewPlane(node, path.Join(host.Keys, string(pki.Guard), "kubeconfig"), log)
-	if err != nil {
-		return err
+	} else if node.Hosting == "" && !node.Etcd || len(node.Addresses) == 0 {
+		return diag.Errorf("this runs on a master or a member of etcd, and %s is neither", node.Name)
 	}
 	if err := os.MkdirAll(host.State, 0o700); err != nil {
 		return err
 	}
 	log("guarding %s of the cluster %s", node.Name, node.Cluster)
+	for ctx.Err() == nil && err == nil {
+		err = session(ctx, node, log)
+	}
+	return err
+}
+
+const renewEvery = 3 * time.Second
+
+// session lasts until the guard needs new connections.
+func session(ctx context.Context, node host.Identity, log progress.Log) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	renewer := &renewer{renew.Node{Identity: node, Root: "/"}, log, end}
+	offline := func(ctx context.Context) error { _, err := renewer.renew(ctx); return err }
+	if node.Hosting == "" {
+		repeat(ctx, renewEvery, "renewing certificates", offline, log)
+		return nil
+	}
+	if err := offline(ctx); err != nil { // before anything is seeded: the machine may have been off for long
+		log("renewing certificates: %v", err)
+	}
+	credentials, err := kube.Load(path.Join(host.Keys, string(pki.Guard), "kubeconfig"))
+	if err != nil {
+		return err
+	}
+	plane, err := boot.NewPlane(node, credentials, log)
+	if err != nil {
+		return err
+	}
 
 	var jobs sync.WaitGroup
 	every := func(period time.Duration, what string, job func(context.Context) error) {
@@ -41,7 +68,7 @@ func Run(ctx context.Context, log progress.Log) error {
 	approver := newApprover(plane.API, log)
 	every(time.Second, "watching certificate requests", approver.watch)
 	every(500*time.Millisecond, "deciding on certificate requests", approver.decide)
-	every(5*time.Second, "labelling this node", func(ctx context.Context) error { return label(ctx, plane) })
+	every(renewEvery, "renewing certificates", func(ctx context.Context) error { return renewer.follow(ctx, plane.API) })
 	if node.Hosting == config.SelfHosted {
 		hostname, err := os.Hostname()
 		if err != nil {
@@ -78,15 +105,4 @@ func repeat(ctx context.Context, period time.Duration, what string, job func(con
 		case <-time.After(period):
 		}
 	}
-}
-
-// label gives this node the role label, which a kubelet may not give itself.
-func label(ctx context.Context, plane *boot.Plane) error {
-	self := kube.Nodes + "/" + plane.Node.Name
-	node, err := kube.Get[corev1.Node](ctx, plane.API, self)
-	if _, labelled := node.Labels[config.MasterRole]; err != nil || labelled {
-		return err
-	}
-	type labels = map[string]string
-	return kube.Merge(ctx, plane.API, self, map[string]map[string]labels{"metadata": {"labels": {config.MasterRole: ""}}})
 }

@@ -108,10 +108,7 @@ func (r request) checkJoin(record cluster.Record, registered *corev1.Node) error
 }
 
 func (r request) checkServing(record cluster.Record, registered *corev1.Node) error {
-	named := slices.Concat(record.Masters, record.Etcd)
-	for _, pool := range record.Pools {
-		named = append(named, pool.Nodes...)
-	}
+	named := record.Nodes()
 	names := slices.Concat(r.DNSNames, cluster.Strings(r.IPAddresses))
 	for _, name := range names {
 		name = strings.TrimSuffix(strings.ToLower(name), ".")

@@ -18,9 +18,16 @@ type Identity struct {
 	Cluster string `json:"cluster"`
 	// Node has the pool's name, on a machine that booted a pool's config.
 	cluster.Node
+	// Kubernetes is the kubelet's version, and API the server that it talks to, if any.
+	Kubernetes string `json:"kubernetes"`
+	API        string `json:"api,omitempty"`
 	// Hosting is set on masters only.
-	Hosting config.Hosting `json:"hosting,omitempty"`
-	Etcd    bool           `json:"etcd,omitempty"`
+	Hosting      config.Hosting `json:"hosting,omitempty"`
+	Etcd         bool           `json:"etcd,omitempty"`
+	ExternalEtcd bool           `json:"externalEtcd,omitempty"`
+	// These are set on nodes that renew their own certificates.
+	KeyAlgorithm config.KeyAlgorithm `json:"keyAlgorithm,omitempty"`
+	CertLifetime config.Duration     `json:"certLifetime,omitempty"`
 }
 
 // ParseIdentity reads the text of IdentityFile.

@@ -30,6 +30,8 @@ const (
 	Own = "/etc/render"
 	// IdentityFile says which node of which cluster this is.
 	IdentityFile = Own + "/node.yaml"
+	// Inventory lists the files of the node's config, so that a later one can take away those that it lacks.
+	Inventory = Own + "/inventory"
 	// Environment has the proxy and the place of registry credentials, for every unit that fetches something.
 	Environment = Own + "/environment"
 	// RegistryCredentials is a folder with a config.json, for Docker or podman.
@@ -43,6 +45,8 @@ const (
 
 	// State is what a master learns as it runs. Whoever seeds or withdraws bootstrap pods locks this folder.
 	State = "/var/lib/render"
+	// LastRecord is the cluster's record as a master last saw it.
+	LastRecord = State + "/record.yaml"
 	// KnownGoodPods are the bootstrap pods of the last revisions that did their job.
 	KnownGoodPods = State + "/known-good"
 )

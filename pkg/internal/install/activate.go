@@ -29,22 +29,40 @@ const activationLink = machine.UnitFolder + "/multi-user.target.wants/" + Activa
 // activation is what the unit's template sees. The names are words of an Exec line.
 type activation struct {
 	Enable, Disable, Stop, Start, Restart []string
-	RestartContainerd                     bool
+	RestartContainerd, Kernel             bool
+	// Forget are the units that are gone.
+	Forget []string
 }
 
-func (h Host) prepareActivation(m *machine.Machine, changed []machine.File) error {
+func (h Host) prepareActivation(m *machine.Machine, written []machine.File, dropped []string) error {
+	changed := slices.Clone(dropped)
+	for _, f := range written {
+		changed = append(changed, f.Path)
+	}
 	everything := h.exists(activationLink) // an earlier installation never took effect
 	touches := func(prefixes ...string) bool {
-		return everything || slices.ContainsFunc(changed, func(f machine.File) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(f.Path, prefix) })
+		return everything || slices.ContainsFunc(changed, func(name string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		})
 	}
 	reads := map[string][]string{
 		"containerd.service":   {host.ContainerdConfig, host.Environment, machine.UnitFolder + "/render-trust.service"},
 		"kubelet.service":      {host.KubeletConfig, host.Environment, host.Keys + "/kubelet/", machine.UnitFolder + "/kubelet-download.service"},
+		"docker.service":       {host.Environment, machine.UnitFolder + "/render-trust.service"},
 		"render-guard.service": {host.IdentityFile, host.Keys + "/guard/"},
 	}
-	a := activation{RestartContainerd: touches(reads["containerd.service"]...)}
+	a := activation{RestartContainerd: touches(reads["containerd.service"]...), Kernel: touches("/etc/modules-load.d/", "/etc/sysctl.d/")}
+	for _, name := range dropped {
+		rest, ofUnit := strings.CutPrefix(name, machine.UnitFolder+"/")
+		unit, _, isDropin := strings.Cut(rest, ".d/")
+		switch {
+		case !ofUnit || path.Ext(unit) == ".mount" || strings.Contains(unit, "/") || h.linksTo(name, "/dev/null"):
+		case isDropin:
+			a.Restart = append(a.Restart, machine.ExecWord(unit))
+		case !slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return u.Name == unit }):
+			a.Forget = append(a.Forget, machine.ExecWord(unit))
+		}
+	}
 	for _, u := range m.Units {
 		name, stale := machine.ExecWord(u.Name), touches(append(reads[u.Name], path.Join(machine.UnitFolder, u.Name))...)
 		switch {
@@ -65,6 +83,8 @@ func (h Host) prepareActivation(m *machine.Machine, changed []machine.File) erro
 			a.Disable = append(a.Disable, name)
 		}
 	}
+	slices.Sort(a.Restart)
+	a.Restart = slices.Compact(a.Restart)
 	text, err := tmpl.Execute("node/"+ActivationUnit, a)
 	if err != nil {
 		return err

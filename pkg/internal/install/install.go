@@ -3,6 +3,7 @@ package install
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,16 +15,21 @@ import (
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
+	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/host"
 	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/progress"
 )
 
 // Host is the machine whose root file system is at Root.
 type Host struct {
 	Root string
-	Log  func(format string, args ...any)
+	Log  progress.Log
+	// Only is "", or a key of Parts.
+	Only  string
+	Allow cluster.Permits
 }
 
 // Result says what an installation did.
@@ -39,7 +45,7 @@ type Result struct {
 const backups = host.State + "/replaced"
 
 // Install writes the machine's files and the unit that puts them into effect. It is safe to kill and rerun.
-func (h Host) Install(m *machine.Machine) (Result, error) {
+func (h Host) Install(ctx context.Context, m *machine.Machine) (Result, error) {
 	var result Result
 	if info, err := os.Stat(h.Root); err != nil || !info.IsDir() {
 		return result, diag.Position{File: h.Root}.Errorf("there is no such folder")
@@ -55,28 +61,39 @@ func (h Host) Install(m *machine.Machine) (Result, error) {
 	if err := h.checkOwner(result.Node, ca.Data); err != nil {
 		return result, err
 	}
+	if h.Only != "" {
+		result.Written, err = h.installPart(m, h.Only)
+		return result, err
+	}
+	if err := h.checkSkew(ctx, result.Node, ca.Data); err != nil {
+		return result, err
+	}
 	if err := h.adapt(m); err != nil {
 		return result, err
 	}
+	h.keepLeaves(m)
 
-	// The CA goes first: it is what claims the host, should this be cut off.
+	// The CA goes first: it is what claims the host, should this be cut off. The inventory goes last.
+	dropped := h.dropped(m)
 	files := slices.SortedStableFunc(slices.Values(m.AllFiles()), func(a, b machine.File) int { return claims(b) - claims(a) })
 	files = slices.DeleteFunc(files, h.has)
-	if len(files) > 0 || !h.hasLinks(m) {
+	if len(files)+len(dropped) > 0 || !h.hasLinks(m) {
 		// Before the files, since a rerun could no longer tell which of them are new.
-		if err := h.prepareActivation(m, files); err != nil {
+		if err := h.prepareActivation(m, files, dropped); err != nil {
 			return result, err
 		}
 	}
 	result.Written, result.Pending = len(files), h.exists(activationLink)
+	for _, name := range dropped {
+		if err := h.remove(name); err != nil {
+			return result, err
+		}
+	}
 	return result, errors.Join(h.write(m.Folders, files), h.link(m))
 }
 
 func claims(f machine.File) int {
-	if f.Path == host.ClusterCA {
-		return 1
-	}
-	return 0
+	return map[string]int{host.ClusterCA: 1, host.Inventory: -1}[f.Path]
 }
 
 func find(m *machine.Machine, name string) *machine.File {
@@ -113,15 +130,16 @@ func (h Host) write(folders []machine.Folder, files []machine.File) error {
 
 func (h Host) backUp(name string) error {
 	data, err := h.read(name)
-	if errors.Is(err, fs.ErrNotExist) || h.exists(backups+name) || strings.HasPrefix(name, host.Own+"/") || strings.HasPrefix(name, host.Keys+"/") {
+	if errors.Is(err, fs.ErrNotExist) || h.exists(backups+name) || strings.HasPrefix(name, host.Own+"/") || strings.HasPrefix(name, host.Keys+"/") || slices.Contains(h.installed(), name) {
 		return nil
 	}
 	target, pathErr := h.path(backups + name)
-	if err = errors.Join(err, pathErr); err != nil {
+	info, statErr := h.lstat(name)
+	if err = errors.Join(err, pathErr, statErr); err != nil {
 		return err
 	}
 	h.Log("replacing %s; a copy is in %s", name, backups)
-	return durable.WriteFile(target, data, 0o600)
+	return durable.WriteFile(target, data, info.Mode().Perm()&0o755)
 }
 
 // path returns where a path of the host is from here. Links in its folders are followed as the host would follow them.

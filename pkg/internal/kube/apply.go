@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -9,30 +11,53 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/object"
 )
 
 // Apply applies an object on the server's side, with strict validation. If the server
 // refuses it for what it is, so that retrying cannot help, the error is a diag.Faults.
 func (c *Client) Apply(ctx context.Context, o object.Object) error {
+	_, err := c.apply(ctx, o, false)
+	return err
+}
+
+// appliedMark tells an object of ours from one that someone has since made under the same name.
+// The field managers cannot: they list none for an object that has only a name.
+const appliedMark = "renderer/applied"
+
+func (c *Client) apply(ctx context.Context, o object.Object, dryRun bool) ([]byte, error) {
 	target, err := c.PathOf(ctx, o)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request := c.rest.Patch(types.ApplyYAMLPatchType).AbsPath(target).
 		Param("fieldManager", "render").Param("force", "true").Param("fieldValidation", metav1.FieldValidationStrict)
-	err = sendJSON(ctx, request, o.Unstructured())
-	// A field that the schema lacks comes back as an internal error.
-	if err != nil && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || strings.Contains(err.Error(), "failed to create typed patch object")) {
-		if o.IsSecret() { // the server's message may quote a value
-			return o.Origin.Errorf("the API server refuses %s as invalid", o.ID())
-		}
-		return o.Origin.Errorf("the API server refuses %s: %v", o.ID(), err)
+	if dryRun {
+		request.Param("dryRun", metav1.DryRunAll)
 	}
-	return err
+	content := o.Unstructured()
+	if err := unstructured.SetNestedField(content.Object, "true", "metadata", "annotations", appliedMark); err != nil {
+		content.SetAnnotations(map[string]string{appliedMark: "true"}) // they were null
+	}
+	body, err := config.YAML(content)
+	if err == nil {
+		body, err = send(ctx, request.Body(body))
+	}
+	// A field that the schema lacks comes back as an internal error.
+	refused := err != nil && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || strings.Contains(err.Error(), "failed to create typed patch object"))
+	if reason := apierrors.ReasonForError(err); o.IsSecret() && (refused || reason != "" && reason != metav1.StatusReasonNotFound) {
+		err = fmt.Errorf("%s (the rest may quote a value, and is not shown)", cmp.Or(reason, metav1.StatusReasonInvalid))
+	}
+	if refused {
+		return nil, o.Origin.Errorf("the API server refuses %s: %v", o.ID(), err)
+	}
+	return body, err
 }
 
 // Resource returns how the API serves a kind, and the start of its paths. Its name is empty if the API does not.
@@ -57,16 +82,21 @@ func (c *Client) Resource(ctx context.Context, kind schema.GroupVersionKind) (me
 
 // PathOf returns where the API keeps an object.
 func (c *Client) PathOf(ctx context.Context, o object.Object) (string, error) {
-	kind, id := o.GroupVersionKind(), o.ID()
+	return c.pathOf(ctx, o.GroupVersionKind(), o.ID())
+}
+
+var errUnserved = errors.New("is its CustomResourceDefinition installed?") //nolint:staticcheck // it ends a sentence
+
+func (c *Client) pathOf(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (string, error) {
 	switch resource, prefix, err := c.Resource(ctx, kind); {
 	case err != nil:
 		return "", err
 	case resource.Name == "":
-		return "", fmt.Errorf("the API does not serve %s in %s; is its CustomResourceDefinition installed?", kind.Kind, kind.GroupVersion())
+		return "", fmt.Errorf("the API does not serve %s in %s; %w", kind.Kind, kind.GroupVersion(), errUnserved)
 	case !resource.Namespaced:
 		return path.Join(prefix, resource.Name, id.Name), nil
 	case id.Namespace == "":
-		return "", o.Origin.Errorf("%s needs a namespace", id)
+		return "", diag.Errorf("%s needs a namespace", id)
 	default:
 		return path.Join(prefix, "namespaces", id.Namespace, resource.Name, id.Name), nil
 	}
@@ -79,6 +109,9 @@ var ranks = map[string]int{
 	"ClusterRole": -1, "ClusterRoleBinding": -1, "Role": -1, "RoleBinding": -1,
 	"APIService": 1, "MutatingWebhookConfiguration": 1, "ValidatingWebhookConfiguration": 1,
 }
+
+// Rank is lower for a kind that is applied sooner, and below zero for those that others need.
+func Rank(kind string) int { return ranks[kind] }
 
 // InApplyOrder returns the objects in the order to apply them.
 func InApplyOrder(objects []object.Object) []object.Object {

@@ -4,6 +4,7 @@ package kube
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,19 +43,49 @@ func Load(kubeconfig string) (Credentials, error) {
 	if err != nil {
 		return Credentials{}, fmt.Errorf("reading %s: %w", kubeconfig, err)
 	}
+	return newCredentials(config), nil
+}
+
+// FromPEM returns credentials that trust a CA. With no certificate they are anonymous.
+func FromPEM(ca, cert, key []byte) Credentials {
+	return newCredentials(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: ca, CertData: cert, KeyData: key}})
+}
+
+func newCredentials(config *rest.Config) Credentials {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, metav1.Unversioned)
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.UserAgent, config.QPS, config.WarningHandler = "render", -1, rest.NoWarnings{}
-	return Credentials{config}, nil
+	return Credentials{config}
+}
+
+// Dial returns a client as kubectl would have it, through the environment's proxy. If the server's certificate does not
+// have the URL's name yet, it goes by one that every API server has.
+func (c Credentials) Dial(ctx context.Context, server string) (*Client, error) {
+	config := rest.CopyConfig(c.config)
+	config.Host = server
+	client, err := connect(config)
+	if err != nil {
+		return nil, err
+	}
+	_, err = client.Text(ctx, "/version")
+	if _, unnamed := errors.AsType[x509.HostnameError](err); unnamed {
+		config.ServerName = "kubernetes"
+		return connect(config)
+	}
+	return client, nil
+}
+
+func connect(config *rest.Config) (*Client, error) {
+	client, err := rest.UnversionedRESTClientFor(config)
+	return &Client{rest: client, kinds: map[string][]metav1.APIResource{}}, err
 }
 
 // Connect returns a client for the API server at a URL, which it dials with no proxy.
 func (c Credentials) Connect(server string) (*Client, error) {
 	config := rest.CopyConfig(c.config)
 	config.Host, config.Proxy = server, direct
-	client, err := rest.UnversionedRESTClientFor(config)
-	return &Client{rest: client, kinds: map[string][]metav1.APIResource{}}, err
+	return connect(config)
 }
 
 // ConnectWildcard returns a client for the server on this host that listens on every

@@ -12,6 +12,7 @@ import (
 const (
 	Nodes            = "/api/v1/nodes"
 	SystemConfigMaps = "/api/v1/namespaces/kube-system/configmaps"
+	SystemSecrets    = "/api/v1/namespaces/kube-system/secrets"
 	SystemLeases     = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 	SystemRevisions  = "/apis/apps/v1/namespaces/kube-system/controllerrevisions"
 	SigningRequests  = "/apis/certificates.k8s.io/v1/certificatesigningrequests"

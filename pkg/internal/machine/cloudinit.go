@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/host"
 )
@@ -153,4 +154,14 @@ func Decode(text []byte) (*Machine, error) {
 		return fromCloudInit(text)
 	}
 	return fromIgnition(text)
+}
+
+// In returns a machine of a real tree.
+func In(tree asset.Set, name string) (*Machine, error) {
+	for _, system := range systems {
+		if file, present := tree[path.Join(asset.Machines, system.FileName(name))]; present {
+			return Decode(file.Data)
+		}
+	}
+	return nil, fmt.Errorf("%s/ has no config of %s", asset.Machines, name)
 }

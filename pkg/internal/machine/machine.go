@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/host"
 )
 
 // Machine is all that a node is given before its first boot.
@@ -87,4 +88,27 @@ func (m *Machine) AllFiles() []File {
 		}
 	}
 	return files
+}
+
+// File returns the contents of one, or nil.
+func (m *Machine) File(path string) []byte {
+	if i := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == path }); i >= 0 {
+		return m.Files[i].Data
+	}
+	return nil
+}
+
+// AddInventory adds the list of all that the machine has so far, the links that mask units included.
+func (m *Machine) AddInventory() {
+	var paths []string
+	for _, f := range m.AllFiles() {
+		paths = append(paths, f.Path+"\n")
+	}
+	for _, u := range m.Units {
+		if u.Masked {
+			paths = append(paths, UnitFolder+"/"+u.Name+"\n")
+		}
+	}
+	slices.Sort(paths)
+	m.Files = append(m.Files, File{host.Inventory, 0o644, []byte(strings.Join(paths, ""))})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/host"
 )
 
 // Review returns the machine as plain files below files/, with an index of all
@@ -16,6 +17,9 @@ func (m *Machine) Review() asset.Set {
 		fmt.Fprintf(&index, "folder %04o %s\n", uint32(f.Mode), f.Path)
 	}
 	for _, f := range m.AllFiles() {
+		if f.Path == host.Inventory { // the index says the same
+			continue
+		}
 		set["files"+f.Path] = asset.File{Data: f.Data}
 		fmt.Fprintf(&index, "file   %04o %s\n", uint32(f.Mode), f.Path)
 	}

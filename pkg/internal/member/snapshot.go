@@ -1,67 +1,31 @@
-// Package backup takes snapshots of the etcd member on this node.
-package backup
+package member
 
 import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
-	"github.com/renderer/renderer/pkg/internal/host"
-	"github.com/renderer/renderer/pkg/internal/pki"
 )
 
 const nameLayout = "etcd-20060102T150405Z.db"
 
-// Take saves a snapshot in dir, and returns its path. Only then does it remove all but the newest keep.
-func Take(ctx context.Context, dir string, keep int) (string, error) {
-	if node, err := host.ThisNode(); err != nil {
-		return "", err
-	} else if !node.Etcd {
-		return "", diag.Errorf("this runs on a member of etcd, and %s is not one", node.Name)
-	}
-	client, err := memberClient()
+// Snapshot saves one in dir, and returns its path. Only then does it remove all but the newest keep.
+func (c *Client) Snapshot(ctx context.Context, dir string, keep int) (string, error) {
+	stream, err := post(ctx, c, local+"/v3/maintenance/snapshot", none{})
 	if err != nil {
 		return "", err
 	}
-	// etcd's JSON gateway, which saves this program a gRPC client.
-	url := fmt.Sprintf("https://127.0.0.1:%d/v3/maintenance/snapshot", cluster.EtcdClientPort)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader("{}"))
-	if err != nil {
-		return "", err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("etcd answers %s", response.Status)
-	}
-	return save(ctx, dir, keep, time.Now(), response.Body)
-}
-
-func memberClient() (*http.Client, error) {
-	keys := path.Join(host.Keys, string(pki.Etcd))
-	pair, pairErr := tls.LoadX509KeyPair(keys+"/etcd-server.crt", keys+"/etcd-server.key")
-	ca, caErr := os.ReadFile(path.Join(keys, pki.EtcdCA.Cert()))
-	config := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool()}
-	config.RootCAs.AppendCertsFromPEM(ca)
-	return &http.Client{Transport: &http.Transport{TLSClientConfig: config}}, errors.Join(pairErr, caErr)
+	defer func() { _ = stream.Close() }()
+	return save(ctx, dir, keep, time.Now(), stream)
 }
 
 func save(ctx context.Context, dir string, keep int, now time.Time, stream io.Reader) (string, error) {

@@ -1,4 +1,4 @@
-package backup
+package member
 
 import (
 	"crypto/sha256"

@@ -38,10 +38,12 @@ func gitignoreText() string {
 
 // Dir is a locked output folder.
 type Dir struct {
-	folder  *durable.Folder
-	earlier journal
-	review  bool
-	waiting func(dir string)
+	name     string
+	folder   *durable.Folder // nil if it is only looked at, and does not exist
+	readOnly bool
+	earlier  journal
+	review   bool
+	waiting  func(dir string)
 
 	secretsFolder *durable.Folder
 	secrets       *secrets.Update
@@ -54,12 +56,16 @@ func Open(ctx context.Context, dir string, review bool, waiting func(dir string)
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{folder: folder, review: review, waiting: waiting}
-	if d.earlier, err = readJournal(folder); err == nil {
+	return (&Dir{name: dir, folder: folder, review: review, waiting: waiting}).opened()
+}
+
+func (d *Dir) opened() (*Dir, error) {
+	var err error
+	if d.earlier, err = readJournal(d.folder); err == nil {
 		err = d.checkKind()
 	}
 	if err != nil {
-		folder.Close()
+		d.Close()
 		return nil, err
 	}
 	return d, nil
@@ -97,7 +103,9 @@ func (d *Dir) Close() {
 	if d.secretsFolder != nil {
 		d.secretsFolder.Close()
 	}
-	d.folder.Close()
+	if d.folder != nil {
+		d.folder.Close()
+	}
 }
 
 // Write brings the folder to this tree, and stores the secrets that Secrets returned.

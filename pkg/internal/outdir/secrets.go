@@ -29,14 +29,16 @@ func (s SecretsSource) Folder(out string) string {
 // Secrets locks and loads the secrets, and issues in memory what is lacking. A new
 // identity is made unasked only for a folder that has never had one.
 func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Leaf, issuer pki.Issuer) (*secrets.Update, error) {
-	dir := source.Folder(d.folder.Name())
+	dir := source.Folder(d.name)
 	// Checked before the lock as well, so that a refusal creates no folder.
 	if _, err := d.readSecrets(dir, source); err != nil {
 		return nil, err
 	}
 	var err error
-	if d.secretsFolder, err = createAndLock(ctx, dir, 0o700, d.waiting); err != nil {
-		return nil, err
+	if !d.readOnly {
+		if d.secretsFolder, err = createAndLock(ctx, dir, 0o700, d.waiting); err != nil {
+			return nil, err
+		}
 	}
 	stored, err := d.readSecrets(dir, source)
 	if err != nil {
@@ -48,7 +50,7 @@ func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Le
 	if other := differing(d.earlier.Identity, d.secrets.Identity()); len(other) > 0 && !source.New {
 		return nil, diag.Position{File: dir}.Errorf(
 			"%s was rendered with other secrets (%s differ); use the cluster's own, or add --new-secrets to make this the tree of another cluster",
-			d.folder.Name(), strings.Join(other, ", "))
+			d.name, strings.Join(other, ", "))
 	}
 	return d.secrets, nil
 }
@@ -68,7 +70,7 @@ func (d *Dir) readSecrets(dir string, source SecretsSource) (secrets.Stored, err
 	case source.Dir != "":
 		return stored, at.Errorf("there are no secrets here; restore or decrypt them, %s", remedy)
 	case len(d.earlier.Identity) > 0:
-		return stored, at.Errorf("the secrets that %s was rendered with are not here; restore them, name their folder with --secrets, %s", d.folder.Name(), remedy)
+		return stored, at.Errorf("the secrets that %s was rendered with are not here; restore them, name their folder with --secrets, %s", d.name, remedy)
 	}
 	return stored, nil
 }

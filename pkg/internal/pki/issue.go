@@ -1,9 +1,12 @@
 package pki
 
 import (
+	"bytes"
+	"crypto"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -38,11 +41,14 @@ func (i Issuer) NewCA(name Authority) (Pair, error) {
 		NotAfter: i.Now.Add(caLifetime),
 		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
 		IsCA:     true,
-	}, nil)
+	}, nil, nil)
 }
 
 // Issue returns a new key and a certificate for it, which never outlives its CA.
-func (i Issuer) Issue(leaf Leaf, ca Pair) (Pair, error) {
+func (i Issuer) Issue(leaf Leaf, ca Pair) (Pair, error) { return i.Reissue(leaf, ca, nil) }
+
+// Reissue is Issue for a key that exists. It makes another only if that is nil, or of the wrong algorithm.
+func (i Issuer) Reissue(leaf Leaf, ca Pair, key crypto.Signer) (Pair, error) {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: leaf.User, Organization: leaf.Groups},
 		NotAfter:    i.expiry(i.Now, ca),
@@ -59,7 +65,8 @@ func (i Issuer) Issue(leaf Leaf, ca Pair) (Pair, error) {
 			template.DNSNames = append(template.DNSNames, name)
 		}
 	}
-	return i.sign(template, &ca)
+	pair, err := i.sign(template, &ca, key)
+	return pair.Under(ca), err
 }
 
 func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
@@ -69,8 +76,11 @@ func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
 	return ca.Cert.NotAfter
 }
 
-func (i Issuer) sign(template *x509.Certificate, ca *Pair) (Pair, error) {
-	key, err := NewKey(i.Algorithm)
+func (i Issuer) sign(template *x509.Certificate, ca *Pair, key crypto.Signer) (Pair, error) {
+	var err error
+	if key == nil || algorithmOf(key.Public()) != i.Algorithm {
+		key, err = NewKey(i.Algorithm)
+	}
 	if err != nil {
 		return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
 	}
@@ -109,6 +119,20 @@ func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
 		return "it was valid only until " + cert.NotAfter.Format(time.RFC3339)
 	}
 	return ""
+}
+
+// Supersedes reports whether a certificate and its key, in PEM, can stand in for another certificate:
+// they say the same, and last at least as long or are not due for renewal.
+func Supersedes(certText, keyText, otherText []byte, now time.Time) bool {
+	cert, certErr := ParseCert(certText)
+	key, keyErr := ParseKey(keyText)
+	other, otherErr := ParseCert(otherText)
+	if errors.Join(certErr, keyErr, otherErr) != nil || !(Pair{Cert: cert, Key: key}).Matches() || now.Before(cert.NotBefore) {
+		return false
+	}
+	same := bytes.Equal(cert.RawSubject, other.RawSubject) && bytes.Equal(cert.RawIssuer, other.RawIssuer) && bytes.Equal(cert.AuthorityKeyId, other.AuthorityKeyId) &&
+		nameChange(Names(cert), Names(other)) == "" && algorithmOf(cert.PublicKey) == algorithmOf(other.PublicKey)
+	return same && (!cert.NotAfter.Before(other.NotAfter) || cert.NotAfter.Sub(now) > other.NotAfter.Sub(other.NotBefore)/3)
 }
 
 func (l Leaf) usages() []x509.ExtKeyUsage {

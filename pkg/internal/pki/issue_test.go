@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
 )
 
@@ -50,8 +51,8 @@ func TestALeafEndsWithItsCAAndIsThenKept(t *testing.T) {
 	issuer := Issuer{Algorithm: config.ECDSAP256, Lifetime: 365 * day, Now: time.Now()}
 	ca := must(t)(issuer.NewCA(EtcdCA))
 	issuer.Now = ca.Cert.NotAfter.Add(-10 * day)
-	pair := must(t)(issuer.Issue(Admin, ca))
-	if reason := issuer.Stale(pair, Admin, ca); reason != "" || !pair.Cert.NotAfter.Equal(ca.Cert.NotAfter) {
+	pair := must(t)(issuer.Issue(Admin(cluster.Record{}), ca))
+	if reason := issuer.Stale(pair, Admin(cluster.Record{}), ca); reason != "" || !pair.Cert.NotAfter.Equal(ca.Cert.NotAfter) {
 		t.Errorf("ends %v, its CA %v; stale: %q", pair.Cert.NotAfter, ca.Cert.NotAfter, reason)
 	}
 }

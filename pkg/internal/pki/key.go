@@ -79,7 +79,7 @@ func ParseCert(text []byte) (*x509.Certificate, error) {
 type Pair struct {
 	Cert *x509.Certificate
 	Key  crypto.Signer
-	// Chain is set for a CA of the user's. It starts with Cert.
+	// Chain is set for a CA of the user's, and starts with Cert; or for a server under one, and starts with that CA.
 	Chain []*x509.Certificate
 }
 
@@ -92,7 +92,29 @@ func (p Pair) Matches() bool {
 // Encode returns the certificate and the key as PEM.
 func (p Pair) Encode() (cert, key []byte, err error) {
 	key, err = EncodeKey(p.Key)
-	return EncodeCerts(p.Cert), key, err
+	if p.Cert.IsCA {
+		return EncodeCerts(p.Cert), key, err
+	}
+	return append(EncodeCerts(p.Cert), EncodeCerts(p.Chain...)...), key, err
+}
+
+// Under gives a server its CA's chain, for clients that trust only the top of that.
+func (p Pair) Under(ca Pair) Pair {
+	if p.Cert != nil && len(Names(p.Cert)) > 0 {
+		p.Chain = ca.Chain
+	}
+	return p
+}
+
+// CertsIn returns the certificates in PEM text, and passes over all else.
+func CertsIn(text []byte) []*x509.Certificate {
+	var certs []*x509.Certificate
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
+			certs = append(certs, cert)
+		}
+	}
+	return certs
 }
 
 // EncodeCerts returns certificates as PEM.
@@ -104,18 +126,11 @@ func EncodeCerts(certs ...*x509.Certificate) []byte {
 	return text
 }
 
-// ParseChain reads certificates of which each is signed by the next.
+// ParseChain reads what EncodeCerts wrote.
 func ParseChain(text []byte) ([]*x509.Certificate, error) {
-	var chain []*x509.Certificate
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		cert, err := x509.ParseCertificate(block.Bytes)
-		if err != nil || len(chain) > 0 && !bytes.Equal(chain[len(chain)-1].RawIssuer, cert.RawSubject) {
-			return nil, errors.New("it is not a chain of certificates")
-		}
-		chain = append(chain, cert)
-	}
-	if len(chain) == 0 {
-		return nil, errors.New("it is not PEM")
+	chain := CertsIn(text)
+	if len(chain) == 0 || len(chain) != bytes.Count(text, []byte("-----BEGIN")) {
+		return nil, errors.New("it is damaged")
 	}
 	return chain, nil
 }

@@ -3,6 +3,7 @@
 package pki
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -55,13 +56,28 @@ type Leaf struct {
 	Client bool
 }
 
-// Admin is the certificate in auth/kubeconfig. It has to work before any RBAC
-// binding exists, which only system:masters does.
-var Admin = Leaf{Name: "admin", CA: KubernetesCA, User: "kubernetes-admin", Groups: []string{"system:masters"}, Client: true}
+// MastersGroup may do anything, with no RBAC binding, and so can never be revoked.
+const MastersGroup = "system:masters"
+
+// Admin returns the certificate in auth/kubeconfig. The first has to work for bootkube, before any
+// binding exists. Each later one has a group of its own, and ends with its binding.
+func Admin(r cluster.Record) Leaf {
+	group := MastersGroup
+	if r.AdminGeneration > 0 {
+		group = fmt.Sprint("render:admins:", r.AdminGeneration)
+	}
+	return Leaf{Name: "admin", CA: KubernetesCA, User: "kubernetes-admin", Groups: []string{group}, Client: true}
+}
+
+// IsLeafName reports whether a node's certificate has this name.
+func IsLeafName(name string) bool {
+	all := append(MasterLeaves(cluster.Record{Etcd: []cluster.Node{{}}}, cluster.Node{}), EtcdLeaves(cluster.Node{})...)
+	return slices.ContainsFunc(all, func(l Leaf) bool { return l.Name == name })
+}
 
 // Leaves returns every certificate of a cluster.
 func Leaves(r cluster.Record) []Leaf {
-	leaves := []Leaf{Admin}
+	leaves := []Leaf{Admin(r)}
 	for _, node := range r.Masters {
 		leaves = append(leaves, MasterLeaves(r, node)...)
 	}

@@ -81,9 +81,7 @@ func (n *node) After(more ...string) string {
 }
 
 // RunsRenderer reports whether the node needs the renderer's binary, and so its image.
-func (n *node) RunsRenderer() bool {
-	return n.Master || n.Etcd && n.tree.cluster.Config.Etcd.Backup != nil
-}
+func (n *node) RunsRenderer() bool { return n.Master || n.Etcd }
 
 // link is a node's static settings in one IP family.
 type link struct {

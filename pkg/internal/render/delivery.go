@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -27,7 +28,7 @@ func (t *tree) pointer(m cluster.Machine, model *machine.Machine) (asset.File, e
 		return asset.File{Data: fmt.Appendf(nil, "<fetches %s with a token, trusting %s>\n", url, pki.KubernetesCA.Cert())}, nil
 	}
 	text, err := machine.System(m.Settings.OS).EncodePointer(machine.Pointer{
-		URL: url, Token: secrets.DeliveryToken(t.keys.DeliveryKey(), m.Name), CA: t.keys.Root(pki.KubernetesCA.Cert()).Data,
+		URL: url, Token: secrets.DeliveryToken(t.keys.DeliveryKey(), m.Name, m.TokenGeneration), CA: t.keys.Root(pki.KubernetesCA.Cert()).Data,
 	}, model)
 	return asset.File{Data: text, Secret: true}, err
 }
@@ -44,7 +45,21 @@ func (t *tree) addDelivery() error {
 		members = append(members, member.Name+"\n"...)
 	}
 	t.files[asset.EtcdMembers] = asset.File{Data: members}
+	var generations []byte
+	for _, m := range t.cluster.Machines {
+		if m.TokenGeneration > 0 {
+			generations = fmt.Appendln(generations, m.Name, m.TokenGeneration)
+		}
+	}
+	if len(generations) > 0 {
+		t.files[asset.Generations] = asset.File{Data: generations}
+	}
 	return nil
+}
+
+// RefreshSeconds is how often the first master renders what it serves, which renews the server's certificate.
+func (n *node) RefreshSeconds() int {
+	return int(min(time.Duration(n.tree.cluster.CertLifetime)/8, time.Hour).Seconds())
 }
 
 // DeliveryPort returns the port of delivery.url.

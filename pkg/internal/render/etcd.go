@@ -19,6 +19,7 @@ func (n *node) addEtcd() {
 	n.model.Folders = append(n.model.Folders, machine.Folder{Path: host.EtcdData, Mode: 0o700})
 	if !n.Master {
 		n.model.AddFiles(host.Secrets, t.keys.SomeRoots(pki.EtcdCA.Cert(), pki.EtcdCA.Key()))
+		n.addGuard()
 	}
 	// Units rather than Ignition's or cloud-init's own disk setup: the first stops the
 	// boot at a file system that it does not expect, and the second goes on without the disk.
@@ -28,7 +29,6 @@ func (n *node) addEtcd() {
 		n.addDropin("kubelet.service", "10-etcd-disk.conf", n.text("member/kubelet.conf"))
 	}
 	if n.Backup() != nil {
-		n.addUnit("master/render-extract.service", nil)
 		n.addUnit("member/render-backup.service", nil)
 		n.addUnit("member/render-backup.timer", new(true))
 	}

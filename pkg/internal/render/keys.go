@@ -96,10 +96,10 @@ func (t *tree) localKubeconfig(node cluster.Node, leaf pki.Leaf) kubeconfig {
 }
 
 // workerKeyFiles returns all that a worker is trusted with: its pool's join token.
-func (t *tree) workerKeyFiles(pool string) (asset.Set, error) {
+func (t *tree) workerKeyFiles(m cluster.Machine) (asset.Set, error) {
 	join, err := kubeconfig{
 		Cluster: t.cluster.Name, Context: "join@" + t.cluster.Name, Server: t.cluster.Endpoint.URL(),
-		CA: pki.KubernetesCA.Cert(), Token: t.keys.JoinToken(pool).String(),
+		CA: pki.KubernetesCA.Cert(), Token: t.keys.JoinToken(m.Pool, m.TokenGeneration).String(),
 	}.file()
 	files := asset.Set{path.Join(string(pki.Kubelet), joinKubeconfigFile): join}
 	files.Add(string(pki.Kubelet), t.rootFiles(pki.Kubelet))
@@ -112,7 +112,7 @@ func (t *tree) addAuth() error {
 	leaves := pki.MasterLeaves(t.cluster.Record, first)
 	kubelet := leaves[slices.IndexFunc(leaves, func(l pki.Leaf) bool { return l.Holder == pki.Kubelet })]
 	configs := map[string]kubeconfig{
-		"kubeconfig":         t.inlineKubeconfig(pki.Admin, t.cluster.Endpoint.URL()),
+		"kubeconfig":         t.inlineKubeconfig(pki.Admin(t.cluster.Record), t.cluster.Endpoint.URL()),
 		"kubeconfig-kubelet": t.inlineKubeconfig(kubelet, first.URL(config.APIServerPort)),
 	}
 	for name, k := range configs {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"runtime"
@@ -45,7 +46,12 @@ func (t *tree) machineFiles(m cluster.Machine) (asset.Set, error) {
 		}
 	}
 	if t.keys.IsPlaceholders() {
-		files.Add(path.Join(asset.Machines, m.Name), model.Review())
+		for name, file := range model.Review() {
+			if bytes.Contains(file.Data, []byte("PRIVATE KEY")) { // the user's, and it should have been a secretFile
+				file.Data = []byte("<a private key>\n")
+			}
+			files[path.Join(asset.Machines, m.Name, name)] = file
+		}
 	} else {
 		text, err := system.Encode(model)
 		if err != nil {
@@ -67,6 +73,7 @@ func (t *tree) machineFiles(m cluster.Machine) (asset.Set, error) {
 func (t *tree) machine(m cluster.Machine) (*machine.Machine, error) {
 	model, err := t.builtinMachine(m)
 	addUserSettings(model, m.Settings)
+	model.AddInventory()
 	model.Sort()
 	return model, err
 }
@@ -79,7 +86,7 @@ func (t *tree) builtinMachine(m cluster.Machine) (*machine.Machine, error) {
 	if m.Master {
 		n.addMaster()
 	} else if m.Pool != "" {
-		n.add(host.Keys)(t.workerKeyFiles(m.Pool))
+		n.add(host.Keys)(t.workerKeyFiles(m))
 	}
 	if m.Etcd {
 		n.addEtcd()

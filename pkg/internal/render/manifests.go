@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/renderer/renderer/overlays"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -19,6 +20,9 @@ import (
 // components returns the template folders that this cluster uses.
 func components(cfg *config.Config) []string {
 	names := []string{"control-plane", "rbac", "guard", "coredns", cfg.Platform.Traits().Name + "/cloud"}
+	if cfg.PKI.AdminGeneration > 0 {
+		names = append(names, "admin")
+	}
 	if cfg.Etcd.External == nil {
 		names = append(names, "etcd")
 	}
@@ -61,6 +65,14 @@ func (p *Plan) buildManifests() error {
 	if err != nil {
 		return err
 	}
+	for _, o := range objects {
+		if name := strings.TrimPrefix(o.ID().Name, "render:"); name == "flannel" || name == "kube-proxy" {
+			p.network = append(p.network, o.ID().String())
+		}
+	}
+	for _, o := range network {
+		p.network = append(p.network, o.ID().String())
+	}
 	objects = append(objects, network...)
 	if faults := duplicates(objects); len(faults) > 0 {
 		return faults
@@ -77,7 +89,7 @@ func (p *Plan) buildManifests() error {
 	if faults := append(object.Check(objects), checkTolerations(objects, p.cluster)...); len(faults) > 0 {
 		return faults
 	}
-	if objects, err = stampConfigHashes(objects); err != nil {
+	if objects, err = stampConfigHashes(objects, cfg); err != nil {
 		return err
 	}
 	objects, pods, err := takePods(objects, before, cfg)
@@ -141,13 +153,14 @@ func ours(objects []object.Object) []object.Object {
 
 // clusterObjects returns the record and the join tokens. Overlays never see them,
 // so none can falsify the one or copy the others somewhere readable.
-func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
+func (p *Plan) clusterObjects(keys *secrets.Bundle) ([]object.Object, error) {
+	c := p.cluster
 	record, err := config.YAML(c.Record)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := objectsFrom("cluster/cluster-config.yaml", struct{ Record, KubeletCA string }{
-		string(record), string(keys.Root(pki.KubeletCA.Cert()).Data),
+	objects, err := objectsFrom("cluster/cluster-config.yaml", struct{ Record, KubeletCA, Network string }{
+		string(record), string(keys.Root(pki.KubeletCA.Cert()).Data), strings.Join(p.network, "\n"),
 	})
 	if err != nil {
 		return nil, err
@@ -156,7 +169,7 @@ func clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, 
 		token, err := objectsFrom("cluster/join-token.yaml", struct {
 			Pool, Group string
 			Token       secrets.Token
-		}{pool.Name, cluster.JoinGroupPrefix + pool.Name, keys.JoinToken(pool.Name)})
+		}{pool.Name, cluster.JoinGroupPrefix + pool.Name, keys.JoinToken(pool.Name, pool.TokenGeneration)})
 		if err != nil {
 			return nil, err
 		}
@@ -174,7 +187,7 @@ func (p *Plan) buildAddons() error {
 // checkTogether checks what only shows across the folders of the tree: an add-on
 // that repeats another object, or that is of a kind which the network defines.
 func (p *Plan) checkTogether() error {
-	own, err := clusterObjects(p.cluster, secrets.Placeholders(nil))
+	own, err := p.clusterObjects(secrets.Placeholders(nil))
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,13 @@ func (n *node) addMaster() {
 
 func (n *node) isFirst() bool { return n.Name == n.tree.cluster.Masters[0].Name }
 
-func (n *node) addMasterUnits() {
+func (n *node) addGuard() {
 	n.addUnit("master/render-extract.service", nil)
 	n.addUnit("master/render-guard.service", new(true))
+}
+
+func (n *node) addMasterUnits() {
+	n.addGuard()
 	if !n.isFirst() {
 		return
 	}
@@ -43,6 +47,10 @@ func (n *node) addMasterUnits() {
 	n.addUnit("master/bootkube.service", new(cfg.ControlPlane.Bootstrap == config.Bootkube))
 	if n.tree.cluster.ConfigServer != "" {
 		n.addUnit("master/render-serve.service", new(cfg.Delivery.FirstMaster))
+	}
+	if cfg.Delivery.FirstMaster {
+		n.addUnit("master/render-refresh.service", nil)
+		n.addUnit("master/render-refresh.timer", new(true))
 	}
 }
 

@@ -75,9 +75,15 @@ func (n *node) settings(template string, user config.Settings) config.Settings {
 }
 
 func (n *node) identity() string {
-	id := host.Identity{Cluster: n.tree.cluster.Name, Node: n.Node, Etcd: n.Etcd}
+	c := n.tree.cluster
+	id := host.Identity{Cluster: c.Name, Node: n.Node, Kubernetes: c.Kubernetes, Etcd: n.Etcd}
 	if n.Master {
-		id.Hosting = n.tree.cluster.Hosting
+		id.Hosting, id.API, id.ExternalEtcd = c.Hosting, n.URL(config.APIServerPort), len(c.Etcd) == 0
+	} else if n.Joins() {
+		id.API = c.Endpoint.URL()
+	}
+	if n.RunsRenderer() {
+		id.KeyAlgorithm, id.CertLifetime = c.KeyAlgorithm, c.CertLifetime
 	}
 	text, err := config.YAML(id)
 	n.fail(err)

@@ -56,6 +56,7 @@ func (t *tree) addPool(files asset.Set, pool cluster.Machine, userData string) e
 // configDigest stands for a pool's node config without the cluster's keys, so that no renewal or
 // rotation replaces a machine. The user's secrets count, but only under a key: a name is public.
 func (t *tree) configDigest(pool cluster.Machine) ([]byte, error) {
+	pool.TokenGeneration = 0
 	model, err := (&tree{Plan: t.Plan, keys: secrets.Placeholders(nil)}).machine(pool)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,8 @@ type Plan struct {
 	manifests []object.Object
 	addons    []object.Object
 	pods      pods
+	// network names the objects of the pod network, which an apply does not prune unasked.
+	network []string
 	// pools has the objects for Cluster API by pool, and under "" those that all share.
 	pools    map[string][]poolObject
 	specimen func() *secrets.Bundle
@@ -100,7 +102,7 @@ func (t *tree) addBootstrap() error {
 }
 
 func (t *tree) addManifests() error {
-	own, err := clusterObjects(t.cluster, t.keys)
+	own, err := t.clusterObjects(t.keys)
 	if err != nil {
 		return err
 	}

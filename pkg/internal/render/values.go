@@ -13,6 +13,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/pki"
 	"github.com/renderer/renderer/pkg/internal/platform"
 	"github.com/renderer/renderer/pkg/internal/release"
 	"github.com/renderer/renderer/pkg/internal/tmpl"
@@ -77,6 +78,9 @@ func newValues(c *cluster.Cluster) values {
 	}
 	return v
 }
+
+// AdminGroup returns that of the certificate in auth/kubeconfig.
+func (v values) AdminGroup() string { return pki.Admin(v.Record).Groups[0] }
 
 // MastersOnly returns an affinity for the masters by name, which no other node can take.
 func (v values) MastersOnly() corev1.Affinity {

@@ -105,12 +105,20 @@ func (t Token) String() string { return t.ID + "." + t.Secret }
 
 // JoinToken returns a pool's token. It is derived rather than stored, so that a
 // new pool needs no new state and every holder of the roots arrives at the same one.
-func (b *Bundle) JoinToken(pool string) Token {
-	token := Token{ID: JoinTokenID(pool), Secret: "<join-token>"}
+func (b *Bundle) JoinToken(pool string, generation uint) Token {
+	pool = inGeneration(pool, generation)
+	token := Token{ID: derive(nil, "join-token-id/"+pool, 6), Secret: "<join-token>"}
 	if !b.IsPlaceholders() {
 		token.Secret = derive(b.roots.token, "join-token/"+pool, 16)
 	}
 	return token
+}
+
+func inGeneration(name string, generation uint) string {
+	if generation == 0 {
+		return name
+	}
+	return fmt.Sprint(name, "/", generation)
 }
 
 // DeliveryKey returns what the tokens of pointers are derived from. `render serve` gets
@@ -123,8 +131,8 @@ func (b *Bundle) DeliveryKey() string {
 }
 
 // DeliveryToken returns the token that opens the config of one node or pool.
-func DeliveryToken(deliveryKey, machine string) string {
-	return derive([]byte(deliveryKey), "delivery-token/"+machine, 40)
+func DeliveryToken(deliveryKey, machine string, generation uint) string {
+	return derive([]byte(deliveryKey), "delivery-token/"+inGeneration(machine, generation), 40)
 }
 
 // Seal returns what changes with a secret of the user's, yet does not help to guess it.
@@ -134,9 +142,6 @@ func (b *Bundle) Seal(secret string) string {
 	}
 	return derive(b.roots.token, "seal/"+secret, 32)
 }
-
-// JoinTokenID returns the public part of a pool's token.
-func JoinTokenID(pool string) string { return derive(nil, "join-token-id/"+pool, 6) }
 
 // derive returns lower-case letters and digits, the alphabet of bootstrap tokens.
 func derive(key []byte, purpose string, length int) string {

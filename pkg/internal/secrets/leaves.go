@@ -33,9 +33,7 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 					return err
 				}
 			}
-			if result.cert, result.key, err = pair.Encode(); len(leaf.Serves) > 0 {
-				result.cert = append(result.cert, pki.EncodeCerts(ca.Chain...)...) // for clients that trust only the top of it
-			}
+			result.cert, result.key, err = pair.Under(ca).Encode()
 			return err
 		})
 	}

@@ -124,6 +124,17 @@ func readRoots(dir string, stored asset.Set, now time.Time) (*roots, error) {
 	return r, rr.faults.Err()
 }
 
+// ReadCA returns one CA from a node's copy of the roots, which need not have the others.
+func ReadCA(dir string, name pki.Authority, now time.Time) (pki.Pair, error) {
+	stored, err := Read(dir)
+	if err != nil {
+		return pki.Pair{}, err
+	}
+	rr := &rootReader{dir: dir, stored: stored.files}
+	pair := rr.ca(name, now)
+	return pair, rr.faults.Err()
+}
+
 func (rr *rootReader) ca(name pki.Authority, now time.Time) pki.Pair {
 	pair := pki.Pair{Cert: read(rr, name.Cert(), pki.ParseCert), Key: read(rr, name.Key(), pki.ParseKey)}
 	_, isOwn := rr.stored[rootPath(CAChain)]

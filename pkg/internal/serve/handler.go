@@ -103,7 +103,7 @@ func (h *Handler) answer(r *http.Request) (string, answer) {
 		name = tree.etcd[index]
 	}
 	config, rendered := tree.configs[name]
-	switch opens := subtle.ConstantTimeCompare([]byte(token), []byte(secrets.DeliveryToken(tree.key, name))) == 1; {
+	switch opens := subtle.ConstantTimeCompare([]byte(token), []byte(secrets.DeliveryToken(tree.key, name, tree.generations[name]))) == 1; {
 	case !opens && !rendered:
 		return "-", refusal(http.StatusForbidden, "the token is not this config's")
 	case !opens:

@@ -20,10 +20,11 @@ import (
 
 // tree is all that is served from one render.
 type tree struct {
-	configs map[string]answer
-	etcd    []string
-	key     string
-	cert    tls.Certificate
+	configs     map[string]answer
+	etcd        []string
+	key         string
+	generations map[string]uint
+	cert        tls.Certificate
 }
 
 // trees follows the renders in a folder.
@@ -101,6 +102,15 @@ func load(dir string) (*tree, error) {
 	}
 	if t.key == "" {
 		return nil, diag.Position{File: dir}.Errorf("this tree has nothing to serve with; set delivery.url in the config, and render again")
+	}
+	t.generations = map[string]uint{}
+	for line := range strings.Lines(string(files[asset.Generations].Data)) {
+		var name string
+		var generation uint
+		if _, err := fmt.Sscan(line, &name, &generation); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", asset.Generations, err)
+		}
+		t.generations[name] = generation
 	}
 	types := map[string]string{".ign": ignitionType + ";version=3.4.0", ".yaml": cloudConfigType}
 	for name, file := range files {

@@ -56,6 +56,9 @@ func Static(name string, source corev1.PodTemplateSpec, node cluster.Node) *core
 	for _, c := range Containers(spec) {
 		bind(c, node)
 	}
+	if main := Main(Etcd, spec); name == Etcd && node.Join && main != nil {
+		main.Command = config.Override(main.Command, []config.Flag{"--initial-cluster-state=existing"})
+	}
 	return pod
 }
 

@@ -33,6 +33,16 @@ data:
     - fd00:96::/112
   kubelet-ca.crt: |
     <kubelet-ca.crt>
+  network-objects: |-
+    ClusterRoleBinding render:kube-proxy
+    ConfigMap kube-system/kube-proxy
+    DaemonSet kube-system/kube-proxy
+    ServiceAccount kube-system/kube-proxy
+    ClusterRole render:flannel
+    ClusterRoleBinding render:flannel
+    ConfigMap kube-system/flannel
+    DaemonSet kube-system/flannel
+    ServiceAccount kube-system/flannel
 kind: ConfigMap
 metadata:
   name: cluster-config

@@ -25,6 +25,16 @@ data:
     - 10.3.0.0/16
   kubelet-ca.crt: |
     <kubelet-ca.crt>
+  network-objects: |-
+    ClusterRoleBinding render:kube-proxy
+    ConfigMap kube-system/kube-proxy
+    DaemonSet kube-system/kube-proxy
+    ServiceAccount kube-system/kube-proxy
+    ClusterRole render:flannel
+    ClusterRoleBinding render:flannel
+    ConfigMap kube-system/flannel
+    DaemonSet kube-system/flannel
+    ServiceAccount kube-system/flannel
 kind: ConfigMap
 metadata:
   name: cluster-config

@@ -1,0 +1,111 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/tools"
+)
+
+// steady is a workload that is made to survive a drain.
+const steady = `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: steady, namespace: hello}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: steady}}
+  template:
+    metadata: {labels: {app: steady}}
+    spec:
+      tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
+      topologySpreadConstraints: [{topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: steady}}}]
+      terminationGracePeriodSeconds: 5
+      containers:
+        - {name: server, image: "` + lab.Busybox + `", command: [busybox, sh, -c, "echo steady >/index.html; exec busybox httpd -f -p 8080 -h /"], readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: steady, namespace: hello}, spec: {clusterIP: 10.3.0.99, selector: {app: steady}, ports: [{port: 8080}]}}
+`
+
+func TestUpgrade(t *testing.T) {
+	from, to := tools.Release133, tools.Release134
+	c := newCluster(t, shape{release: from, later: []tools.Release{to}, masters: 1, workers: 1, files: func() map[string]string {
+		return map[string]string{"hello.yaml": fmt.Sprintf(workload, "m0") + steady}
+	}})
+	if c == nil {
+		return
+	}
+	m := c.masters[0]
+	c.powerOn()
+	c.awaitWorking()
+	c.mustKubectl("rollout", "status", "-n", "hello", "deployment/steady")
+	before := strings.Fields(string(c.Tree.Read(t, "images.txt")))
+	c.edit("cluster.yaml", from.Kubernetes, to.Kubernetes)
+	c.rerender()
+	c.Import(to, slices.DeleteFunc(strings.Fields(string(c.Tree.Read(t, "images.txt"))), func(name string) bool { return slices.Contains(before, name) }), c.nodes()...)
+	stopAsking := c.askWorkload()
+
+	c.want(c.apply(2), "etcd goes first")
+	for _, n := range c.nodes() {
+		early, _ := c.install(n)
+		c.want(early, "may not run ahead")
+	}
+	m.Must("render", "backup")
+	_, err := c.install(m, "--only", "etcd")
+	tools.Check(t, err)
+	eventually(t, patience, "etcd is upgraded", func() error {
+		members, err := m.Run("render", "etcd", "list")
+		return errors.Join(err, contains(members, to.Etcd))
+	})
+	eventually(t, patience, "the API knows that", func() error {
+		return c.expect("etcd:3.6", "get", "-n", "kube-system", "pod/etcd-m0", "-o", "jsonpath={.spec..image}")
+	})
+	c.apply(0)
+	_, err = c.install(m)
+	tools.Check(t, err)
+	c.mustKubectl("wait", "node/m0", "--for=jsonpath={.status.nodeInfo.kubeletVersion}=v"+to.Kubernetes, "--timeout=2m")
+	c.Logf("the drain loop said:\n%s", c.shell(docsBlock(t, "day-two.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
+	stopAsking()
+
+	eventually(t, patience, "the guard's copies have followed", func() (err error) {
+		for _, program := range plane {
+			err = errors.Join(err, contains(m.Must("cat", knownGood+program+".yaml"), ":v"+to.Kubernetes))
+		}
+		return err
+	})
+	c.cutPowerToMasters()
+	c.awaitWorking()
+	c.want(c.mustKubectl("get", "--raw", "/version"), `"gitVersion": "v`+to.Kubernetes)
+	if old := c.mustKubectl("get", "-A", "pods,nodes", "-o", "jsonpath={..spec..image} {..kubeletVersion}"); strings.Contains(old, from.Kubernetes) {
+		t.Errorf("something is still at %s: %s", from.Kubernetes, old)
+	}
+}
+
+// askWorkload fetches from its Service five times a second, with no need of the API.
+func (c *cluster) askWorkload() (stop func()) {
+	ctx, cancel := context.WithCancel(c.ctx())
+	var asking sync.WaitGroup
+	requests, failures := 0, 0
+	asking.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			requests++
+			if _, err := c.masters[0].Run("curl", "--fail", "--silent", "--show-error", "--max-time", "5", "http://10.3.0.99:8080"); err != nil {
+				failures++
+				c.t.Errorf("at %s: %v", time.Now().Format(time.StampMilli), err)
+			}
+		}
+	})
+	c.t.Cleanup(asking.Wait)
+	return func() {
+		cancel()
+		asking.Wait()
+		c.Logf("FIGURE %d of %d requests to the workload failed", failures, requests)
+	}
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/apply"
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/outdir"
+)
+
+func applyCommand(streams Streams) *cobra.Command {
+	var assets string
+	var server config.Endpoint
+	timeout := 30 * time.Minute
+	options := apply.Options{Print: func(line string) { _, _ = fmt.Fprintln(streams.Out, line) }}
+	command := &cobra.Command{
+		Use:   "apply --assets FOLDER",
+		Short: "Bring a running cluster to this tree; safe to kill and rerun",
+		Args:  cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error {
+			ctx, stop := untilSignalOr(ctx, timeout)
+			defer stop()
+			tree, err := readTree(ctx, assets, streams)
+			if err != nil {
+				return err
+			}
+			credentials, err := tree.Credentials(timeout)
+			if err != nil {
+				return err
+			}
+			api, err := credentials.Dial(ctx, cmp.Or(server, tree.Record.Endpoint).URL())
+			if err != nil {
+				return err
+			}
+			return apply.Applier{API: api, Tree: tree, Log: streams.say}.Run(ctx, options)
+		}),
+	}
+	folderFlag(command, &assets, "assets", "the rendered tree")
+	require(command, "assets")
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "have the API judge every object, print what would change, and change nothing")
+	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint", func(text string) error { return server.UnmarshalText([]byte(text)) })
+	timeoutFlag(command, &timeout, "when to stop waiting for rollouts")
+	allowFlag(command, &options.Allow, slices.Concat(cluster.ChangePermits, apply.Permits))
+	return command
+}
+
+func readTree(ctx context.Context, assets string, streams Streams) (*apply.Tree, error) {
+	files, err := outdir.Read(ctx, assets, streams.waiting)
+	if err != nil {
+		return nil, err
+	}
+	return apply.NewTree(assets, files)
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/certs"
+	"github.com/renderer/renderer/pkg/internal/outdir"
+)
+
+func certsCommand(streams Streams) *cobra.Command {
+	var assets string
+	var within *time.Duration
+	format := "table"
+	command := &cobra.Command{
+		Use:   "certs [--assets FOLDER]",
+		Short: "List certificates and their expiry, of a tree or of this node",
+		Args:  cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error {
+			list, err := listCerts(ctx, assets, streams)
+			if err != nil {
+				return err
+			}
+			if err := streams.print(formatCerts(list, format)); err != nil {
+				return err
+			}
+			for _, cert := range list {
+				if within != nil && time.Until(cert.NotAfter) < *within {
+					streams.say("%s is valid only until %s", cert.Name, cert.NotAfter.Format(time.RFC3339))
+					err = errFound
+				}
+			}
+			return err
+		}),
+	}
+	folderFlag(command, &assets, "assets", "the rendered tree (default: this node)")
+	choiceFlag(command, &format, "format", "how to print them", "table", "json")
+	command.Flags().Func("check", "exit with status 1 if one expires within this `duration`, such as 30d or 12h", func(text string) error {
+		duration, err := time.ParseDuration(text)
+		if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
+			duration, err = time.Duration(days)*24*time.Hour, nil
+		}
+		if within = &duration; err != nil || duration < 0 {
+			return errors.New("expected a duration such as 30d or 12h")
+		}
+		return nil
+	})
+	return command
+}
+
+func listCerts(ctx context.Context, assets string, streams Streams) ([]certs.Cert, error) {
+	if assets == "" {
+		return certs.OnThisNode()
+	}
+	files, err := outdir.Read(ctx, assets, streams.waiting)
+	if err != nil {
+		return nil, err
+	}
+	return certs.InTree(files)
+}
+
+func formatCerts(list []certs.Cert, format string) ([]byte, error) {
+	if format == "json" {
+		text, err := json.MarshalIndent(list, "", "  ")
+		return append(text, '\n'), err
+	}
+	rows := [][]string{{"NAME", "EXPIRES", "LEFT", "SUBJECT", "ISSUER"}}
+	for _, cert := range list {
+		left := "expired"
+		if until := time.Until(cert.NotAfter); until > 48*time.Hour {
+			left = fmt.Sprintf("%dd", until/(24*time.Hour))
+		} else if until > 0 {
+			left = until.Round(time.Second).String()
+		}
+		rows = append(rows, []string{cert.Name, cert.NotAfter.Format(time.RFC3339), left, cert.Subject, cert.Issuer})
+	}
+	return table(rows)
+}
+
+func table(rows [][]string) ([]byte, error) {
+	var text bytes.Buffer
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t")) // Flush reports any error
+	}
+	err := w.Flush()
+	return text.Bytes(), err
+}

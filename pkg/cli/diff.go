@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/asset"
+	"github.com/renderer/renderer/pkg/internal/diff"
+	"github.com/renderer/renderer/pkg/internal/outdir"
+	"github.com/renderer/renderer/pkg/internal/secrets"
+)
+
+func diffCommand(streams Streams) *cobra.Command {
+	var o renderOptions
+	format := "text"
+	command := &cobra.Command{
+		Use:   "diff --config FILE --out FOLDER",
+		Short: "Show what a render would change, and its effect; exit status 1 if there is any",
+		Args:  cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error {
+			return o.withTree(ctx, streams, outdir.Look, func(dir *outdir.Dir, tree asset.Set, _ *secrets.Update) error {
+				earlier, err := dir.Earlier()
+				if err != nil {
+					return err
+				}
+				report, err := diff.Compare(earlier, tree, o.review)
+				switch {
+				case err != nil:
+				case format == "markdown":
+					err = streams.print([]byte(report.Markdown()), nil)
+				case !report.Empty():
+					err = streams.print(colourDiff(report.Text(), streams.Out), nil)
+				}
+				if err == nil && !report.Empty() {
+					return errFound
+				}
+				return err
+			})
+		}),
+	}
+	o.flags(command, "the tree to compare with")
+	choiceFlag(command, &format, "format", "markdown suits a pull request", "text", "markdown")
+	return command
+}
+
+func colourDiff(text string, w io.Writer) []byte {
+	if !takesColour(w) {
+		return []byte(text)
+	}
+	var painted []byte
+	for line := range strings.Lines(text) {
+		if style := map[byte]string{'+': "32", '-': "31", '@': "36"}[line[0]]; style != "" {
+			line = "\x1b[" + style + "m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n"
+		}
+		painted = append(painted, line...)
+	}
+	return painted
+}

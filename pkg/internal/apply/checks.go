@@ -1,0 +1,119 @@
+package apply
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/kube"
+)
+
+// The permits that only an apply takes.
+const (
+	Rollback        cluster.Permit = "rollback"
+	PruneNamespaces cluster.Permit = "prune-namespaces"
+	PruneCRDs       cluster.Permit = "prune-crds"
+	PruneNetwork    cluster.Permit = "prune-network"
+	PruneVolumes    cluster.Permit = "prune-volumes"
+)
+
+// Permits lists them.
+var Permits = cluster.Permits{Rollback, cluster.Skew, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes}
+
+// check refuses a tree that this cluster should not get. It changes nothing.
+func (r *run) check(ctx context.Context) error {
+	live, err := kube.Get[corev1.ConfigMap](ctx, r.API, kube.SystemConfigMaps+"/"+cluster.RecordName)
+	if _, foreign := errors.AsType[x509.UnknownAuthorityError](err); foreign || apierrors.IsUnauthorized(err) {
+		return diag.Position{File: r.Tree.Dir}.Errorf("the cluster that answers has another CA than this tree; nothing is applied")
+	} else if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	if live.Data[cluster.BootstrappedKey] == "" {
+		return errors.New("the cluster has not finished its bootstrap; `journalctl -u render-bootstrap` on the first master says what it waits for")
+	}
+	running, err := cluster.ParseRecord(live.Data)
+	if err != nil {
+		return err
+	}
+	if r.ledger, err = readLedger(ctx, r.API); err != nil {
+		return err
+	}
+	skew, err := r.skew(ctx, running)
+	if err != nil {
+		return err
+	}
+	var faults diag.Faults
+	for _, b := range append(cluster.Breaks(running, r.Tree.Record), cluster.Break{Permit: cluster.Skew, Message: skew}, cluster.Break{Permit: Rollback, Message: r.undoes()}) {
+		if b.Message != "" && !r.Allow.Has(b.Permit) {
+			faults = append(faults, diag.Position{File: r.Tree.Dir}.Errorf("%s; to go on regardless, add --allow %s", b.Message, b.Permit)...)
+		}
+	}
+	return faults.Err()
+}
+
+// undoes says how the tree would take back a later apply, or returns "". Whoever made the last
+// apply from this folder has seen it, and so means what they now change.
+func (r *run) undoes() string {
+	l, t := r.ledger, r.Tree
+	if l.current() == t.Revision || l.current() == r.lastApplied {
+		return ""
+	}
+	const remedy = "; bring the config up to date, and render again"
+	if l.serialOf(t.Revision) > 0 {
+		return fmt.Sprintf("this tree, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy)
+	}
+	var undone []string
+	seen := l.serialOf(r.lastApplied)
+	for _, e := range l.Entries {
+		digest, current := t.digests[e.ID], e.Digests[len(e.Digests)-1]
+		goesBack := slices.Contains(e.Digests, digest) && (digest != current || e.Gone > 0)
+		if unseen := digest == "" && e.Gone == 0 && seen > 0 && e.Added > seen; goesBack || unseen {
+			undone = append(undone, e.String())
+		}
+	}
+	if len(undone) == 0 {
+		return ""
+	}
+	return "this tree would undo what a later apply did to " + strings.Join(undone[:min(len(undone), 5)], ", ") + remedy
+}
+
+// maxKubeletLag is in minors, by Kubernetes' policy.
+const maxKubeletLag = 3
+
+// skew says what has to be upgraded before the control plane is, or returns "".
+func (r *run) skew(ctx context.Context, running cluster.Record) (string, error) {
+	want := r.Tree.Record
+	if cluster.Minor(want.Kubernetes) <= cluster.Minor(running.Kubernetes) {
+		return "", nil
+	}
+	nodes, nodesErr := kube.Get[corev1.NodeList](ctx, r.API, kube.Nodes)
+	members, membersErr := kube.Get[corev1.PodList](ctx, r.API, "/api/v1/namespaces/kube-system/pods?labelSelector=tier%3Dcontrol-plane,component%3Detcd")
+	server, serverErr := kube.Get[version.Info](ctx, r.API, "/version")
+	if err := errors.Join(nodesErr, membersErr, serverErr); err != nil {
+		return "", err
+	}
+	for _, node := range nodes.Items {
+		if has := node.Status.NodeInfo.KubeletVersion; has != "" && cluster.Minor(want.Kubernetes)-cluster.Minor(has) > maxKubeletLag {
+			return fmt.Sprintf("the kubelet of %s is at %s, more than %d minors behind %s; upgrade it first", node.Name, has, maxKubeletLag, want.Kubernetes), nil
+		}
+	}
+	for _, pod := range members.Items {
+		if pod.Spec.Containers[0].Image != r.Tree.etcdImage() {
+			return "etcd goes first, and " + pod.Spec.NodeName + " still has " + pod.Spec.Containers[0].Image + "; run `render install --only etcd` on each member", nil
+		}
+	}
+	if want.Hosting == config.Static && cluster.Minor(server.GitVersion) < cluster.Minor(want.Kubernetes) {
+		return "the API server is still at " + server.GitVersion + "; run `render install --only control-plane` on each master first", nil
+	}
+	return "", nil
+}

@@ -1,0 +1,78 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/host"
+	"github.com/renderer/renderer/pkg/internal/kube"
+	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/pki"
+	"github.com/renderer/renderer/pkg/internal/staticpod"
+)
+
+// What follows is for a host that is a node of the cluster already.
+
+// Parts are what can be installed alone, each with its static pods.
+var Parts = map[string][]string{"etcd": {staticpod.Etcd}, "control-plane": staticpod.Plane}
+
+// installPart replaces static pods, which the kubelet then restarts by itself.
+func (h Host) installPart(m *machine.Machine, part string) (int, error) {
+	var files []machine.File
+	for _, pod := range Parts[part] {
+		file := find(m, path.Join(host.StaticPods, staticpod.FileName(pod)))
+		if file == nil || !h.exists(file.Path) {
+			return 0, diag.Errorf("this node has no static pod %s to replace; --only %s is for one that has", pod, part)
+		}
+		files = append(files, *file)
+	}
+	files = slices.DeleteFunc(files, h.has)
+	return len(files), h.write(nil, files)
+}
+
+// keepLeaves leaves the node a certificate of its own renewing, if that says the same and is no older or has long to live.
+func (h Host) keepLeaves(m *machine.Machine) {
+	for i, f := range m.Files {
+		stem, isCert := strings.CutSuffix(f.Path, ".crt")
+		key := find(m, stem+".key")
+		if !isCert || key == nil || !strings.HasPrefix(stem, host.Keys+"/") {
+			continue
+		}
+		certText, _ := h.read(f.Path) // what cannot be read is replaced
+		keyText, _ := h.read(key.Path)
+		if pki.Supersedes(certText, keyText, f.Data, time.Now()) {
+			m.Files[i].Data, key.Data = certText, keyText
+		}
+	}
+}
+
+// checkSkew keeps a kubelet from running ahead of the API server that it talks to.
+func (h Host) checkSkew(ctx context.Context, node host.Identity, ca []byte) error {
+	text, _ := h.read(host.IdentityFile) // a fresh host has none, and no cluster to ask either
+	was, _ := host.ParseIdentity(text)
+	if node.API == "" || was.Kubernetes == "" || cluster.Minor(node.Kubernetes) <= cluster.Minor(was.Kubernetes) || h.Allow.Has(cluster.Skew) {
+		return nil
+	}
+	const waiver = "; to go on regardless, add --allow " + cluster.Skew
+	api, err := kube.FromPEM(ca, nil, nil).Connect(node.API)
+	if err != nil {
+		return err
+	}
+	server, err := kube.Get[version.Info](ctx, api, "/version")
+	switch {
+	case err != nil:
+		return fmt.Errorf("a newer kubelet needs a newer API server, and that does not say its version: %w%s", err, waiver)
+	case cluster.Minor(server.GitVersion) < cluster.Minor(node.Kubernetes):
+		return diag.Errorf("the API server is at %s, and a kubelet of %s may not run ahead of it; upgrade etcd with --only etcd, and then run `render apply`%s",
+			server.GitVersion, node.Kubernetes, waiver)
+	}
+	return nil
+}
