@@ -31,7 +31,7 @@ delivery: {url: "s3://configs"}
 platform: {aws: {region: us-east-1, subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c}}}
 pools:
   - {name: fixed, replicas: 5, aws: &aws {image: ami-1, instanceType: m6i.large, instanceProfile: worker, securityGroups: sg-1}}
-  - {name: scaled, autoscale: {min: 1, max: 4}, zones: [us-east-1c, us-east-1a], aws: *aws}
+  - {name: scaled, autoscale: {min: 1, max: 4}, zones: [us-east-1c, us-east-1a], aws: {<<: *aws, spot: true}}
 `
 
 func TestClusterAPI(t *testing.T) {
@@ -93,6 +93,7 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 			c.sorted("true/true", "clusters", "{.status.initialization.infrastructureProvisioned}/{.status.initialization.controlPlaneInitialized}"))
 	})
 	c.checkDrainOnDelete()
+	c.checkEviction()
 	for _, line := range controller.denials(t) {
 		t.Error(line)
 	}
@@ -107,18 +108,36 @@ func (c *cluster) sorted(want, resource, field string) error {
 	return err
 }
 
-// checkDrainOnDelete plays the provider and the kubelet of one Machine, as far as a Node with a pod.
-func (c *cluster) checkDrainOnDelete() {
-	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-o", "jsonpath={.items[0].metadata.name}")
-	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "-p", `{"spec": {"providerID": "aws:///us-east-1a/i-1"}}`)
+// playMachine plays the provider and the kubelet of a pool's first Machine, as far as a Node, and returns its name.
+func (c *cluster) playMachine(pool, node string) string {
+	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool="+pool, "-o", "jsonpath={.items[0].metadata.name}")
+	spec := `"spec": {"providerID": "aws:///us-east-1a/` + node + `"}`
+	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "-p", "{"+spec+"}")
 	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status", "-p", `{"status": {"ready": true}}`)
-	tree.Write(c.t, c.Tree.Source+"/worker.yaml", []byte(`{apiVersion: v1, kind: Node, metadata: {name: i-1}, spec: {providerID: "aws:///us-east-1a/i-1"}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: tenant, finalizers: [example.com/witness]}, spec: {nodeName: i-1, containers: [{name: a, image: a}]}}`), 0o644)
-	c.mustKubectl("create", "-f", c.Tree.Source+"/worker.yaml")
+	tree.Write(c.t, c.Tree.Source+"/node.json", fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, %s}`, node, spec), 0o644)
+	c.mustKubectl("create", "-f", c.Tree.Source+"/node.json")
 	eventually(c.t, patience, "Cluster API has found the Node, with its own kubeconfig", func() error {
-		return c.expect("i-1", "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
+		return c.expect(node, "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
 	})
+	return name
+}
+
+// checkEviction takes a spot machine's Node away, as the cloud's controller manager does once the instance is gone.
+func (c *cluster) checkEviction() {
+	name := c.playMachine("scaled", "i-2")
+	c.mustKubectl("delete", "node/i-2")
+	eventually(c.t, patience, "another Machine has taken the place of the evicted one", func() error {
+		output, err := c.kubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool=scaled", "-o", "name")
+		if err == nil && (output == "" || strings.Contains(output, name)) {
+			err = fmt.Errorf("the pool has %q", output)
+		}
+		return err
+	})
+}
+
+func (c *cluster) checkDrainOnDelete() {
+	name := c.playMachine("fixed", "i-1")
+	c.mustKubectl("run", "tenant", "--image=a", `--overrides={"metadata": {"finalizers": ["example.com/witness"]}, "spec": {"nodeName": "i-1"}}`)
 	c.mustKubectl("delete", "-n", "render-pools", "machine/"+name, "--wait=false")
 	eventually(c.t, patience, "it has evicted the pod", func() error { return c.expect("EvictionByEvictionAPI", "get", "pod/tenant", "-o", "yaml") })
 	c.mustKubectl("patch", "pod/tenant", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)

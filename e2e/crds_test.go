@@ -57,7 +57,7 @@ func TestAzureObjectsAreAccepted(t *testing.T) {
 
 // testObjectsAreAccepted gives a real API server an example. RENDER_LAB_CONFIG names another config to take its pools/ from.
 func testObjectsAreAccepted(t *testing.T, example, master string, definitions map[string]string) {
-	maps.Copy(definitions, crds(t, coreFolder(t)+"/crd/bases", "", "clusters", "machinedeployments"))
+	maps.Copy(definitions, crds(t, coreFolder(t)+"/crd/bases", "", "clusters", "machinedeployments", "machinehealthchecks"))
 	tools.Debian(t, "iproute2")
 	tools.Release134.Program(t, "etcd")
 	tools.Release134.Program(t, "kube-apiserver")

@@ -119,7 +119,7 @@ func (tb *table) add(o option, version string) {
 
 var (
 	pflagLine = regexp.MustCompile(`(?m)^  (?:-\w, |    )(--[\w.-]+)(?: (\S+))?(?:  |$)`)
-	etcdLine  = regexp.MustCompile(`(?m)^  (--[\w.-]+)( '(?:true|false)')?`)
+	etcdLine  = regexp.MustCompile(`(?m)^  (--[\w.-]+)`)
 )
 
 func (tb *table) read(t *testing.T, program, version string, withGates bool) {
@@ -127,7 +127,7 @@ func (tb *table) read(t *testing.T, program, version string, withGates bool) {
 	if strings.HasSuffix(program, "etcd") {
 		for _, match := range etcdLine.FindAllStringSubmatch(help, -1) {
 			tb.add(option{"flag", match[1]}, version)
-			tb.types[match[1]] = map[bool]string{true: "bool"}[match[2] != ""]
+			tb.types[match[1]] = etcdType(program, match[1])
 		}
 	}
 	for _, match := range pflagLine.FindAllStringSubmatch(help, -1) {
@@ -159,6 +159,22 @@ func (tb *table) read(t *testing.T, program, version string, withGates bool) {
 		}
 	}
 	tb.versions = append(tb.versions, version)
+}
+
+// etcdType tries values on a flag, since etcd's help names no types.
+func etcdType(etcd, flag string) string {
+	takes := func(value string) bool {
+		return strings.Contains(outputOf(etcd, flag+"="+value, "--version"), "etcd Version")
+	}
+	if flag == "--version" || flag == "--help" {
+		return "bool"
+	}
+	for _, probe := range [][2]string{{"x", "string"}, {"true", "bool"}, {"1s", "duration"}, {"1.5", "float"}, {"-2", "int"}, {"2", "uint"}} {
+		if takes(probe[0]) {
+			return probe[1]
+		}
+	}
+	return "string"
 }
 
 // hiddenGates returns those that no help lists, being finished or deprecated, each with "" or the value that it is locked to.

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,12 +60,24 @@ func startProcess(t *testing.T, name string, command *exec.Cmd) process {
 	command.Stdout, command.Stderr = log, log
 	tools.Check(t, command.Start())
 	t.Cleanup(func() {
-		_, _, _ = command.Process.Kill(), command.Wait(), log.Close()
+		_, _, _ = syscall.Kill(innermost(command), syscall.SIGKILL), command.Wait(), log.Close()
 		if lines := p.lines(t); t.Failed() {
 			t.Logf("the end of the log of %s:\n%s", name, strings.Join(lines[max(len(lines)-15, 0):], "\n"))
 		}
 	})
 	return p
+}
+
+// innermost returns the process to end. nsenter has to reap its own child, or that node could never end.
+func innermost(command *exec.Cmd) int {
+	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, name := range statuses {
+		if status, _ := os.ReadFile(name); command.Args[0] == "nsenter" && strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", command.Process.Pid)) {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(name)))
+			return child
+		}
+	}
+	return command.Process.Pid
 }
 
 func (p process) lines(t *testing.T) []string {

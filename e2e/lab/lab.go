@@ -29,6 +29,7 @@ type Lab struct {
 	applier   string
 	store     string
 	downloads http.Handler
+	boots     int
 }
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It

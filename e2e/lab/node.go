@@ -20,10 +20,10 @@ import (
 type Node struct {
 	Name string
 
-	lab   *Lab
-	spec  bootSpec
-	init  *exec.Cmd // nil while it is off
-	boots int
+	lab  *Lab
+	spec bootSpec
+	init *exec.Cmd // nil while it is off
+	boot int       // the number of its latest boot, among all in the lab
 }
 
 // NewNode returns a machine, still off, whose first boot applies a file of the tree, with Ignition
@@ -119,7 +119,8 @@ func (n *Node) Start() {
 	cabled, err := n.init.StdinPipe()
 	tools.Check(t, err)
 	tools.Check(t, n.init.Start())
-	n.boots++
+	n.lab.boots++
+	n.boot = n.lab.boots
 	n.lab.ip(fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:01:%02x netns %d", n.link(), n.spec.Number, n.init.Process.Pid),
 		"link set "+n.link()+" master "+bridge+" up")
 	tools.Check(t, cabled.Close())
@@ -148,7 +149,7 @@ func (n *Node) runsSystemd() bool {
 }
 
 // link is new at each boot, because the kernel takes a while to remove the last one.
-func (n *Node) link() string { return fmt.Sprintf("n%d-%d", n.spec.Number, n.boots) }
+func (n *Node) link() string { return fmt.Sprintf("n%d-%d", n.spec.Number, n.boot) }
 
 // PowerCut kills every process of the node at once. What they wrote but did not sync is not lost.
 func (n *Node) PowerCut() {

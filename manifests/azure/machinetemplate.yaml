@@ -38,7 +38,7 @@ spec:
       {{- if $m.Spot }}
       spotVMOptions: {evictionPolicy: Delete{{ with $m.SpotMaxPrice }}, maxPrice: {{ quote . }}{{ end }}}
       {{- end }}
-      {{- with .SSHKey }}
+      {{- with .Azure.SSHKey .SSHKeys }}
       sshPublicKey: {{ b64enc . }}
       {{- end }}
       # That extension waits for a file that only kubeadm's bootstrap provider writes.

@@ -45,7 +45,7 @@ cluster.yaml:10:16: error: network.serviceCIDR: 10.2.8.0/24 overlaps network.pod
    10 |   serviceCIDR: 10.2.8.0/24
       |                ^^^^^^^^^^^
 cluster.yaml:11:3: error: network.mut: unknown key; did you mean mtu?
-   11 |   mut: 1400
+   11 |   mut:
       |   ^^^
 `
 	if diff := cmp.Diff(want, p.render(2)); diff != "" || p.exists("out") {

@@ -65,7 +65,11 @@ func newRandomCluster(random *rand.Rand, number int) randomCluster {
 		{"{azure: {location: westeurope, subscriptionID: &id 01234567-89ab-cdef-0123-456789abcdef, tenantID: *id, clientID: *id, resourceGroup: a, vnet: a, subnet: a}}",
 			"azure: {vmSize: Standard_D2s_v5, image: a:b:c:d, tags: {text: " + quoted(c.line) + "}}"},
 	}[number%4]
-	c.config = strings.NewReplacer(
+	manager := ""
+	if number%4 == 3 && slices.Contains(families, 1) {
+		manager = ", managedBy: external"
+	}
+	c.config = strings.NewReplacer("MANAGER", manager,
 		"NAME", pick("demo", "no", "010", "1e3"), "VERSION", fmt.Sprint("1.", 33+number%5), "PLATFORM", site[0], "BLOCK", site[1],
 		"ENDPOINT", pick("API.example.test", "a.test:443", "198.51.100.1", "[2001:db8:1::1]:8443"), "HOSTING", pick("static", "self-hosted"),
 		"PODS", list(inFamilies("10.2.0.0/16", "fd00:2::/56")), "SERVICES", list(inFamilies("10.3.5.64/26", "fd00:3::/112")),
@@ -85,7 +89,7 @@ controlPlane:
   nodes: MASTERS
   apiServer: {extraArgs: [ISSUER], oidc: {issuerURL: "https://id.test", clientID: LINE}}
 etcd: {nodes: MEMBERS}
-pools: [{name: p, os: SYSTEM, nodes: WORKERS, replicas: 1}]
+pools: [{name: p, os: SYSTEM, nodes: WORKERS, replicas: 1MANAGER}]
 images: {credentials: [{registry: r.test, username: a, password: LINE}]}
 machineDefaults:
   files: [{path: /etc/text, contents: TEXT}]

@@ -2,7 +2,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -22,29 +24,41 @@ type Applier struct {
 
 // Folders applies the objects of some folders of the tree.
 func (a Applier) Folders(ctx context.Context, folders ...string) error {
-	var objects []object.Object
+	var objects, pools []object.Object
 	folders = slices.DeleteFunc(folders, func(folder string) bool { return len(a.Tree.Objects[folder]) == 0 })
 	for _, folder := range folders {
-		objects = append(objects, a.Tree.Objects[folder]...)
+		if folder == asset.Pools {
+			pools = a.Tree.Objects[folder]
+		} else {
+			objects = append(objects, a.Tree.Objects[folder]...)
+		}
 	}
 	what := strings.Join(folders, "/ and ") + "/"
-	err := a.apply(ctx, what, objects, slices.Contains(folders, asset.Pools))
-	if err == nil && len(objects) > 0 {
-		a.Log("applied the %d objects of %s", len(objects), what)
+	err := a.apply(ctx, what, objects, pools)
+	if err == nil && len(folders) > 0 {
+		a.Log("applied the %d objects of %s", len(objects)+len(pools), what)
 	}
 	return err
 }
 
-func (a Applier) apply(ctx context.Context, what string, objects []object.Object, withPools bool) error {
-	pending := kube.InApplyOrder(objects)
+// apply lets the pools wait for the webhooks among the other objects, since Cluster API's judge them,
+// and for nothing else, since an add-on may need a worker.
+func (a Applier) apply(ctx context.Context, what string, objects, pools []object.Object) error {
+	pending, pendingPools := kube.InApplyOrder(objects), kube.InApplyOrder(pools)
 	return a.Log.Until(ctx, "the API to take "+what, func(ctx context.Context) error {
+		webhooksPending := slices.ContainsFunc(pending, func(o object.Object) bool { return strings.HasSuffix(o.ID().Kind, "WebhookConfiguration") })
 		err := a.round(ctx, &pending)
-		if withPools {
-			if poolsErr := a.enablePools(ctx); err == nil {
-				return poolsErr
-			}
+		if _, final := diag.As(err); final || len(pools) == 0 {
+			return err
 		}
-		return err
+		if webhooksPending { // even if they are now in: the API server takes a moment to call them
+			return cmp.Or(err, errors.New("the add-ons' webhooks come first"))
+		}
+		poolsErr := a.round(ctx, &pendingPools)
+		if _, final := diag.As(poolsErr); final {
+			return poolsErr
+		}
+		return cmp.Or(err, poolsErr, a.enablePools(ctx))
 	})
 }
 

@@ -122,7 +122,7 @@ func (r *run) applyManifests(ctx context.Context) error {
 		stages[stage] = append(stages[stage], o)
 	}
 	for stage, objects := range stages {
-		if err := r.apply(ctx, asset.Manifests+"/", objects, false); err != nil {
+		if err := r.apply(ctx, asset.Manifests+"/", objects, nil); err != nil {
 			return err
 		}
 		var err error

@@ -28,6 +28,9 @@ func (a *Address) UnmarshalText(text []byte) error {
 		if ip, err = prefix.Addr(), nil; prefix.Bits() == 0 || prefix == prefix.Masked() && prefix.Bits() < ip.BitLen()-1 {
 			return fmt.Errorf("%s is a range; write the machine's own address, followed by the prefix length", text)
 		}
+		if ip.Is4() && prefix.Bits() < 31 && !prefix.Contains(ip.Next()) {
+			return fmt.Errorf("%s is the broadcast address of its subnet", text)
+		}
 	}
 	if err != nil || ip.Zone() != "" {
 		return fmt.Errorf("%q is not an IP address", text)

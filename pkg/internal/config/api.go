@@ -100,9 +100,17 @@ func (a API) check(r diag.Report, c *Config) {
 	if a.Endpoint.portless {
 		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; if your load balancer has 443, write that", APIServerPort)
 	}
+	if host := "." + a.Endpoint.Host; strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc."+string(c.Network.ClusterDomain)) {
+		r.Errorf("no other machine reaches the API under the name %s; give a load balancer, or a DNS name over the masters", a.Endpoint.Host)
+	}
 	ip, err := netip.ParseAddr(a.Endpoint.Host)
 	if err != nil {
 		return
+	}
+	for _, node := range c.nodes()[len(masters):] {
+		if node.has(ip) {
+			r.Warnf("%s is the address of %s, which runs no API server; something there must pass the port on before that node has joined", ip, node.Name)
+		}
 	}
 	r.Add(reachable(ip))
 	r.Add(c.Network.outside(c.Source, ip))

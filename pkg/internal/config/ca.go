@@ -42,7 +42,10 @@ func (ca *OwnCA) load(r diag.Report, lifetime time.Duration, now time.Time) {
 	if r.At("cert").Add(err); len(ca.Chain) == 0 {
 		return
 	}
-	for _, cert := range ca.Chain {
+	for below, cert := range ca.Chain {
+		if cert.BasicConstraintsValid && (cert.MaxPathLen > 0 || cert.MaxPathLenZero) && cert.MaxPathLen < below {
+			r.At("cert").Errorf("%s allows %d CAs below it, and this chain has %d", subject(cert), cert.MaxPathLen, below)
+		}
 		r.At("cert").Add(checkAuthority(cert, now))
 		if left := cert.NotAfter.Sub(now); left > 0 && left < lifetime {
 			r.At("cert").Warnf("%s expires on %s, sooner than pki.certLifetime, and the cluster's certificates with it", subject(cert), cert.NotAfter.Format(time.DateOnly))
@@ -129,6 +132,8 @@ func checkAuthority(cert *x509.Certificate, now time.Time) error {
 	switch {
 	case !cert.IsCA:
 		return fmt.Errorf("%s is not a CA: it lacks the basic constraint CA:TRUE", subject(cert))
+	case len(cert.Subject.Names) == 0:
+		return errors.New("a CA needs a subject, by which its certificates name it, and this one has none")
 	case cert.KeyUsage != 0 && cert.KeyUsage&x509.KeyUsageCertSign == 0:
 		return fmt.Errorf("%s may not sign certificates: its key usage lacks keyCertSign", subject(cert))
 	case !allows(x509.ExtKeyUsageServerAuth) || !allows(x509.ExtKeyUsageClientAuth):

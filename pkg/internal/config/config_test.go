@@ -39,7 +39,7 @@ func TestFaults(t *testing.T) {
 		{base + "name: again\n", ":8:1: error: name: this key is already set on line 3"},
 		{base + "netwerk: {}\n", "unknown key; did you mean network?"},
 		{base + "Source: x\n", "unknown key"},
-		{base + "  labels: {a: !vault x}\n", "the YAML tag !vault"},
+		{base + "  labels: {a: !vault x}\n", "starts with a YAML tag"},
 		{base + "  containerd: &a {b: *a}\n", "refer"},
 		{edit("renderer/v1", "v2"), `got "v2", but this renderer reads renderer/v1`},
 		{edit("name: demo\n", ""), "error: name: required"},
@@ -128,6 +128,34 @@ func TestFaults(t *testing.T) {
 		{base + "  scheduler: {extraArgs: [–v=2]}\n", "typographic dash"},
 		{base + "  labels: {a: caf\xe9}\n", ":8:1: error: this line is not UTF-8"},
 		{base + "<<<<<<< HEAD\nnetwork: {}\n", "merge conflict"},
+		{base + "  kubelet: {kubeReserved: {memory: 1GB}}\n", "expected a quantity"},
+		{base + "  kubelet: {systemReserved: {ram: 1Gi}}\n", "the keys here are cpu"},
+		{base + "  kubelet: {evictionHard: {memory.available: 120%}}\n", "0% to 100%"},
+		{base + "  kubelet: {evictionSoft: {memory.available: 1Gi}}\n", "needs a period"},
+		{base + "  kubelet: {imageGCHighThresholdPercent: 70}\nmachineDefaults: {kubelet: {imageGCLowThresholdPercent: 75}}\n", ":8:42: error: controlPlane.kubelet.imageGCHigh"},
+		{base + "  kubelet: {cpuManagerPolicy: static}\n", "set aside"},
+		{base + "  kubelet: {cgroupDriver: Systemd}\n", "in this letter case"},
+		{base + "  kubelet: {maxPods: -1}\n", "got -1"},
+		{base + "  kubelet: {shutdownGracePeriodCriticalPods: 1m}\n", "cannot be longer"},
+		{base + "  kubelet: {extraarg: []}\n", "did you mean extraArgs?"},
+		{base + "  kubelet: {extraArgs: [--cloud-provider=aws]}\n", "takes only external"},
+		{base + "  kubelet: {extraArgs: [--node-ip=banana]}\n", "takes an IP address"},
+		{base + "  apiServer: {extraArgs: [--tls-min-version=1.2]}\n", "VersionTLS12"},
+		{base + "  apiServer: {extraArgs: [--help]}\n", "prints that and ends"},
+		{base + "etcd: {extraArgs: [--quota-backend-bytes=8GB]}\n", "takes a whole number"},
+		{base + "  units: [{name: kubelet.service, mask: true}]\n", "no pod runs"},
+		{base + "  files: [{path: /var/log, contents: a}]\n", "is a folder"},
+		{base + "api: {endpoint: localhost}\n", "no other machine"},
+		{base + "proxy: {https: 'http://10.3.0.5:3128'}\n", "lies in network.serviceCIDR"},
+		{edit("192.0.2.10", "192.0.2.255/24"), "broadcast address"},
+		{base + "podCIDR: 10.4.0.0/16\n", "it belongs under network"},
+		{base + "  pools: []\n", "do not indent it"},
+		{base + "x-common: &c {os: ubuntu}\n", "where its value is first used"},
+		{base + "machineDefaults:\n  os:ubuntu\n", "needs a space after it"},
+		{base + "  taints: [{key: a, effect: NoSchedule}]\n", "key=value:Effect"},
+		{base + "  labels: {a: @b}\n", "goes in quotes"},
+		{base + "pools:\n  - {name: a}\n  - {name: b, replicas: 300}\nplatform: {libvirt: {subnet: 192.0.0.0/16}}\nmachineDefaults: {libvirt: {image: /a}}\n", ":10:"},
+		{"a\x00\x00\x00:\x00\x00\x00", "UTF-32"},
 		{base + "etcd:\n  backup:\n", "this would take no backups"},
 		{base + "etcd: {disk: sdb}\n", "expected a device"},
 		{base + "pools: [{name: p, nodes: [{name: w, disk: /dev/sdb}]}]\n", "w is not a member"},
@@ -156,6 +184,12 @@ func TestFaultsShowNoSecret(t *testing.T) {
 		`  files: [{contents: hunter2, path: a}]`,
 		"  files:\n    - path: /etc/a\n      contents:\n        key: hunter2: x",
 		`passwrd: hunter2`,
+		`images: {credentials: [{registry: a.test, username: u, password: !hunter2 }]}`,
+		`images: {credentials: [{registry: a.test, username: u, password: ab,hunter2}]}`,
+		"images:\n  credentials:\n    - registry: a.test\n      kennwort: hunter2",
+		`proxy: {https: "http://hunter2@a.test:99999"}`,
+		`  containerd: {registry: {configs: {a: {auth: {auth: hunter2}}}}}`,
+		"pki:\n  ca:\n    key: |\n    -----BEGIN PRIVATE KEY-----\n    hunter2\n    hunter2\n    -----END PRIVATE KEY-----",
 		`  apiServer: {extraArgs: [-token=hunter2]}`,
 	} {
 		if _, err := Load("c.yaml", []byte(base+more+"\n"), Files{}); err == nil || strings.Contains(err.Error(), "hun") {
@@ -251,6 +285,11 @@ func TestOptionsThatExist(t *testing.T) {
 allow: [unknown-options]
 `)
 	canonical(t, base+"  apiServer: {extraArgs: [--profiling, --max_requests_inflight=1, '--feature-gates=kube:SidecarContainers=true, EnvFiles=1']}\n")
+	canonical(t, base+`  kubelet: {cpuManagerPolicy: static, imageGCLowThresholdPercent: 60, evictionSoftGracePeriod: {memory.available: 1m}}
+machineDefaults:
+  kubelet: {kubeReserved: {cpu: 1, memory: 1.5Gi}, imageGCHighThresholdPercent: 70, evictionSoft: {memory.available: 7.5%}}
+etcd: {extraArgs: [--quota-backend-bytes=8589934592, --tls-min-version=TLS1.3, --auto-compaction-retention=1h]}
+`)
 }
 
 func FuzzLoad(f *testing.F) {

@@ -92,6 +92,9 @@ var (
 	}
 )
 
+// ProbedAddresses are those that a program may bind, and still answer on loopback.
+var ProbedAddresses = []string{"127.0.0.1", "0.0.0.0", "::"}
+
 var gateName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 
 func (cp ControlPlane) check(r diag.Report) {
@@ -105,8 +108,8 @@ func (cp ControlPlane) check(r diag.Report) {
 	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
 	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
 
-	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, "bind-address", "127.0.0.1", "0.0.0.0", "::")
-	checkProbed(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, "bind-address", "127.0.0.1", "0.0.0.0", "::")
+	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, "bind-address", ProbedAddresses...)
+	checkProbed(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, "bind-address", ProbedAddresses...)
 	args := r.At("apiServer", "extraArgs")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "authorization-mode", "Node", "RBAC")

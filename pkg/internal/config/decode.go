@@ -68,7 +68,7 @@ func (d *decoder) decode(r diag.Report, node *yaml.Node, into reflect.Value) {
 	}
 	defer d.leave()
 	if !strings.HasPrefix(node.ShortTag(), "!!") || node.ShortTag() == "!!binary" {
-		r.Reject(fmt.Errorf("the YAML tag %s is not supported; if it is part of the text, put the value in quotes", node.ShortTag()))
+		r.Reject(errors.New("this starts with a YAML tag, and none is supported; if the ! is part of the text, put the value in quotes"))
 		return
 	}
 	if !wellTyped(r, node) {
@@ -116,7 +116,7 @@ func (d *decoder) decodeStruct(r diag.Report, node *yaml.Node, into reflect.Valu
 		} else if ok {
 			d.decode(r.At(e.key.Value), e.value, into.FieldByIndex(field.Index))
 		} else {
-			unknownKey(r, e.key, slices.Sorted(maps.Keys(fields)))
+			unknownKey(r, e, slices.Sorted(maps.Keys(fields)))
 		}
 	}
 }

@@ -52,6 +52,12 @@ func (f File) with(top File) File {
 // volatileFolders are mounted afresh at boot, over whatever was written there.
 var volatileFolders = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/lock", "/var/run"}
 
+// systemFolders are those of the OS for which a file of the user's may be meant.
+var systemFolders = []string{
+	"/etc/modprobe.d", "/etc/profile.d", "/etc/ssh", "/etc/ssl", "/etc/ssl/certs", "/etc/sudoers.d", "/etc/udev", "/etc/udev/rules.d",
+	"/home", "/mnt", "/opt", "/root", "/srv", "/var", "/var/lib", "/var/log", "/var/tmp",
+}
+
 const maxFileName = 255
 
 func (f File) check(r diag.Report) {
@@ -63,6 +69,8 @@ func (f File) check(r diag.Report) {
 		r.Errorf("%q holds a control character", f.Path)
 	case strings.HasSuffix(f.Path, "/") || clean == "/":
 		r.Errorf("%s names a folder, not a file", f.Path)
+	case slices.Contains(systemFolders, f.Path):
+		r.Errorf("%s is a folder on every machine; give the path of a file in it", f.Path)
 	case f.Path != clean:
 		r.Errorf("%s is not a plain absolute path; did you mean %s?", f.Path, clean)
 	case slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return len(part) > maxFileName }):

@@ -59,6 +59,9 @@ var (
 	}
 	fixedKubeletFlags = map[string]string{
 		"bootstrap-kubeconfig": "the node joins through it",
+		"cluster-domain":       "set network.clusterDomain",
+		"pod-manifest-path":    "etcd and the bootstrap control plane depend on it",
+		"register-node":        "nothing else makes a Node of the machine",
 		"config":               "put its keys beside extraArgs",
 		"hostname-override":    "it is the node's name",
 		"kubeconfig":           "the node joins through it",
@@ -69,5 +72,6 @@ var (
 
 func (k Kubelet) check(r diag.Report) {
 	k.Settings.checkFixed(r, fixedKubeletSettings)
+	k.checkValues(r)
 	checkFixed(r.At(extraArgsKey), k.ExtraArgs, fixedKubeletFlags)
 }

@@ -2,11 +2,15 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
 	"k8s.io/apimachinery/pkg/util/validation"
 	kubeletapis "k8s.io/kubelet/pkg/apis"
+
+	"github.com/renderer/renderer/pkg/internal/diag"
 )
 
 // The labels that the renderer gives to nodes. A kubelet may set both on itself.
@@ -48,6 +52,14 @@ func labelValue(value string) error {
 
 // Taint is written as kubectl takes it: key=value:Effect, or key:Effect.
 type Taint struct{ Key, Value, Effect string }
+
+func (t *Taint) decodeNode(_ *decoder, r diag.Report, node *yaml.Node) {
+	if node.Kind != yaml.ScalarNode {
+		r.Reject(errors.New("write a taint as kubectl takes it: key=value:Effect, or key:Effect"))
+		return
+	}
+	reject(r, t.UnmarshalText([]byte(node.Value)))
+}
 
 func (t *Taint) UnmarshalText(text []byte) error {
 	pair, effect, ok := strings.Cut(string(text), ":")

@@ -53,7 +53,13 @@ func (c *Config) checkLayered() {
 	checkLabelCase(defaults)
 	for _, g := range c.groups() {
 		checkLabelCase(g.layer, defaults)
+		if g.pool != nil || slices.ContainsFunc(g.nodes, func(n Node) bool { return n.Kubelet.Settings == nil }) {
+			checkKubeletPairs(defaults, g.layer)
+		}
 		for _, node := range g.nodes {
+			if node.Kubelet.Settings != nil {
+				checkKubeletPairs(defaults, g.layer, layer{node.Machine, node.Source})
+			}
 			checkLabelCase(layer{node.Machine, node.Source}, g.layer, defaults)
 			c.checkLink(node, Layered(c.MachineDefaults, g.Machine, node.Machine))
 		}

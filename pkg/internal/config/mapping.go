@@ -15,7 +15,11 @@ type entry struct{ key, value *yaml.Node }
 // reports a key that is written twice.
 func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 	if node = diag.Dealias(node); node.Kind != yaml.MappingNode {
-		r.Reject(fmt.Errorf("got %s, expected keys and values", describe(node)))
+		hint := ""
+		if key, _, has := strings.Cut(node.Value, ":"); has && node.Style == 0 && !strings.Contains(key, " ") {
+			hint = "; a key's colon needs a space after it"
+		}
+		r.Reject(fmt.Errorf("got %s, expected keys and values%s", describe(node), hint))
 		return nil
 	}
 	if !d.enter(r, node) {
@@ -54,18 +58,4 @@ func (d *decoder) entries(r diag.Report, node *yaml.Node) []entry {
 		}
 	}
 	return own
-}
-
-// maxListed is the most keys that a message offers at once.
-const maxListed = 20
-
-func unknownKey(r diag.Report, key *yaml.Node, known []string) {
-	if r.Full() {
-		return
-	}
-	hint := diag.Suggest(key.Value, known)
-	if hint == "" && len(known) > 0 && len(known) <= maxListed {
-		hint = "; the keys here are " + strings.Join(known, ", ")
-	}
-	r.At(key.Value).NodeErrorf(key, "unknown key%s", hint)
 }

@@ -93,7 +93,7 @@ func (n Network) check(r diag.Report, c *Config) {
 	r.At("podCIDR").Add(onePerFamily(n.PodCIDR))
 	r.At("serviceCIDR").Add(onePerFamily(n.ServiceCIDR))
 	if usable(n.PodCIDR) {
-		n.checkNodeRanges(r, c.mostNodes())
+		n.checkNodeRanges(r, c)
 		n.checkMTU(r.At("mtu"))
 	}
 	if usable(n.ServiceCIDR) {
@@ -167,8 +167,8 @@ func (n Network) checkServiceSizes(r diag.Report, version Version) {
 	}
 }
 
-func (n Network) checkNodeRanges(r diag.Report, nodes int) {
-	pods, masks := r.At("podCIDR"), r.At("nodeMask")
+func (n Network) checkNodeRanges(r diag.Report, c *Config) {
+	pods, masks, nodes := r.At("podCIDR"), r.At("nodeMask"), c.mostNodes()
 	if len(n.NodeMask) != len(n.PodCIDR) {
 		masks.Errorf("got %d masks for %d pod ranges; give one for each, in the same order", len(n.NodeMask), len(n.PodCIDR))
 		return
@@ -176,6 +176,8 @@ func (n Network) checkNodeRanges(r diag.Report, nodes int) {
 	at := pods
 	if masks.Written() {
 		at = masks
+	} else if !pods.Written() && len(c.Pools) > 0 {
+		at = slices.MaxFunc(c.Pools, func(a, b Pool) int { return c.mostIn(a) - c.mostIn(b) }).Source
 	}
 	for i, pod := range n.PodCIDR {
 		mask, longest := n.NodeMask[i], pod.Addr().BitLen()-minPodBits
@@ -194,9 +196,13 @@ func (n Network) checkNodeRanges(r diag.Report, nodes int) {
 	}
 }
 
+func (n Network) hasIPv6() bool {
+	return slices.ContainsFunc(n.PodCIDR, func(r Range) bool { return r.Addr().Is6() })
+}
+
 func (n Network) checkMTU(r diag.Report) {
 	least := 576 + vxlanOverhead
-	if slices.ContainsFunc(n.PodCIDR, func(r Range) bool { return r.Addr().Is6() }) {
+	if n.hasIPv6() {
 		least = 1280 + vxlanOverhead
 	}
 	switch {

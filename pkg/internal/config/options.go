@@ -28,7 +28,9 @@ func (c *Config) checkOptions() {
 		c.checkFlags(r, "kubelet", l.Kubelet.ExtraArgs)
 		c.checkGates(r, gatesIn(l.Kubelet.Settings), "kubelet")
 		for _, key := range slices.Sorted(maps.Keys(l.Kubelet.Settings)) {
-			if _, fixed := fixedKubeletSettings[key]; !fixed && !r.Full() {
+			if _, near := diag.Nearest(key, []string{extraArgsKey}); near {
+				r.At(key).Errorf("unknown key; did you mean %s?", extraArgsKey)
+			} else if _, fixed := fixedKubeletSettings[key]; !fixed && !r.Full() {
 				r.At(key).Add(c.Waivable(c.Kubernetes.Options("kubelet").CheckSetting(key)))
 			}
 		}

@@ -20,6 +20,11 @@ func parse(name string, text []byte) (*yaml.Node, diag.Report) {
 		r.Add(err)
 		return nil, r
 	}
+	if bytes.Contains(text[:min(len(text), 8)], []byte{0, 0, 0}) {
+		r := diag.NewReport(name, nil, nil)
+		r.Errorf("this file is in UTF-32, or is not text; save it as UTF-8")
+		return nil, r
+	}
 	text = Plain(text) // here, so that excerpts match the positions
 	documents, err := parseDocuments(text)
 	r := diag.NewReport(name, text, nil)
@@ -107,6 +112,8 @@ func reportSyntax(r diag.Report, text []byte, err error) {
 		r.LineErrorf(line, column, "the config nests deeper than the limit of %d levels", maxDepth)
 	case strings.Contains(syntax.Message, "anchor"): // an unquoted password that starts with * would be named as one
 		r.LineErrorf(line, column, "this alias has no anchor before it; if it is text that starts with *, put it in quotes")
+	case strings.Contains(syntax.Message, "cannot start any token"):
+		r.LineErrorf(line, column, "text that starts with this character goes in quotes")
 	case context > 0 && context != line:
 		r.LineErrorf(line, column, "not valid YAML: %s, %s that starts on line %d", syntax.Message, syntax.ContextMsg, context)
 	default:

@@ -82,6 +82,14 @@ func (m Machine) PlatformView() platform.Machine {
 	return platform.Machine{OS: string(m.OS), Arch: string(m.Arch), Settings: m.Settings}
 }
 
+func (c *Config) poolView(p Pool) platform.Pool {
+	view := platform.Pool{Source: p.Source, Cluster: c.Name, IPv6: c.Network.hasIPv6()}
+	if slices.Equal(p.Spread, []string{""}) {
+		view.Deployment = c.DeploymentName(p, "")
+	}
+	return view
+}
+
 func (c *Config) checkPlatform() {
 	if c.Source.At("platform").Rejected() {
 		return
@@ -95,12 +103,12 @@ func (c *Config) checkPlatform() {
 	for _, g := range c.groups() {
 		managed := g.pool != nil && c.Manages(*g.pool)
 		if c.checkBlocks(g.layer, managed || makes == platform.EveryMachine); managed {
-			c.checkMade(defaults, g.layer)
+			c.checkMade(c.poolView(*g.pool), defaults, g.layer)
 		}
 		for _, node := range g.nodes {
 			own := layer{node.Machine, node.Source}
 			if c.checkBlocks(own, makes == platform.EveryMachine); makes == platform.EveryMachine {
-				c.checkMade(defaults, g.layer, own)
+				c.checkMade(platform.Pool{}, defaults, g.layer, own)
 			}
 		}
 	}
@@ -120,13 +128,13 @@ func (c *Config) checkBlocks(l layer, read bool) {
 	}
 }
 
-func (c *Config) checkMade(layers ...layer) {
+func (c *Config) checkMade(pool platform.Pool, layers ...layer) {
 	name := c.Platform.Traits().Name
 	settings, sources := make([]Machine, len(layers)), []diag.Report{c.Platform.source}
 	for i, l := range layers {
 		settings[i], sources = l.Machine, append(sources, l.source.At(name))
 	}
 	m := Layered(settings...).PlatformView()
-	m.Layers, m.Fetches = sources, c.Delivery.URL.IsBucket()
+	m.Layers, m.Fetches, m.Pool = sources, c.Delivery.URL.IsBucket(), pool
 	c.Platform.Chosen().CheckMachine(m)
 }

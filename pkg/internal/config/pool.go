@@ -91,10 +91,14 @@ func (c *Config) SortedPools() []Pool {
 func (c *Config) mostNodes() int {
 	count := len(c.ControlPlane.Nodes)
 	for _, p := range c.Pools {
-		_, most := c.Size(p)
-		count += len(p.Nodes) + max(most, 0)
+		count += c.mostIn(p)
 	}
 	return count
+}
+
+func (c *Config) mostIn(p Pool) int {
+	_, most := c.Size(p)
+	return len(p.Nodes) + max(most, 0)
 }
 
 func (c *Config) setPoolDefaults() {
@@ -157,6 +161,9 @@ func (c *Config) checkPoolKeys(p Pool) {
 		if set && c.Platform.Cloud() == nil {
 			r.At(key).Errorf("this is for a cloud, and the platform is %s", shown(c.Source.At("platform"), traits.Name))
 		}
+	}
+	if p.Zones != nil && p.ManagedBy == External {
+		r.At("zones").Warnf("nothing reads this: you create these machines, not Cluster API")
 	}
 	if len(p.Overlays) > 0 && !c.Manages(p) {
 		r.At("overlays").Errorf("a pool's overlays change its Cluster API objects, and this pool has none")

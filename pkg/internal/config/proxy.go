@@ -39,6 +39,8 @@ func ProxyURL(t *Text, conceal bool) string {
 	user := rest[:at]
 	if name, _, hasPassword := strings.Cut(user, ":"); conceal && hasPassword {
 		return scheme + "://" + name + ":<secret>" + rest[at:]
+	} else if conceal { // a token in the place of the user
+		return scheme + "://<secret>" + rest[at:]
 	}
 	var encoded strings.Builder
 	for i := range len(user) {

@@ -2,8 +2,10 @@ package config
 
 import (
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // dockerBridge is taken on every machine that runs the renderer with Docker.
@@ -22,6 +24,13 @@ func (c *Config) checkRoom() {
 	}
 	c.Source.At("delivery", "url").Add(outside(c.Delivery.Host()))
 	c.Source.At("downloads", "mirror").Add(outside(c.Downloads.Mirror.Parsed().Hostname()))
+	registry, _, _ := strings.Cut(string(c.Images.Mirror), "/")
+	c.Source.At("images", "mirror").Add(outside((&url.URL{Host: registry}).Hostname()))
+	for key, proxy := range map[string]*Text{"http": c.Proxy.HTTP, "https": c.Proxy.HTTPS} {
+		if u, err := url.Parse(ProxyURL(proxy, false)); err == nil {
+			c.Source.At("proxy", key).Add(outside(u.Hostname()))
+		}
+	}
 	if c.Etcd.External != nil {
 		for i, endpoint := range c.Etcd.External.Endpoints {
 			c.Source.At("etcd", "external", "endpoints").Index(i).Add(outside(endpoint.Parsed().Hostname()))
@@ -33,6 +42,12 @@ func (c *Config) checkRoom() {
 	for key, ranges := range map[string][]Range{"podCIDR": n.PodCIDR, "serviceCIDR": n.ServiceCIDR} {
 		if usesDocker && slices.ContainsFunc(ranges, func(taken Range) bool { return taken.Overlaps(dockerBridge) }) {
 			r.At(key).Warnf("this overlaps %s, which Docker's bridge takes on the masters unless you move it", dockerBridge)
+		}
+	}
+	for _, node := range c.nodes() {
+		if usesDocker && slices.ContainsFunc(node.Address, func(a Address) bool { return dockerBridge.Contains(a.Addr) }) {
+			node.Source.At("address").Warnf("this lies in %s, which Docker's bridge takes on the masters unless you move it", dockerBridge)
+			break
 		}
 	}
 	addresses := c.podsPerNode()

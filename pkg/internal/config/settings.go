@@ -70,7 +70,7 @@ func (d *decoder) settings(r diag.Report, entries []entry, schema reflect.Type) 
 			field, known := fieldsOf(schema)[e.key.Value]
 			// The kubelet's own keys go by the chosen version, which checkOptions knows.
 			if valueSchema = field.Type; !known && schema != kubeletSchema {
-				unknownKey(r, e.key, slices.Sorted(maps.Keys(fieldsOf(schema))))
+				unknownKey(r, e, slices.Sorted(maps.Keys(fieldsOf(schema))))
 				continue
 			}
 		}

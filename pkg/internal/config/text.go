@@ -40,9 +40,12 @@ func (t *Text) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 		t.value, t.known = node.Value, true
 		return
 	}
-	entries := d.entries(r, node)
+	var entries []entry
+	if node.Kind == yaml.MappingNode {
+		entries = d.entries(r, node)
+	}
 	if len(entries) != 1 || entries[0].key.Value != fileKey && entries[0].key.Value != secretFileKey {
-		r.Reject(errors.New("expected text, {file: PATH} or {secretFile: PATH}"))
+		r.Reject(errors.New("expected text, {file: PATH} or {secretFile: PATH}; text that starts with [ or { goes in quotes"))
 		return
 	}
 	if path := diag.Dealias(entries[0].value); path.Kind != yaml.ScalarNode || path.Value == "" {

@@ -43,6 +43,9 @@ func (u Unit) check(r diag.Report) {
 	if u.Mask != nil && *u.Mask && (u.Contents != nil || u.Enabled != nil && *u.Enabled) {
 		r.At("mask").Errorf("a masked unit never runs, so it cannot be enabled or have contents")
 	}
+	if u.Mask != nil && *u.Mask && (u.Name == "kubelet.service" || u.Name == "containerd.service") {
+		r.At("mask").Errorf("no pod runs without %s", u.Name)
+	}
 	checkUnique(r.At("dropins"), u.Dropins, func(d Dropin) string { return d.Name })
 	for _, d := range u.Dropins {
 		if !dropinName.MatchString(d.Name) || len(d.Name) > maxFileName {

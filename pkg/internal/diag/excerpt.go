@@ -2,6 +2,7 @@ package diag
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -14,14 +15,17 @@ const maxExcerpt = 160
 // maxLine is the longest line that is searched for secrets, and so the longest that is shown.
 const maxLine = 16 << 10
 
+// maxKeyLines is more than the longest key has in PEM.
+const maxKeyLines = 200
+
 // The patterns are compiled on first use, to keep them out of a clean run's start-up.
 var (
 	// Greedy up to the last @, because a mistyped URL may hold a bare @, / or space in its password.
 	urlPassword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
+		return regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|//([^/\s:@]+)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
 	})
 	secretValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:contents?|key|passwo?r?d|token|secret)["']?\s*[:=]\s*(.+)`)
+		return regexp.MustCompile(`(?i)\b(?:auth|contents?|key|pas+w?o?r?d?|pwd|token|secret)["']?\s*[:=]\s*(.+)`)
 	})
 )
 
@@ -48,6 +52,13 @@ func mask(s string, pattern *regexp.Regexp) string {
 // secret, as the lines of a file's contents do.
 func insideSecret(lines []string, at int) bool {
 	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	for _, line := range slices.Backward(lines[max(at-maxKeyLines, 0):at]) { // its indentation may have been lost
+		if strings.Contains(line, "-----END") {
+			break
+		} else if strings.Contains(line, "PRIVATE KEY-----") {
+			return true
+		}
+	}
 	depth := indent(lines[at])
 	for i := at - 1; i >= 0 && depth > 0; i-- {
 		if strings.TrimSpace(lines[i]) == "" || indent(lines[i]) >= depth {

@@ -99,6 +99,17 @@ func (r Report) NodeErrorf(node *yaml.Node, format string, args ...any) {
 	r.append(Fault{Message: fmt.Sprintf(format, args...)}, node.Line, node.Column, widthOf(node))
 }
 
+// KeyErrorf is NodeErrorf for a key that is not known, and whose value may therefore be a secret.
+func (r Report) KeyErrorf(key *yaml.Node, format string, args ...any) {
+	before := len(r.doc.faults)
+	r.NodeErrorf(key, format, args...)
+	if len(r.doc.faults) > before {
+		f := &r.doc.faults[before]
+		text := []rune(f.excerpt)
+		f.excerpt = string(text[:min(f.start+f.width+len(":"), len(text))])
+	}
+}
+
 // LineErrorf records an error at a place in the text, for a file that did not parse.
 func (r Report) LineErrorf(line, column int, format string, args ...any) {
 	r.append(Fault{Message: fmt.Sprintf(format, args...)}, line, column, 1)

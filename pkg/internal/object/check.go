@@ -73,14 +73,7 @@ func (o Object) checkFields(t reflect.Type) diag.Faults {
 	if t == nil {
 		return nil
 	}
-	faults := o.misfits(t)
-	o.eachImage(func(container map[string]any, key string) {
-		// This is what a merge patch leaves when it misspells a container's name.
-		if image := container[key]; key == "image" && (image == nil || image == "") {
-			faults = append(faults, o.errorf("container %q has no image", textAt(container, "name"))...)
-		}
-	})
-	return faults
+	return append(o.misfits(t), o.CheckValues()...)
 }
 
 func (o Object) checkImages() diag.Faults {

@@ -142,6 +142,8 @@ func (a *AWS) Zones(r diag.Report, written []string) []string {
 	return written
 }
 
+func (*AWS) IsSpot(m Machine) bool { return ptr.Deref(m.AWS.Spot, false) }
+
 func (*AWS) ZoneLabel(zone string) string { return zone }
 
 // Resolve returns a machine's settings with the built-in ones and the platform's tags.
@@ -168,8 +170,8 @@ func (a *AWS) CheckMachine(m Machine) {
 		m.at("instanceType").Errorf("%s does not run %s, which is this pool's arch", s.InstanceType, m.Arch)
 	}
 	awsProfile.checkIfSet(m.at("instanceProfile"), s.InstanceProfile)
-	if s.InstanceProfile == "" && m.Fetches {
-		m.at("instanceProfile").Errorf("required: with it, a machine reads its config from the bucket")
+	if s.InstanceProfile == "" && m.Fetches && m.OS != "ubuntu" { // cloud-init cannot read a bucket
+		m.at("instanceProfile").Errorf("required: with it, a machine reads its config from the bucket once that outgrows user data")
 	}
 	if len(s.SecurityGroups) == 0 {
 		m.at("securityGroups").Errorf("required: the provider gives the machines of an existing network no group of its own")
@@ -179,7 +181,7 @@ func (a *AWS) CheckMachine(m Machine) {
 			m.at("securityGroups").Index(i).Errorf("%s is already listed", id)
 		}
 	}
-	price.checkIfSet(m.at("spotMaxPrice"), s.SpotMaxPrice)
+	m.checkSpot(s.Spot != nil, s.SpotMaxPrice)
 	s.RootVolume.check(func(key string) diag.Report { return m.at("rootVolume", key) })
 	if t := s.RootVolume.Type; t == "st1" || t == "sc1" {
 		m.at("rootVolume", "type").Errorf("an instance cannot boot from %s", t)
@@ -194,23 +196,33 @@ func (a *AWS) CheckMachine(m Machine) {
 	awsTags.check(m, s.Tags)
 }
 
+// ebsLimits are by volume type. The least size is Cluster API's own, where that is more.
+var ebsLimits = map[AWSVolumeType]struct {
+	leastGiB, mostGiB               int64
+	leastIOPS, mostIOPS, iopsPerGiB int
+}{
+	"gp3": {8, 65536, 3000, 80000, 500}, "io1": {8, 16384, 100, 64000, 50}, "io2": {8, 65536, 100, 256000, 1000},
+	"gp2": {leastGiB: 8, mostGiB: 16384}, "standard": {leastGiB: 8, mostGiB: 1024},
+	"st1": {leastGiB: 125, mostGiB: 16384}, "sc1": {leastGiB: 125, mostGiB: 16384},
+}
+
 func (v AWSVolume) check(at func(key string) diag.Report) {
-	leastGiB := int64(8) // Cluster API's own
-	if v.Type == "st1" || v.Type == "sc1" {
-		leastGiB = 125
-	}
-	v.Size.checkDisk(at("size"), leastGiB, 65536)
+	limits := ebsLimits[v.Type]
+	v.Size.checkDisk(at("size"), limits.leastGiB, limits.mostGiB)
 	iops, throughput := ptr.Deref(v.IOPS, 0), ptr.Deref(v.Throughput, 0)
-	switch provisioned := v.Type == "io1" || v.Type == "io2"; {
-	case provisioned && iops < 100:
-		at("iops").Errorf("%s needs iops, of at least 100", v.Type)
-	case v.Type == "gp3" && iops != 0 && iops < 3000:
-		at("iops").Errorf("got %d, but gp3 has at least 3000", iops)
-	case !provisioned && v.Type != "gp3" && iops != 0:
+	switch most := min(limits.mostIOPS, max(limits.leastIOPS, limits.iopsPerGiB*int(v.Size.GiB()))); {
+	case iops == 0 && (v.Type == "io1" || v.Type == "io2"):
+		at("iops").Errorf("%s needs iops, of at least %d", v.Type, limits.leastIOPS)
+	case iops == 0:
+	case most == 0:
 		at("iops").Errorf("%s takes no iops; to drop an inherited value, write 0", v.Type)
+	case iops < limits.leastIOPS || iops > most:
+		at("iops").Errorf("got %d, but %s of %s takes %d to %d", iops, v.Size, v.Type, limits.leastIOPS, most)
 	}
-	if throughput != 0 && (v.Type != "gp3" || throughput < 125) {
-		at("throughput").Errorf("only gp3 takes a throughput, of at least 125; to drop an inherited value, write 0")
+	if most := min(max(iops, limits.leastIOPS)/4, 2000); throughput != 0 && v.Type != "gp3" {
+		at("throughput").Errorf("only gp3 takes a throughput; to drop an inherited value, write 0")
+	} else if throughput != 0 && (throughput < 125 || throughput > most) {
+		at("throughput").Errorf("got %d, expected 125 to %d: at most a quarter of iops, and 2000", throughput, most)
 	}
 }
 
@@ -218,6 +230,8 @@ var awsTags = tagRules{added: 5, maxKey: 128, problem: func(key, value string) s
 	switch {
 	case hasPrefixFold(key, "kubernetes.io/cluster/") || hasPrefixFold(key, "sigs.k8s.io/cluster-api-provider-aws/") || strings.EqualFold(key, "MachineName"):
 		return "the provider sets " + key + " itself, and EC2 refuses a tag that comes twice; remove it"
+	case key == "Name":
+		return "the provider sets Name itself, and finds its instances by it; remove it"
 	case hasPrefixFold(key, "aws:"):
 		return "keys that start with aws: are AWS's own"
 	case !awsTagText.pattern().MatchString(key + value):

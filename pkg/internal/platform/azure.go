@@ -107,10 +107,14 @@ func (*Azure) Zones(r diag.Report, written []string) []string {
 	for i, zone := range written {
 		if len(zone) != 1 || zone < "1" || zone > "9" {
 			r.Index(i).Errorf("got %q, expected a zone's number, such as 1", zone)
+		} else if zone > "3" {
+			r.Index(i).Warnf("a region usually has only the zones 1, 2 and 3")
 		}
 	}
 	return written
 }
+
+func (*Azure) IsSpot(m Machine) bool { return ptr.Deref(m.Azure.Spot, false) }
 
 func (a *Azure) ZoneLabel(zone string) string { return a.Location + "-" + zone }
 
@@ -135,6 +139,16 @@ func (a *Azure) Resolve(m Machine) AzureMachine {
 	return s
 }
 
+// SSHKey returns the first key of a type that Azure takes, or "". The node config has them all.
+func (*Azure) SSHKey(keys []string) string {
+	if i := slices.IndexFunc(keys, func(key string) bool {
+		return strings.HasPrefix(key, "ssh-rsa ") || strings.HasPrefix(key, "ssh-ed25519 ")
+	}); i >= 0 {
+		return keys[i]
+	}
+	return ""
+}
+
 // Marketplace returns the image's publisher, offer, SKU and version, or nothing for an id.
 func (m AzureMachine) Marketplace() []string {
 	if strings.HasPrefix(m.Image, "/") {
@@ -153,7 +167,8 @@ func (a *Azure) CheckMachine(m Machine) {
 		m.at("vmSize").Errorf("%s does not run %s, which is this pool's arch", s.VMSize, m.Arch)
 	}
 	azureImage.check(m.at("image"), s.Image)
-	price.checkIfSet(m.at("spotMaxPrice"), s.SpotMaxPrice)
+	m.checkSpot(s.Spot != nil, s.SpotMaxPrice)
+	m.Pool.checkOnAzure(s.Spot != nil)
 	s.RootVolume.Size.checkDisk(m.at("rootVolume", "size"), 30, 2048) // the images' own size, and Cluster API's limit
 	if s.RootVolume.Uncached() {
 		m.at("rootVolume", "type").Errorf("a machine cannot boot from %s", s.RootVolume.Type)
@@ -161,11 +176,25 @@ func (a *Azure) CheckMachine(m Machine) {
 	for i, d := range s.DataDisks {
 		r := m.at("dataDisks").Index(i)
 		d.Size.checkDisk(r.At("size"), 4, 32767)
+		if d.Uncached() && m.Pool.Deployment != "" {
+			r.At("type").Errorf("a disk of %s attaches only to a machine in a zone; give the pool zones", d.Type)
+		}
 		if *d.LUN < 0 || *d.LUN > 63 || slices.ContainsFunc(s.DataDisks[:i], func(other AzureDataDisk) bool { return *other.LUN == *d.LUN }) {
 			r.At("lun").Errorf("got %d, expected a number from 0 to 63 that no other disk has", *d.LUN)
 		}
 	}
 	azureTags.check(m, s.Tags)
+}
+
+const maxAvailabilitySetName = 80
+
+func (p Pool) checkOnAzure(spot bool) {
+	if p.IPv6 {
+		p.Source.Errorf("Cluster API would give these machines no IPv6 address; in a cluster with IPv6, create them yourself, with managedBy: external")
+	}
+	if set := p.Cluster + "_" + p.Deployment + "-as"; p.Deployment != "" && !spot && len(set) > maxAvailabilitySetName {
+		p.Source.At("name").Errorf("with no zones, this pool gets the availability set %s, whose name holds %d characters; shorten the pool's name or the cluster's", set, maxAvailabilitySetName)
+	}
 }
 
 var azureTags = tagRules{added: 4, maxKey: 512, problem: func(key, value string) string {

@@ -56,8 +56,8 @@ func (l *Libvirt) Check(r diag.Report, c Cluster) {
 		}
 		if ip, ok := ipv4(n); !ok {
 			unaddressed++
-		} else if !subnet.Contains(ip) || ip == subnet.Addr().Next() {
-			n.Source.At("address").Errorf("%s is the host's own address, or outside the network's range %s; platform.libvirt.subnet sets that", ip, subnet)
+		} else if !subnet.Contains(ip) || ip.Less(subnet.Addr().Next().Next()) || !subnet.Contains(ip.Next()) {
+			n.Source.At("address").Errorf("%s is the host's own address, at either end of or outside the network's range %s; platform.libvirt.subnet sets that", ip, subnet)
 		}
 	}
 	if room := 1<<(32-subnet.Bits()) - 3; unaddressed > 0 && len(c.Nodes) > room {

@@ -25,8 +25,31 @@ type Machine struct {
 	Settings
 	// Fetches is true if delivery.url is a bucket.
 	Fetches bool
+	// Pool is set for the machines that Cluster API creates.
+	Pool Pool
 	// Layers are this platform's block in each layer, the lowest first.
 	Layers []diag.Report
+}
+
+// Pool is what a cloud's checks see of one, and of its cluster.
+type Pool struct {
+	Source diag.Report
+	// Deployment is the name of its MachineDeployment, if it has no zones and so only one.
+	Cluster, Deployment string
+	IPv6                bool
+}
+
+// checkSpot judges a price, which a layer above may have made idle by turning spot off.
+func (m Machine) checkSpot(spot bool, maxPrice string) {
+	at := m.at("spotMaxPrice")
+	price.checkIfSet(at, maxPrice)
+	switch {
+	case maxPrice == "":
+	case strings.Trim(maxPrice, "0.") == "":
+		at.Errorf("no machine is to be had for nothing; leave this out to pay up to the usual price")
+	case !spot && !m.at("spot").Written():
+		at.Warnf("nothing reads this until spot is true")
+	}
 }
 
 // at returns the layer that has the last word on a key, or else the machine's own.

@@ -46,6 +46,8 @@ type Cloud interface {
 	Platform
 	// Zones checks a pool's zones, and returns those that its machines go in. There may be none.
 	Zones(r diag.Report, written []string) []string
+	// IsSpot reports whether the cloud may take the machine away.
+	IsSpot(m Machine) bool
 	// ZoneLabel returns what a node in a zone has as its topology.kubernetes.io/zone.
 	ZoneLabel(zone string) string
 	// KubeletFlags returns those that a node gets from the metadata service. Each ${NAME} is a key of Traits.Metadata.

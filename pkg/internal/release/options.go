@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/renderer/renderer/manifests"
 	"github.com/renderer/renderer/pkg/internal/diag"
@@ -144,6 +143,8 @@ func (o Options) CheckFlag(arg string) []error {
 	switch {
 	case err != nil:
 		return []error{err}
+	case name == "--help" || name == "--version" && !strings.HasPrefix(value, "v"):
+		return []error{fmt.Errorf("with %s, %s prints that and ends", name, o.program)}
 	case !hasValue && needsValue(row.valueType):
 		return []error{fmt.Errorf("%s needs a value, or it takes the next flag for one; write %[1]s=VALUE", name)}
 	case !hasValue:
@@ -154,6 +155,9 @@ func (o Options) CheckFlag(arg string) []error {
 		errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
 	}
 	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
+		if expected := misfitItem(name, item); expected != "" && o.program != "etcd" {
+			errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
+		}
 		switch name {
 		case "--feature-gates":
 			errs = append(errs, o.checkGatePair(item))
@@ -172,37 +176,4 @@ func (o Options) checkGatePair(pair string) error {
 		return fmt.Errorf("write the feature gate %s as %[1]s=true or %[1]s=false", gate)
 	}
 	return o.CheckGate(strings.TrimSpace(gate), on)
-}
-
-// needsValue goes by pflag's names of types. Any other is a word from the flag's own description, and tells nothing.
-func needsValue(valueType string) bool {
-	return slices.ContainsFunc([]string{"string", "int", "uint", "float", "duration", "Level", "map", "colon", "quantity", "ip"}, func(prefix string) bool {
-		return strings.HasPrefix(valueType, prefix)
-	})
-}
-
-// misfit returns what a flag of this type expects, if value is not that.
-func misfit(valueType, value string) (expected string) {
-	var err error
-	switch valueType {
-	case "bool":
-		_, err = strconv.ParseBool(value)
-		expected = "true or false"
-	case "int", "int32", "int64", "Level":
-		_, err = strconv.ParseInt(value, 0, 64)
-		expected = "a whole number"
-	case "uint", "uint32", "uint64":
-		_, err = strconv.ParseUint(value, 0, 64)
-		expected = "a whole number that is not negative"
-	case "float", "float32":
-		_, err = strconv.ParseFloat(value, 64)
-		expected = "a number"
-	case "duration":
-		_, err = time.ParseDuration(value)
-		expected = "a duration with its unit, such as 30s or 1h"
-	}
-	if err == nil {
-		return ""
-	}
-	return expected
 }

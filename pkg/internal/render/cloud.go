@@ -5,10 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/machine"
 	"github.com/renderer/renderer/pkg/internal/object"
 	"github.com/renderer/renderer/pkg/internal/platform"
@@ -67,26 +64,4 @@ func withCloudTag(objects []object.Object, c *cluster.Cluster) []object.Object {
 		}
 	}
 	return objects
-}
-
-const uninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
-
-// checkTolerations finds a DaemonSet that has to run before the controller manager has initialized a node, and would not.
-func checkTolerations(objects []object.Object, c *cluster.Cluster) diag.Faults {
-	var faults diag.Faults
-	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "cloud-controller-manager", "cloud-node-manager"} {
-		i := indexOf(objects, daemonSet(name))
-		if i < 0 || c.Config.Platform.Cloud() == nil {
-			continue
-		}
-		_, pod, err := decodePod(objects[i])
-		tolerates := slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-			return (t.Key == "" || t.Key == uninitialized) && (t.Operator == corev1.TolerationOpExists || t.Value == "true") &&
-				(t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
-		})
-		if err == nil && !tolerates {
-			faults = append(faults, objects[i].Origin.Errorf("%s must tolerate %s, or it waits for itself to take that taint off", daemonSet(name), uninitialized)...)
-		}
-	}
-	return faults
 }

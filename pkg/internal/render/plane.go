@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +47,10 @@ var programs = []program{
 	},
 }
 
+func (p program) source(cfg *config.Config) diag.Report {
+	return cfg.Source.At(strings.Split(p.key, ".")...)
+}
+
 func daemonSet(name string) object.ID {
 	return object.ID{Group: "apps", Kind: "DaemonSet", Namespace: systemNamespace, Name: name}
 }
@@ -84,7 +90,10 @@ func addExtraArgs(objects []object.Object, cfg *config.Config) (pods, error) {
 		if len(extra) == 0 {
 			continue
 		}
-		main := staticpod.Main(p.name, &pod.Spec) // pod shares its containers with typed
+		main := staticpod.Main(p.name, &pod.Spec)                                                               // pod shares its containers with typed
+		if slices.ContainsFunc(extra, func(f config.Flag) bool { return f.Name() == "authorization-config" }) { // which takes its place
+			main.Command = slices.DeleteFunc(main.Command, func(arg string) bool { return strings.HasPrefix(arg, "--authorization-mode=") })
+		}
 		main.Command = config.Override(main.Command, extra)
 		if objects[i], err = object.From(typed); err != nil {
 			return nil, err
@@ -108,7 +117,7 @@ func takePods(objects []object.Object, before pods, cfg *config.Config) ([]objec
 			return nil, nil, err
 		}
 		for _, problem := range p.problems(before[p.name].Spec, pod.Spec, cfg) {
-			faults = append(faults, objects[i].Origin.Errorf("%s: %s", p.id, problem)...)
+			faults = append(faults, cmp.Or(objects[i].Origin, p.source(cfg).Position()).Errorf("%s: %s", p.id, problem)...)
 		}
 		after[p.name] = pod
 		if p.name == staticpod.Etcd || cfg.ControlPlane.Hosting == config.Static {

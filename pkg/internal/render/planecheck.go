@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (p program) problems(before, after corev1.PodSpec, cfg *config.Config) []st
 	if is == nil {
 		return []string{"the container " + p.name + " is gone"}
 	}
-	problems := p.flagProblems(flagValues(was), flagValues(is))
+	problems := slices.Concat(p.flagProblems(flagValues(was), flagValues(is)), conflicts(flagValues(is)), strayWords(was, is))
 	for _, arg := range staticpod.CommandLine(is) {
 		if !strings.HasPrefix(arg, "--") || strings.Contains(arg, "$(") || slices.Contains(staticpod.CommandLine(was), arg) {
 			continue
@@ -78,11 +79,58 @@ func (p program) flagProblems(was, is map[string][]string) []string {
 			problems = append(problems, "--"+name+" cannot be changed here: "+reason)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(is)) {
+		if reason, fixed := p.fixed[name]; fixed && was[name] == nil {
+			problems = append(problems, "--"+name+" cannot be set here: "+reason)
+		}
+	}
+	if bound := is["bind-address"]; len(bound) > 0 && !slices.Contains(config.ProbedAddresses, bound[len(bound)-1]) && !slices.Equal(bound, was["bind-address"]) {
+		problems = append(problems, "the probes would get no answer; --bind-address needs one of "+strings.Join(config.ProbedAddresses, ", "))
+	}
 	if len(lost) > maxNamedFlags {
 		lost = append(lost[:maxNamedFlags], "and more")
 	}
 	if len(lost) > 0 {
 		problems = append(problems, "an overlay drops "+strings.Join(lost, ", ")+"; a merge patch replaces a list whole, so set flags in "+p.key)
+	}
+	return problems
+}
+
+// strayWords finds what the program would not take for a flag or a flag's value.
+func strayWords(was, is *corev1.Container) []string {
+	line := staticpod.CommandLine(is)
+	if len(is.Command) > 0 && strings.HasPrefix(line[0], "-") {
+		return []string{"the command has lost its first word, " + was.Command[0]}
+	}
+	for i := 1; i < len(line) && line[0] == was.Command[0]; i++ {
+		if !strings.HasPrefix(line[i], "-") && (!strings.HasPrefix(line[i-1], "-") || strings.Contains(line[i-1], "=")) {
+			return []string{fmt.Sprintf("word %d of the command is not a flag; write each as --name=value", i)}
+		}
+	}
+	return nil
+}
+
+// conflicts finds flags with which a program does not start, though each is right by itself.
+func conflicts(flags map[string][]string) []string {
+	var problems []string
+	items := func(name string) []string { return strings.Split(strings.Join(flags[name], ","), ",") }
+	for _, plugin := range items("disable-admission-plugins") {
+		if plugin != "" && slices.Contains(items("enable-admission-plugins"), plugin) {
+			problems = append(problems, "the admission plugin "+plugin+" is both enabled and disabled; set --enable-admission-plugins too")
+		}
+	}
+	for _, pair := range [][2]string{{"oidc-issuer-url", "oidc-client-id"}, {"oidc-client-id", "oidc-issuer-url"}} {
+		if flags[pair[0]] != nil && flags[pair[1]] == nil {
+			problems = append(problems, "--"+pair[0]+" needs --"+pair[1]+"; controlPlane.apiServer.oidc sets both")
+		}
+	}
+	for _, pair := range [][2]string{{"authorization-config", "authorization-mode"}, {"authentication-config", "oidc-issuer-url"}} {
+		if flags[pair[0]] != nil && flags[pair[1]] != nil {
+			problems = append(problems, "--"+pair[0]+" cannot be used beside --"+pair[1])
+		}
+	}
+	if slices.Contains(items("authorization-mode"), "Webhook") && flags["authorization-webhook-config-file"] == nil {
+		problems = append(problems, "the authorization mode Webhook needs --authorization-webhook-config-file")
 	}
 	return problems
 }

@@ -21,7 +21,8 @@ import (
 type poolValues struct {
 	cluster.Record
 	platform.Site
-	Namespace, Account, Kind, SSHKey string
+	Namespace, Account, Kind string
+	SSHKeys                  []string
 
 	// These are set for a pool's own objects.
 	Pool       cluster.Machine
@@ -34,8 +35,8 @@ func newPoolValues(c *cluster.Cluster, pool cluster.Machine) poolValues {
 		Record: c.Record, Site: c.Config.Platform.Site, Pool: pool,
 		Namespace: cluster.PoolNamespace, Account: cluster.PoolAccount, Kind: c.Config.Platform.Traits().Kind,
 	}
-	if len(c.Config.SSHKeys) > 0 {
-		v.SSHKey = string(c.Config.SSHKeys[0])
+	for _, key := range c.Config.SSHKeys {
+		v.SSHKeys = append(v.SSHKeys, string(key))
 	}
 	return v
 }
@@ -124,6 +125,13 @@ func (p *Plan) buildPool(pool cluster.Machine) ([]object.Object, error) {
 		}
 	}
 	needed := slices.Clone(objects)
+	if p.cluster.Config.Platform.Cloud().IsSpot(v.Machine()) {
+		check, err := objectsFrom("pools/healthcheck.yaml", v)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, check...)
+	}
 	for i, in := range p.inputs.pools[pool.Name] {
 		var err error
 		if objects, err = overlay.Apply(objects, in.Folder); err != nil {

@@ -61,7 +61,7 @@ func amendUnit(unit *machine.Unit, with config.Unit) {
 func (p *Plan) checkMachines() error {
 	t := &tree{Plan: p, keys: secrets.Placeholders(p.Leaves())}
 	for _, m := range p.cluster.Machines {
-		if len(m.Settings.Files)+len(m.Settings.Units)+len(m.Settings.Kubelet.ExtraArgs) == 0 {
+		if len(m.Settings.Files)+len(m.Settings.Units)+len(m.Settings.Kubelet.ExtraArgs) == 0 && (m.Pool != "" || !p.flagsChanged()) {
 			continue
 		}
 		model, err := t.builtinMachine(m)
@@ -75,9 +75,12 @@ func (p *Plan) checkMachines() error {
 		kubelet := *model.Unit("kubelet.service")
 		addUserSettings(model, m.Settings)
 		checkNesting(m.Settings.Files, model)
-		p.checkMounted(m)
+		p.checkNamedFiles(m, model)
 		for _, u := range m.Settings.Units {
 			unit := model.Unit(u.Name)
+			if unit.Masked && m.Master && u.Name == machine.System(m.Settings.OS).RunnerUnit {
+				u.Source.At("mask").Errorf("a master runs the renderer's image with %s", u.Name)
+			}
 			if u.Source.Add(unit.Check()); unit.Enabled == nil && strings.Contains(unit.Contents, "[Install]") {
 				u.Source.Warnf("%s has an [Install] section but will not start; set enabled to true or false", u.Name)
 			}
@@ -131,28 +134,13 @@ func checkStaticPod(f config.File) {
 	for _, fault := range faults {
 		r.Errorf("line %d of this static pod: %s", fault.Line, fault.Message)
 	}
+	if err == nil {
+		for _, fault := range objects[0].CheckValues() {
+			r.Errorf("%s", fault.Message)
+		}
+	}
 	for _, reference := range staticpod.APIReferences(&pod.Spec) {
 		r.Errorf("a static pod cannot refer to an API object, and this one needs %s; use a host file", reference)
-	}
-}
-
-// checkMounted finds the user's files that a flag of the control plane names, but that its pod cannot see.
-func (p *Plan) checkMounted(m cluster.Machine) {
-	for _, program := range programs {
-		pod, built := p.pods[program.name]
-		if !built || !m.Master {
-			continue
-		}
-		main := staticpod.Main(program.name, &pod.Spec)
-		for _, f := range m.Settings.Files {
-			named := slices.ContainsFunc(staticpod.CommandLine(main), func(arg string) bool { return strings.HasSuffix(arg, "="+f.Path) })
-			mounted := slices.ContainsFunc(main.VolumeMounts, func(v corev1.VolumeMount) bool {
-				return strings.HasPrefix(f.Path+"/", strings.TrimSuffix(v.MountPath, "/")+"/")
-			})
-			if named && !mounted {
-				f.Source.At("path").Errorf("a flag of %s names this file, but its pod does not mount it; put it in %s/%[1]s/, or mount it with an overlay", program.name, host.Keys)
-			}
-		}
 	}
 }
 

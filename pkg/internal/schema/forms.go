@@ -24,7 +24,7 @@ var patterns = map[reflect.Type]string{
 	reflect.TypeFor[config.Address]():     `[0-9a-fA-F:.]+(/[0-9]{1,3})?`,
 	reflect.TypeFor[config.IP]():          `[0-9a-fA-F:.]+`,
 	reflect.TypeFor[config.Flag]():        `--[\w.-]+(=[\s\S]*)?`,
-	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:[A-Za-z]+`,
+	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:([pP][rR][eE][fF][eE][rR])?[nN][oO]([sS][cC][hH][eE][dD][uU][lL][eE]|[eE][xX][eE][cC][uU][tT][eE])`,
 	reflect.TypeFor[config.Duration]():    `([0-9.]+(h|m|s|ms))+`,
 	reflect.TypeFor[config.BaseURL]():     `[hH][tT][tT][pP][sS]?://[^@?#]+`,
 	reflect.TypeFor[config.DeliveryURL](): `([hH][tT][tT][pP][sS]|s3)://[^@?#]+`,
@@ -91,10 +91,10 @@ func narrow(parent reflect.Type, key string, n *node) {
 			{Not: matching(`([^/]+\.)?(kubernetes|k8s)\.io/.*`)}, matching(`([^/]+\.)?(node|kubelet)\.kubernetes\.io/.*`), {Enum: texts(kubeletapis.KubeletLabels()...)},
 		}}
 	case key == "tags" && cloud == "AWS":
-		n.Keys = &node{Not: matching(`(kubernetes\.io/cluster/|sigs\.k8s\.io/cluster-api-provider-aws/|aws:).*|MachineName`)}
+		n.Keys = &node{Not: matching(`(kubernetes\.io/cluster/|sigs\.k8s\.io/cluster-api-provider-aws/|aws:).*|(Machine)?Name`)}
 	case key == "tags" && cloud == "Azure":
 		n.Keys = matching(`[^<>%&\\?/]{1,512}`)
 	case parent == reflect.TypeFor[config.Proxy]() && key != "noProxy":
-		n.Ref, n.AnyOf = "", valueOf(matching(`https?://([\s\S]*@)?(\[[0-9a-fA-F:]+\]|[^:/@]+)(:[0-9]{1,5})?/?\s*`)).AnyOf
+		n.Ref, n.AnyOf = "", valueOf(matching(`[hH][tT][tT][pP][sS]?://([\s\S]*@)?(\[[0-9a-fA-F:]+\]|[^:/@]+)(:[0-9]{1,5})?/?\s*`)).AnyOf
 	}
 }
