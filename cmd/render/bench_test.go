@@ -9,39 +9,81 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
-// BenchmarkFirstRender times the whole process, keys and syncs included. RENDER_BENCH_CONFIG names another config.
-func BenchmarkFirstRender(b *testing.B) {
-	config := configs[0]
-	if other := os.Getenv("RENDER_BENCH_CONFIG"); other != "" {
-		config = other
+// BenchmarkScale times whole first renders, keys and syncs included, of a large cluster and of a tenth of it.
+func BenchmarkScale(b *testing.B) {
+	binary := build(b)
+	for _, shape := range []struct {
+		name   string
+		size   int
+		config func(size int, overlays string) string
+	}{{"nodes", 5000, manyNodes}, {"pools", 500, manyPools}} {
+		for name, overlays := range map[string]string{"plain": "[]", "overlays": "[" + shape.name + "]"} {
+			b.Run(shape.name+"-"+name, func(b *testing.B) {
+				tenth, whole := withOverlays(b, shape.config(shape.size/10, overlays)), withOverlays(b, shape.config(shape.size, overlays))
+				var small, large time.Duration
+				var peak float64
+				for b.Loop() {
+					took, _ := timeRender(b, binary, tenth)
+					small += took
+					took, memory := timeRender(b, binary, whole)
+					large, peak = large+took, max(peak, memory)
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(large.Seconds()/float64(b.N), "s")
+				b.ReportMetric(peak, "peak-MiB")
+				b.ReportMetric(large.Seconds()/small.Seconds(), "times-a-tenth")
+			})
+		}
 	}
-	benchmarkRender(b, config)
 }
 
-func BenchmarkPools(b *testing.B) {
-	example, err := os.ReadFile("../../examples/aws/cluster.yaml")
+func timeRender(b *testing.B, binary, config string) (time.Duration, float64) {
+	command := exec.Command(binary, "--config", config, "--out", filepath.Join(b.TempDir(), "out"))
+	syscall.Sync() // what an earlier run left to write is not this one's work
+	started := time.Now()
+	mustRun(b, command)
+	return time.Since(started), peakMiB(command)
+}
+
+func exampleUpToPools(name string) string {
+	example, err := os.ReadFile("../../examples/" + name + "/cluster.yaml")
 	if err != nil {
-		b.Fatal(err)
+		panic(err)
 	}
 	text, _, _ := strings.Cut(string(example), "pools:")
-	text += "network: {podCIDR: 10.128.0.0/12}\npools:\n"
-	for i := range 500 {
-		text += fmt.Sprintf("  - {name: pool-%d, replicas: 5}\n", i)
-	}
-	benchmarkRender(b, written(b, text))
+	return text
 }
 
-func benchmarkRender(b *testing.B, config string) {
-	binary := build(b)
-	var peak float64
-	for b.Loop() {
-		command := exec.Command(binary, "--config", config, "--out", filepath.Join(b.TempDir(), "out"))
-		mustRun(b, command)
-		peak = max(peak, peakMiB(command))
+func manyNodes(size int, overlays string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%soverlays: %s\nnetwork: {podCIDR: 10.128.0.0/10}\npools:\n  - name: workers\n    nodes:\n", exampleUpToPools("metal"), overlays)
+	for i := range size {
+		fmt.Fprintf(&text, "      - {name: w%d, address: 10.1.%d.%d}\n", i, i/250, 1+i%250)
 	}
-	b.ReportMetric(peak, "peak-MiB")
+	return text.String()
+}
+
+func manyPools(size int, overlays string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%snetwork: {podCIDR: 10.128.0.0/12}\npools:\n", exampleUpToPools("aws"))
+	for i := range size {
+		fmt.Fprintf(&text, "  - {name: pool-%d, replicas: 5, overlays: %s}\n", i, overlays)
+	}
+	return text.String()
+}
+
+// withOverlays writes a config, beside an overlay for manifests/ and one for a pool.
+func withOverlays(b *testing.B, text string) string {
+	config := written(b, text)
+	for name, example := range map[string]string{"nodes": "dual-stack/overlays/dns", "pools": "aws/overlays/drain"} {
+		if err := os.CopyFS(filepath.Join(filepath.Dir(config), name), os.DirFS("../../examples/"+example)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return config
 }
 
 func build(b *testing.B) string {

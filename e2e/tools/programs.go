@@ -40,11 +40,16 @@ func (r Release) Program(t testing.TB, name string) string {
 	case r.fromSource:
 		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
 	}
-	return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) {
+	return filepath.Join(Conda(t, "kubernetes-"+r.Kubernetes, "kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes), name)
+}
+
+// Conda installs packages from conda-forge under a name in the cache, and returns the folder of their programs.
+func Conda(t testing.TB, name string, packages ...string) string {
+	t.Helper()
+	return filepath.Join(Cached(t, name, func(dir string) {
 		Check(t, os.Remove(dir)) // micromamba wants to create it
-		sandbox.Run(t, "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
-			"kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes)
-	}), "bin", name)
+		sandbox.Run(t, "micromamba", append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge"}, packages...)...)
+	}), "bin")
 }
 
 // Build is what a program needs beyond a plain static build.

@@ -55,6 +55,7 @@ func TestOneLineGivesAShortDiff(t *testing.T) {
 				t.Errorf("too long, or it repeats itself:\n%s", diff)
 			}
 		}
+		p.write("cluster.yaml", base+"network: {kubeProxy: nftables}")
 		wantIn(t, p.diff(1, append(flags, "--format", "markdown")...), "- **Pools that roll:** none\n", "```diff\n--- a/")
 		if got := changed(before, p.files("out")); len(got) > 0 {
 			t.Errorf("a diff wrote %v", got)

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -23,6 +25,9 @@ const Staging = ".render-staging"
 // concurrent syncs with one commit, so this is far above the number of cores.
 const syncers = 32
 
+// batchSize keeps the open files well below the usual limits.
+const batchSize = 96
+
 // Stage writes files to the staging area, where they take up their disk space but
 // change nothing yet. folderMode is for the folders that they lie in.
 func (f *Folder) Stage(files asset.Set, folderMode fs.FileMode) error {
@@ -37,35 +42,110 @@ func (f *Folder) Stage(files asset.Set, folderMode fs.FileMode) error {
 		return err
 	}
 	var group errgroup.Group
-	group.SetLimit(syncers)
-	for _, name := range paths {
-		group.Go(func() error {
-			if err := writeSynced(f.Root, path.Join(Staging, name), files[name].Data, files[name].Mode()); err != nil {
-				return f.failed("writing", name, err)
-			}
-			return nil
-		})
+	group.SetLimit(2) // one batch is written while the one before is synced
+	for batch := range slices.Chunk(paths, batchSize) {
+		group.Go(func() error { return f.stageBatch(batch, files) })
 	}
 	return group.Wait()
 }
 
-// Publish moves staged files into place, each in one rename.
+// stageBatch writes all the files before it syncs any. They share blocks of inodes and folders, which are then written once.
+func (f *Folder) stageBatch(paths []string, files asset.Set) (err error) {
+	var written []*os.File
+	parent := lastFolder{in: f.Root}
+	defer parent.close()
+	for _, name := range paths {
+		file, writeErr := parent.write(path.Join(Staging, name), files[name])
+		if writeErr != nil {
+			err = f.failed("writing", name, writeErr)
+			break
+		}
+		written = append(written, file)
+	}
+	var group errgroup.Group
+	group.SetLimit(syncers)
+	for i, file := range written {
+		group.Go(func() error {
+			if err := errors.Join(file.Sync(), file.Close()); err != nil {
+				return f.failed("writing", paths[i], err)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(err, group.Wait())
+}
+
+// lastFolder keeps the folder of the last file open, since an os.Root walks a whole path at each call.
+type lastFolder struct {
+	in, open *os.Root
+	name     string
+}
+
+func (l *lastFolder) write(name string, contents asset.File) (file *os.File, err error) {
+	if l.name != path.Dir(name) {
+		l.close()
+		if l.open, err = l.in.OpenRoot(path.Dir(name)); err != nil {
+			return nil, err
+		}
+		l.name = path.Dir(name)
+	}
+	// With O_NONBLOCK, which a plain file ignores, Go does not try to poll it.
+	if file, err = l.open.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, 0o600); err != nil {
+		return nil, err
+	}
+	_, err = file.Write(contents.Data)
+	if err = errors.Join(err, file.Chmod(contents.Mode())); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	startWriteback(file)
+	return file, nil
+}
+
+func (l *lastFolder) close() {
+	if l.open != nil {
+		_ = l.open.Close() // it was only read
+	}
+	l.open, l.name = nil, ""
+}
+
+// Publish moves staged files into place, each in one rename. A top folder that is not
+// there yet appears in one rename, with all that is staged in it.
 func (f *Folder) Publish(paths []string, folderMode fs.FileMode) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	if err := f.MakeFolders(Parents(paths), folderMode); err != nil {
+	var single, newFolders, inNewFolders []string
+	for _, name := range paths {
+		top, _, nested := strings.Cut(name, "/")
+		if nested && !slices.Contains(newFolders, top) && !f.has(top) {
+			newFolders = append(newFolders, top)
+		}
+		if slices.Contains(newFolders, top) {
+			inNewFolders = append(inNewFolders, name)
+		} else {
+			single = append(single, name)
+		}
+	}
+	if err := f.syncFolders(below(Staging, Parents(inNewFolders))); err != nil {
 		return err
 	}
-	for _, name := range paths {
+	if err := f.MakeFolders(Parents(single), folderMode); err != nil {
+		return err
+	}
+	for _, name := range append(newFolders, single...) {
 		if err := f.Rename(path.Join(Staging, name), name); err != nil {
 			return f.failed("writing", name, err)
 		}
 	}
-	return f.syncFolders(append(Parents(paths), "."))
+	return f.syncFolders(append(Parents(single), "."))
 }
 
-// PublishFolder moves a staged folder into place in one rename. staged lists the files in it.
+func (f *Folder) has(name string) bool {
+	_, err := f.Lstat(name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// PublishFolder moves a staged folder into place in one rename, or fails. staged lists the files in it.
 func (f *Folder) PublishFolder(name string, staged []string) error {
 	if err := f.syncFolders(below(Staging, Parents(staged))); err != nil {
 		return err
@@ -96,7 +176,7 @@ func (f *Folder) Delete(paths []string) error {
 
 // Discard drops whatever is staged, by this run or by one that was killed.
 func (f *Folder) Discard() error {
-	if _, err := f.Lstat(Staging); errors.Is(err, fs.ErrNotExist) {
+	if !f.has(Staging) {
 		return nil
 	}
 	if err := f.RemoveAll(Staging); err != nil {
@@ -140,14 +220,6 @@ func (f *Folder) failed(doing, name string, err error) error {
 		err = errno
 	}
 	return fmt.Errorf("%s %s: %w", doing, path.Join(f.Name(), name), err)
-}
-
-func writeSynced(root *os.Root, name string, data []byte, mode fs.FileMode) error {
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return fill(file, data, mode)
 }
 
 // Parents returns every folder above the paths, each after its own parent.

@@ -8,25 +8,91 @@ import (
 	"io/fs"
 	"reflect"
 	"strings"
+	"sync"
 
+	ignerrors "github.com/coreos/ignition/v2/config/shared/errors"
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/ignition/v2/config/validate"
+	vpath "github.com/coreos/vcontext/path"
+	"github.com/coreos/vcontext/report"
 	"github.com/vincent-petithory/dataurl"
 	"k8s.io/utils/ptr"
 )
 
 // Ignition returns the machine as a config of spec 3.4.0, the newest that every
 // supported OS release reads. What Ignition would even warn of is an error.
-func (m *Machine) Ignition() ([]byte, error) { return encodeIgnition(m.ignition()) }
+func (m *Machine) Ignition() ([]byte, error) {
+	cfg := m.ignition()
+	if err := firstEntry(judge(cfg)); err != nil {
+		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
+	}
+	return encodeIgnition(cfg)
+}
 
 func encodeIgnition(cfg types.Config) ([]byte, error) {
-	if report := validate.ValidateWithContext(cfg, nil); len(report.Entries) > 0 {
-		entry := report.Entries[0]
-		return nil, fmt.Errorf("not a valid Ignition config: %s at %s", entry.Message, entry.Context)
-	}
 	text, err := json.Marshal(cfg)
 	return append(text, '\n'), err
+}
+
+// judge calls Ignition's checks on the parts that a Machine has. Its validator finds them by reflection,
+// which takes longer than all else in making a machine; a test holds the two to the same verdict.
+func judge(cfg types.Config) report.Report {
+	at := vpath.New("json")
+	r := cfg.Validate(at)
+	r.Merge(cfg.Storage.Validate(at))
+	r.Merge(cfg.Systemd.Validate(at))
+	seen := map[string]bool{}
+	once := func(key string) vpath.ContextPath {
+		if seen[key] {
+			r.AddOnError(at.Append(key), ignerrors.ErrDuplicate)
+		}
+		seen[key] = true
+		return at.Append(key)
+	}
+	for _, f := range cfg.Storage.Directories {
+		r.Merge(f.Validate(once(f.Path)))
+	}
+	for _, f := range cfg.Storage.Files {
+		r.Merge(f.Validate(once(f.Path)))
+	}
+	for _, u := range cfg.Systemd.Units {
+		r.Merge(judgeUnit(u, once(u.Name)))
+		for _, d := range u.Dropins {
+			once(u.Name + ".d/" + d.Name)
+		}
+	}
+	for _, user := range cfg.Passwd.Users {
+		for _, key := range user.SSHAuthorizedKeys {
+			once(user.Name + " " + string(key))
+		}
+	}
+	return r
+}
+
+// acceptedUnits spares parsing those that most machines share.
+var acceptedUnits sync.Map
+
+func judgeUnit(u types.Unit, at vpath.ContextPath) (r report.Report) {
+	key, _ := json.Marshal(u) // text and booleans always marshal
+	if _, accepted := acceptedUnits.Load(string(key)); accepted {
+		return r
+	}
+	r = u.Validate(at)
+	for _, d := range u.Dropins {
+		r.Merge(d.Validate(at.Append(d.Name)))
+	}
+	if len(r.Entries) == 0 {
+		acceptedUnits.Store(string(key), true)
+	}
+	return r
+}
+
+func firstEntry(r report.Report) error {
+	if len(r.Entries) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s at %s", r.Entries[0].Message, r.Entries[0].Context)
 }
 
 // fromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
@@ -117,6 +183,9 @@ func (p Pointer) ignition() ([]byte, error) {
 	if cfg.Ignition.Config.Replace.Source = &p.URL; p.Token != "" {
 		cfg.Ignition.Config.Replace.HTTPHeaders = types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}
 		cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
+	}
+	if err := firstEntry(validate.ValidateWithContext(cfg, nil)); err != nil {
+		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
 	}
 	return encodeIgnition(cfg)
 }

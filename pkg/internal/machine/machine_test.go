@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/validate"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/vincent-petithory/dataurl"
@@ -80,6 +81,37 @@ func TestBothEmittersGiveTheSameFiles(t *testing.T) {
 			check(err)
 			if diff := cmp.Diff(m, decoded, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatal(diff)
+			}
+		}
+	}
+}
+
+func TestOurVerdictIsTheValidators(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for i, spoil := range []func(m *Machine){
+		func(m *Machine) { m.Files = append(m.Files, m.Files[0]) },
+		func(m *Machine) { m.Files[0].Path = "etc/a" },
+		func(m *Machine) { m.Files[0].Mode = 0o4755 },
+		func(m *Machine) { m.Files[0].Path = m.Folders[0].Path },
+		func(m *Machine) { m.Folders[0].Path = "var" },
+		func(m *Machine) { m.Units = append(m.Units, m.Units[0]) },
+		func(m *Machine) { m.Units[0].Name = "a" },
+		func(m *Machine) { m.Units[0].Contents = "[Unit" },
+		func(m *Machine) { m.Units[0] = Unit{Name: "a.service", Contents: "[Unit]\n", Enabled: new(true)} },
+		func(m *Machine) { m.Units[0] = Unit{Name: "a@b.service", Contents: "[Unit]\n"} },
+		func(m *Machine) { m.Units[0].Dropins = []Dropin{{"a", ""}} },
+		func(m *Machine) { m.Units[0].Dropins = []Dropin{{"a.conf", ""}, {"a.conf", ""}} },
+		func(m *Machine) {
+			m.Units[0].Contents, m.Files[0].Path = "[Install]\nWantedBy=a\n", UnitFolder+"/"+m.Units[0].Name
+		},
+		func(m *Machine) { m.Users = []User{{"core", []string{"a", "a"}}} },
+		func(*Machine) {},
+	} {
+		for range 5 {
+			m := randomMachine(random)
+			spoil(m)
+			if ours, theirs := judge(m.ignition()), validate.ValidateWithContext(m.ignition(), nil); (len(ours.Entries) == 0) != (len(theirs.Entries) == 0) {
+				t.Errorf("%d: we say %q, and the validator %q", i, ours, theirs)
 			}
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 )
@@ -93,7 +92,7 @@ func (o Object) Decode(into runtime.Object) error {
 	}
 	text, err := json.Marshal(o.content)
 	if err == nil {
-		err = kjson.UnmarshalCaseSensitivePreserveInts(text, into)
+		err = json.Unmarshal(text, into) // misfits has held the keys to their letter case
 	}
 	if err != nil {
 		return o.errorf("%v", err)

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/durable"
@@ -156,14 +158,17 @@ func (d *Dir) discard() error {
 }
 
 func (d *Dir) stage(changed bool, changes Changes, files asset.Set, next journal) error {
+	var group errgroup.Group
 	if d.secrets != nil {
-		if err := d.secrets.Stage(d.secretsFolder); err != nil {
-			return err
-		}
+		group.Go(func() error { return d.secrets.Stage(d.secretsFolder) })
 	}
-	if !changed {
-		return nil
+	if changed {
+		group.Go(func() error { return d.stageTree(changes, files, next) })
 	}
+	return group.Wait()
+}
+
+func (d *Dir) stageTree(changes Changes, files asset.Set, next journal) error {
 	both := next
 	both.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.earlier.Files, next.Files))))
 	staged := asset.Set{journalFile: both.file(), nextJournal: next.file(), asset.Checksums: files[asset.Checksums]}

@@ -3,10 +3,8 @@ package render
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/renderer/renderer/pkg/internal/asset"
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -16,20 +14,15 @@ import (
 
 // addMachines adds a node config for each named node and each pool.
 func (t *tree) addMachines() error {
-	results := make([]asset.Set, len(t.cluster.Machines))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, m := range t.cluster.Machines {
-		group.Go(func() (err error) {
-			if results[i], err = t.machineFiles(m); err != nil {
-				return fmt.Errorf("the node config of %s: %w", m.Name, err)
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
+	results, err := inParallel(t.cluster.Machines, func(m cluster.Machine) (asset.Set, error) {
+		files, err := t.machineFiles(m)
+		if err != nil {
+			return nil, fmt.Errorf("the node config of %s: %w", m.Name, err)
+		}
+		return files, nil
+	})
 	for _, files := range results {
-		t.files.Add(".", files)
+		maps.Copy(t.files, files)
 	}
 	return err
 }

@@ -117,17 +117,12 @@ func builtinObjects(c *cluster.Cluster) ([]object.Object, error) {
 }
 
 func objectsIn[Data any](data Data, folders ...string) ([]object.Object, error) {
-	var objects []object.Object
+	var names []string
 	for _, folder := range folders {
-		for _, name := range tmpl.In(folder) {
-			parsed, err := objectsFrom(name, data)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, parsed...)
-		}
+		names = append(names, tmpl.In(folder)...)
 	}
-	return objects, nil
+	parsed, err := inParallel(names, func(name string) ([]object.Object, error) { return objectsFrom(name, data) })
+	return slices.Concat(parsed...), err
 }
 
 // objectsFrom runs a template. What goes wrong in it is never the user's fault, so

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -68,10 +69,21 @@ func (n *node) add(folder string) func(asset.Set, error) {
 	}
 }
 
-func (n *node) settings(template string, user config.Settings) config.Settings {
-	settings, err := settingsFrom(template, n, user)
+// settingsFile lays settings over those of a template. Most machines come to the same file, which is encoded once.
+func (n *node) settingsFile(template string, encode func(config.Settings) ([]byte, error), layers ...config.Settings) string {
+	builtin := n.text(template)
+	above, err := json.Marshal(layers)
 	n.fail(err)
-	return settings
+	file, _ := n.tree.settingsFiles.LoadOrStore(builtin+string(above), sync.OnceValues(func() ([]byte, error) {
+		settings, err := layeredSettings([]byte(builtin), layers...)
+		if err != nil {
+			return nil, err
+		}
+		return encode(settings)
+	}))
+	text, err := file.(func() ([]byte, error))()
+	n.fail(err)
+	return string(text)
 }
 
 func (n *node) identity() string {
@@ -91,34 +103,25 @@ func (n *node) identity() string {
 }
 
 func (n *node) kubeletConfig() string {
-	settings := n.settings("settings/kubelet.yaml", n.Settings.Kubelet.Settings)
-	if n.err != nil {
-		return ""
-	}
 	var taints []corev1.Taint
 	for _, t := range n.Settings.Taints {
 		taints = append(taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
 	}
+	var registration config.Settings
 	if len(taints) > 0 {
 		list, err := json.Marshal(taints)
 		n.fail(err)
-		settings["registerWithTaints"] = list
+		registration = config.Settings{"registerWithTaints": list}
 	}
-	text, err := config.YAML(settings)
-	n.fail(err)
-	return string(text)
+	return n.settingsFile("settings/kubelet.yaml", config.YAML, n.Settings.Kubelet.Settings, registration)
 }
 
 func (n *node) containerdConfig() string {
 	user := maps.Clone(n.Settings.Containerd)
 	delete(user, sandboxImage) // the template has it, mirrored
-	settings := n.settings("settings/containerd.yaml", user)
-	if credentials := n.containerdCredentials(); len(credentials) > 0 {
-		settings = settings.With(credentials)
-	}
-	text, err := tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
-	n.fail(err)
-	return string(text)
+	return n.settingsFile("settings/containerd.yaml", func(settings config.Settings) ([]byte, error) {
+		return tmpl.Execute("node/containerd.toml", machine.TOML(`plugins."io.containerd.grpc.v1.cri"`, settings))
+	}, user, n.containerdCredentials())
 }
 
 func (n *node) ClusterDomain() config.Domain { return n.tree.cluster.ClusterDomain }

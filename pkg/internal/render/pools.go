@@ -3,11 +3,8 @@ package render
 import (
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/diag"
@@ -81,18 +78,17 @@ func (p *Plan) buildPools() error {
 	if len(pools) == 0 {
 		return nil
 	}
-	built, faults := make([][]object.Object, len(pools)), make([]diag.Faults, len(pools))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, pool := range pools {
-		group.Go(func() (err error) {
-			built[i], err = p.buildPool(pool)
-			return gather(&faults[i], err)
-		})
-	}
-	if err := group.Wait(); err != nil {
+	var faults diag.Faults
+	built, err := inParallel(pools, func(pool cluster.Machine) ([]object.Object, error) {
+		objects, err := p.buildPool(pool)
+		p.reporting.Lock()
+		defer p.reporting.Unlock()
+		return objects, gather(&faults, err)
+	})
+	if err != nil {
 		return err
 	}
+	slices.SortStableFunc(faults, func(a, b diag.Fault) int { return strings.Compare(a.String(), b.String()) })
 	shared, err := objectsIn(newPoolValues(p.cluster, cluster.Machine{}), "pools/cluster", p.cluster.Platform+"/cluster")
 	if err != nil {
 		return err
@@ -109,7 +105,7 @@ func (p *Plan) buildPools() error {
 			p.pools[owner], names = append(p.pools[owner], poolObject{o, names[0]}), names[1:]
 		}
 	}
-	return append(slices.Concat(faults...), object.Check(all)...).Err()
+	return append(faults, object.Check(all)...).Err()
 }
 
 func (p *Plan) buildPool(pool cluster.Machine) ([]object.Object, error) {

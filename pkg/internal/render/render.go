@@ -3,6 +3,7 @@
 package render
 
 import (
+	"maps"
 	"strings"
 	"sync"
 
@@ -28,6 +29,8 @@ type Plan struct {
 	// pools has the objects for Cluster API by pool, and under "" those that all share.
 	pools    map[string][]poolObject
 	specimen func() *secrets.Bundle
+	// settingsFiles has each kubelet and containerd config that was encoded, by its inputs.
+	settingsFiles sync.Map
 	// reporting guards the config's Source while machines are built side by side.
 	reporting sync.Mutex
 	// sources has the name of each mirrored image at its maker's registry.
@@ -66,22 +69,29 @@ func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 // Tree returns the files. With placeholders for secrets it is a review tree, which
 // has the node configs as plain files.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
-	t := &tree{Plan: p, keys: keys, files: asset.Set{}}
-	for _, part := range []func() error{t.addAuth, t.addBootstrap, t.addManifests, t.addAddons, t.addMachines, t.addPools, t.addDomains, t.addUnits, t.addDelivery} {
-		if err := part(); err != nil {
-			return nil, err
-		}
+	parts, err := inParallel([]func(*tree) error{
+		(*tree).addMachines, (*tree).addManifests, (*tree).addAuth, (*tree).addBootstrap, (*tree).addAddons,
+		(*tree).addPools, (*tree).addDomains, (*tree).addUnits, (*tree).addDelivery, (*tree).addImages,
+	}, func(add func(*tree) error) (asset.Set, error) {
+		t := &tree{Plan: p, keys: keys, files: asset.Set{}}
+		return t.files, add(t)
+	})
+	if err != nil {
+		return nil, err
 	}
-	t.files[asset.Images] = asset.File{Data: []byte(strings.Join(p.Images(), "\n") + "\n")}
+	files := parts[0]
+	for _, part := range parts[1:] {
+		maps.Copy(files, part)
+	}
 	if keys.IsPlaceholders() {
-		for name, file := range t.files {
-			t.files[name] = asset.File{Data: file.Data}
+		for name, file := range files {
+			files[name] = asset.File{Data: file.Data}
 		}
 	}
-	return t.files, p.cluster.Config.Source.Faults().Err()
+	return files, p.cluster.Config.Source.Faults().Err()
 }
 
-// tree is one render in progress.
+// tree is a part of one render in progress.
 type tree struct {
 	*Plan
 	keys  *secrets.Bundle
@@ -110,6 +120,11 @@ func (t *tree) addManifests() error {
 		return err
 	}
 	return t.addObjects(asset.Manifests, t.manifests, t.keys.IsPlaceholders())
+}
+
+func (t *tree) addImages() error {
+	t.files[asset.Images] = asset.File{Data: []byte(strings.Join(t.Images(), "\n") + "\n")}
+	return nil
 }
 
 func (t *tree) addAddons() error {

@@ -1,10 +1,11 @@
 package render
 
 import (
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
 	"github.com/renderer/renderer/pkg/internal/config"
@@ -43,14 +44,11 @@ func checkTolerations(objects []object.Object, c *cluster.Cluster) diag.Faults {
 	return faults
 }
 
-func tolerationsOf(workload object.Object) []corev1.Toleration {
-	var typed struct {
-		Spec struct {
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"spec"`
-	}
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Unstructured().Object, &typed) // object.Check reports a wrong field
-	return typed.Spec.Template.Spec.Tolerations
+func tolerationsOf(workload object.Object) (tolerations []corev1.Toleration) {
+	list, _, _ := unstructured.NestedFieldNoCopy(workload.Unstructured().Object, "spec", "template", "spec", "tolerations")
+	text, _ := json.Marshal(list)
+	_ = json.Unmarshal(text, &tolerations) // object.Check reports a wrong field
+	return tolerations
 }
 
 func tolerates(tolerations []corev1.Toleration, taints ...config.Taint) bool {

@@ -95,7 +95,11 @@ func (v values) MastersOnly() corev1.Affinity {
 
 // KubeProxyConfig returns the text of kube-proxy's config file.
 func (v values) KubeProxyConfig() (string, error) {
-	settings, err := settingsFrom("settings/kube-proxy.yaml", v, v.kubeProxySettings)
+	builtin, err := tmpl.Execute("settings/kube-proxy.yaml", v)
+	if err != nil {
+		return "", err
+	}
+	settings, err := layeredSettings(builtin, v.kubeProxySettings)
 	if err != nil {
 		return "", err
 	}
@@ -103,17 +107,16 @@ func (v values) KubeProxyConfig() (string, error) {
 	return string(text), err
 }
 
-// settingsFrom returns the settings of a template, with the user's laid over them.
-func settingsFrom[Data any](template string, data Data, user config.Settings) (config.Settings, error) {
-	var builtin config.Settings
-	text, err := tmpl.Execute(template, data)
-	if err == nil {
-		err = yaml.Unmarshal(text, &builtin)
+// layeredSettings returns those of a template's text, with others laid over them.
+func layeredSettings(builtin []byte, layers ...config.Settings) (config.Settings, error) {
+	var settings config.Settings
+	err := yaml.Unmarshal(builtin, &settings)
+	for _, top := range layers {
+		if len(top) > 0 { // an empty mapping clears only the user's own layers
+			settings = settings.With(top)
+		}
 	}
-	if len(user) == 0 { // an empty mapping clears only the user's own layers
-		return builtin, err
-	}
-	return builtin.With(user), err
+	return settings, err
 }
 
 func wildcard(family netip.Addr) netip.Addr {

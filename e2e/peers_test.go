@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/renderer/renderer/e2e/sandbox"
+	"github.com/renderer/renderer/e2e/tools"
+	"github.com/renderer/renderer/e2e/tree"
+)
+
+// With its version and address given, kubeadm dials nothing.
+const kubeadmConfig = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+localAPIEndpoint: {advertiseAddress: 192.0.2.10}
+nodeRegistration: {name: m0, criSocket: "unix:///run/containerd/containerd.sock"}
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: v%s
+controlPlaneEndpoint: api.example.com:6443
+encryptionAlgorithm: %s
+`
+
+const mergePatch = `patches:
+  - patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: coredns, namespace: kube-system}, spec: {minReadySeconds: 3}}'
+`
+
+// contender is the processes that do one piece of work in a fresh folder.
+type contender struct {
+	name  string
+	run   func(dir string) []*exec.Cmd
+	times []time.Duration
+	peak  int64
+}
+
+// BenchmarkPeers has all contenders take turns, so that each meets the same machine, and reports medians.
+// RENDER_BENCH_CONFIG names another config, which must not set pki or overlays.
+func BenchmarkPeers(b *testing.B) {
+	text, err := os.ReadFile(cmp.Or(os.Getenv("RENDER_BENCH_CONFIG"), "../examples/metal/cluster.yaml"))
+	tools.Check(b, err)
+	inputs, renderer := b.TempDir(), tools.Renderer(b)
+	kubeadm, kustomize := tools.Release134.Program(b, "kubeadm"), tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1")+"/kustomize"
+	tree.Write(b, inputs+"/patch/kustomization.yaml", []byte("kind: Component\n"+mergePatch), 0o644)
+	render := func(name, more string) *contender {
+		config := filepath.Join(inputs, name+".yaml")
+		tree.Write(b, config, append(slices.Clone(text), more...), 0o644)
+		return &contender{name: name, run: func(dir string) []*exec.Cmd {
+			return []*exec.Cmd{exec.Command(renderer, "--config", config, "--out", dir)}
+		}}
+	}
+	phases := func(name, algorithm string) *contender {
+		return &contender{name: name, run: func(dir string) (commands []*exec.Cmd) {
+			tree.Write(b, dir+"/kubeadm.yaml", fmt.Appendf(nil, kubeadmConfig, tools.Release134.Kubernetes, algorithm), 0o644)
+			for _, phase := range [][2]string{{"certs", "all"}, {"kubeconfig", "all"}, {"control-plane", "all"}, {"etcd", "local"}} {
+				commands = append(commands, exec.Command(kubeadm, "init", "phase", phase[0], phase[1], "--rootfs", dir, "--config", "/kubeadm.yaml"))
+			}
+			return commands
+		}}
+	}
+	// kustomize gets the objects ready made, and only patches them.
+	sandbox.Run(b, renderer, "--config", filepath.Join(inputs, render("plain", "").name+".yaml"), "--out", inputs+"/out")
+	listing := "resources:\n"
+	for name := range tree.Files(b, inputs+"/out/manifests") {
+		listing += "  - " + name + "\n"
+	}
+	tree.Write(b, inputs+"/out/manifests/kustomization.yaml", []byte(listing+mergePatch), 0o644)
+	pairs := [][2]*contender{
+		{render("render-ecdsa", ""), phases("kubeadm-ecdsa", "ECDSA-P256")},
+		{render("render-rsa", "pki: {keyAlgorithm: rsa-2048}\n"), phases("kubeadm-rsa", "RSA-2048")},
+		{render("render-patch", "overlays: [patch]\n"), {name: "kustomize", run: func(string) []*exec.Cmd {
+			return []*exec.Cmd{exec.Command(kustomize, "build", inputs+"/out/manifests")}
+		}}},
+	}
+	for b.Loop() {
+		for _, pair := range pairs {
+			pair[0].measure(b)
+			pair[1].measure(b)
+		}
+	}
+	for _, pair := range pairs {
+		ratio := pair[0].median().Seconds() / pair[1].median().Seconds()
+		fmt.Printf("%s  %s  ratio %.2f\n", pair[0], pair[1], ratio)
+		b.ReportMetric(ratio, "of-"+pair[1].name)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+func (c *contender) measure(b *testing.B) {
+	commands := c.run(b.TempDir())
+	syscall.Sync() // so that none pays for writing out what the one before left unsynced
+	started := time.Now()
+	for _, command := range commands {
+		if output, err := command.CombinedOutput(); err != nil {
+			b.Fatalf("%s: %v\n%s", command, err, output)
+		}
+		c.peak = max(c.peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	c.times = append(c.times, time.Since(started))
+}
+
+func (c *contender) median() time.Duration {
+	return slices.Sorted(slices.Values(c.times))[len(c.times)/2]
+}
+
+func (c *contender) String() string {
+	return fmt.Sprintf("%-14s %5d ms %3d MiB", c.name, c.median().Milliseconds(), c.peak>>10)
+}
