@@ -1,13 +1,25 @@
 # Any image with Go 1.26 on its PATH will do; it needs no shell. Where no registry or
 # module proxy is reachable, name a local one that holds the modules, or vendor them.
 ARG BUILDER=golang:1.26
+ARG VERSION=0.1.0
+
 FROM ${BUILDER} AS build
+ARG VERSION
 ENV CGO_ENABLED=0
+ENV GOFLAGS="'-ldflags=-s -w -funcalign=16 -X github.com/renderer/renderer/pkg/internal/release.Renderer=${VERSION}'"
 WORKDIR /src
 COPY . .
-RUN ["go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", "/render", "./cmd/render"]
+# Generated code that never runs here is not inlined, which saves a megabyte.
+RUN ["go", "build", "-trimpath", "-buildvcs=false", "-gcflags=k8s.io/api/...=-l", "-gcflags=github.com/google/gnostic-models/...=-l", "-o", "/render", "./cmd/render"]
 
 FROM scratch
+ARG VERSION
+ARG REVISION
+LABEL org.opencontainers.image.title="render" \
+      org.opencontainers.image.description="Turns one file into everything a Kubernetes cluster needs" \
+      org.opencontainers.image.source="https://github.com/renderer/renderer" \
+      org.opencontainers.image.version="${VERSION}" \
+      org.opencontainers.image.revision="${REVISION}"
 COPY --from=build /render /render
 WORKDIR /work
 ENTRYPOINT ["/render"]

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -23,7 +24,18 @@ func TestCoreImage(t *testing.T) {
 		return
 	}
 	podman := tools.NewPodman(t)
-	podman.BuildRenderer(t, "renderer")
+	version := strings.Fields(sandbox.Run(t, renderer, "version"))[1]
+	podman.BuildRenderer(t, version)
+	inspected, err := podman.Command("image", "inspect", "renderer:"+version).Output()
+	tools.Check(t, err)
+	var images []struct {
+		Size   int
+		Labels map[string]string
+	}
+	tools.Check(t, json.Unmarshal(inspected, &images))
+	if t.Logf("FIGURE the image has %d bytes", images[0].Size); images[0].Size >= 35e6 || images[0].Labels["org.opencontainers.image.version"] != version {
+		t.Errorf("want less than 35 MB, and the version as a label; got %+v", images[0])
+	}
 
 	example, err := filepath.Abs("../examples/dual-stack")
 	tools.Check(t, err)

@@ -32,6 +32,17 @@ func newPlainHost(t *testing.T) (*cluster, *lab.Node) {
 	return &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{host}}, host
 }
 
+func TestCoreTheReadmesDockerLine(t *testing.T) {
+	c, host := newPlainHost(t)
+	if c == nil {
+		return
+	}
+	host.Must("sh", "-ec", "chown -R 4242 /var/site && chmod -R a+rX /var/site")
+	group := strings.Split(host.Must("getent", "group", "docker"), ":")[2]
+	host.Must("setpriv", "--reuid=4242", "--regid=4242", "--groups="+group, "sh", "-ec", "cd /var/site\n"+docsBlock(t, "../README.md", "from the folder that holds"))
+	c.want(host.Must("sh", "-ec", "cd /var/site/assets && sha256sum -c SHA256SUMS && stat -c %u:%a auth/kubeconfig"), "machines/m0.ign: OK", "4242:600")
+}
+
 func TestPlainHost(t *testing.T) {
 	c, host := newPlainHost(t)
 	if c == nil {

@@ -57,7 +57,7 @@ func TestUpgrade(t *testing.T) {
 		early, _ := c.install(n)
 		c.want(early, "may not run ahead")
 	}
-	m.Must("render", "backup")
+	m.Must("render", "etcd", "backup")
 	_, err := c.install(m, "--only", "etcd")
 	tools.Check(t, err)
 	eventually(t, patience, "etcd is upgraded", func() error {

@@ -4,21 +4,16 @@
 package golden
 
 import (
-	"bytes"
 	"flag"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/renderer/renderer/pkg/cli"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files")
@@ -75,10 +70,7 @@ func TestGolden(t *testing.T) {
 func review(t *testing.T, config string) map[string]string {
 	t.Helper()
 	out := t.TempDir()
-	var messages bytes.Buffer
-	if status := cli.Run(t.Context(), []string{"--config", config, "--out", out, "--review"}, cli.Streams{Out: &messages, Err: &messages}); status != 0 {
-		t.Fatalf("%s: exit status %d:\n%s", config, status, &messages)
-	}
+	run(t, 0, "--config", config, "--out", out, "--review")
 	tree := read(t, out)
 	delete(tree, "SHA256SUMS")
 	delete(tree, ".render-journal")
@@ -106,32 +98,6 @@ func names(a, b map[string]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-func glob(t *testing.T, pattern string) []string {
-	t.Helper()
-	matches, err := filepath.Glob(pattern)
-	if err != nil || len(matches) == 0 {
-		t.Fatalf("nothing matches %s (%v)", pattern, err)
-	}
-	return matches
-}
-
-func read(t *testing.T, folder string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(filepath.Join(folder, name))
-		files[name] = string(data)
-		return err
-	})
-	if err != nil {
-		t.Fatalf("%v; run `make golden`", err)
-	}
-	return files
-}
-
 func rewrite(t *testing.T, files map[string]string) {
 	t.Helper()
 	for _, folder := range expectedFolders {
@@ -139,12 +105,5 @@ func rewrite(t *testing.T, files map[string]string) {
 			t.Fatal(err)
 		}
 	}
-	for name, text := range files {
-		if err := os.MkdirAll(path.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	write(t, ".", files)
 }

@@ -39,9 +39,9 @@ func (p Podman) Run(t testing.TB, args ...string) {
 	sandbox.Run(t, "podman", slices.Concat(p.flags, args)...)
 }
 
-// BuildRenderer builds the Dockerfile with no registry. The builder image is empty,
+// BuildRenderer runs `make image` with no registry. The builder image is empty,
 // and gets this machine's Go, modules and build cache as mounts.
-func (p Podman) BuildRenderer(t testing.TB, tag string) {
+func (p Podman) BuildRenderer(t testing.TB, version string) {
 	t.Helper()
 	empty := t.TempDir()
 	Check(t, os.Mkdir(filepath.Join(empty, "tmp"), 0o777))
@@ -50,7 +50,8 @@ func (p Podman) BuildRenderer(t testing.TB, tag string) {
 	p.Run(t, "import", "--change", "ENV PATH=/usr/local/go/bin", "--change", "ENV GOMODCACHE=/modules",
 		"--change", "ENV GOCACHE=/cache", "--change", "ENV GOPROXY=off", archive, "localhost/builder")
 	folders := strings.Split(string(Go(t, ".", nil, "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
-	p.Run(t, "build", "--pull=never", "--network", "none", "--build-arg", "BUILDER=localhost/builder", "--tag", tag,
-		"--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024",
-		"-v", folders[0]+":/usr/local/go:ro", "-v", folders[1]+":/modules:ro", "-v", folders[2]+":/cache", "..")
+	sandbox.Run(t, "make", "--directory", "..", "image", "DOCKER=podman "+strings.Join(p.flags, " "), "BUILD_FLAGS="+strings.Join([]string{
+		"--pull=never --network none --build-arg BUILDER=localhost/builder --ulimit nofile=1024:1024 --ulimit nproc=1024:1024",
+		"-v", folders[0] + ":/usr/local/go:ro", "-v", folders[1] + ":/modules:ro", "-v", folders[2] + ":/cache",
+	}, " "), "VERSION="+version)
 }

@@ -24,13 +24,7 @@ func applyCommand(streams Streams) *cobra.Command {
 		Use:   "apply --assets FOLDER",
 		Short: "Bring a running cluster to this tree; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		RunE: action(func(ctx context.Context) error {
-			ctx, stop := untilSignalOr(ctx, timeout)
-			defer stop()
-			tree, err := readTree(ctx, assets, streams)
-			if err != nil {
-				return err
-			}
+		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
 			credentials, err := tree.Credentials(timeout)
 			if err != nil {
 				return err
@@ -51,10 +45,19 @@ func applyCommand(streams Streams) *cobra.Command {
 	return command
 }
 
-func readTree(ctx context.Context, assets string, streams Streams) (*apply.Tree, error) {
-	files, err := outdir.Read(ctx, assets, streams.waiting)
-	if err != nil {
-		return nil, err
-	}
-	return apply.NewTree(assets, files)
+// onTree is action for work that takes a rendered folder to a cluster. The pointers are to its flags.
+func onTree(assets *string, timeout *time.Duration, streams Streams, work func(context.Context, *apply.Tree) error) func(*cobra.Command, []string) error {
+	return action(func(ctx context.Context) error {
+		ctx, stop := untilSignalOr(ctx, *timeout)
+		defer stop()
+		files, err := outdir.Read(ctx, *assets, streams.waiting)
+		if err != nil {
+			return err
+		}
+		tree, err := apply.NewTree(*assets, files)
+		if err != nil {
+			return err
+		}
+		return work(ctx, tree)
+	})
 }

@@ -25,7 +25,7 @@ const (
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
 	root.AddCommand(initCommand(streams), diffCommand(streams), applyCommand(streams), certsCommand(streams), etcdCommand(streams),
-		schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams), backupCommand(streams),
+		schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams),
 		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -137,7 +138,7 @@ pki: {ca: {cert: {file: ca.crt}, key: {secretFile: ca.key}}, certLifetime: %dh, 
 		}
 	}
 	for secret := range secrets {
-		for _, form := range []string{secret[:len(secret)-2], hex.EncodeToString([]byte(secret)), url.QueryEscape(secret)} {
+		for _, form := range []string{secret[:len(secret)-2], hex.EncodeToString([]byte(secret)), url.QueryEscape(secret), fmt.Sprintf("%.6x", sha256.Sum256([]byte(secret+"\n")))} {
 			if i := strings.Index(shown, form); i >= 0 {
 				t.Errorf("%s shows:\n%s", secret, shown[max(i-300, 0):i+len(form)])
 			}
@@ -158,8 +159,9 @@ func TestBreakingChangesNeedAPermit(t *testing.T) {
 			edit("    - {name: m2", "allow: [even-etcd]\n#"):           "etcd-members",
 			several + "etcd: {nodes: [{name: e, address: 192.0.2.5}]}": "etcd-members",
 			several + "    - {name: m3, address: 192.0.2.13, join: true}\n    - {name: m4, address: 192.0.2.14, join: true}": "etcd-members",
-			edit("1.34", "1.35"):   "",
-			edit("1.34", "1.34.1"): "",
+			several + "etcd: {disk: /dev/sdb}": "etcd-disk",
+			edit("1.34", "1.35"):               "",
+			edit("1.34", "1.34.1"):             "",
 			edit("m2, address: 192.0.2.12", "m3, address: 192.0.2.13, join: true"): "",
 		} {
 			p := newProject(t, several)
@@ -171,6 +173,7 @@ func TestBreakingChangesNeedAPermit(t *testing.T) {
 				if got := changed(before, p.files("out")); len(got) > 0 {
 					t.Errorf("a refused render wrote %v", got)
 				}
+				wantIn(t, p.diff(1, append(flags, "--allow", "all")...), "Dangerous, and needs `--allow "+permit)
 				p.render(0, append(flags, "--allow", permit)...)
 			}
 			p.render(0, flags...)

@@ -33,8 +33,8 @@ func onMember(use, short string, arguments int, work func(ctx context.Context, e
 }
 
 func etcdCommand(streams Streams) *cobra.Command {
-	command := &cobra.Command{Use: "etcd list|add|remove", Short: "On a member of etcd: list, add and remove members", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("expected list, add or remove") }}
+	command := &cobra.Command{Use: "etcd list|add|remove|backup", Short: "On a member of etcd: list, add and remove members, and take snapshots", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") }}
 	command.AddCommand(
 		onMember("list", "List the members; exit status 3 if one does not answer", 0, func(ctx context.Context, etcd *member.Client, _ []string) error {
 			members, err := etcd.List(ctx)
@@ -61,13 +61,14 @@ func etcdCommand(streams Streams) *cobra.Command {
 		onMember("remove NAME|ADDRESS", "Remove a member", 1, func(ctx context.Context, etcd *member.Client, args []string) error {
 			return etcd.Remove(ctx, args[0], streams.say)
 		}),
+		backupCommand(streams),
 	)
 	return command
 }
 
 func backupCommand(streams Streams) *cobra.Command {
 	dir, keep := host.EtcdBackups, uint(0)
-	command := onMember("backup", "On a member of etcd: take a snapshot, and print its path", 0, func(ctx context.Context, etcd *member.Client, _ []string) error {
+	command := onMember("backup", "Take a snapshot, and print its path", 0, func(ctx context.Context, etcd *member.Client, _ []string) error {
 		name, err := etcd.Snapshot(ctx, dir, cmp.Or(int(min(keep, math.MaxInt)), math.MaxInt))
 		return streams.print([]byte(name+"\n"), err)
 	})

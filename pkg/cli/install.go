@@ -37,7 +37,7 @@ func installCommand(streams Streams) *cobra.Command {
 	require(command, "from")
 	folderFlag(command, &target.Root, "root", "where the host's root file system is")
 	choiceFlag(command, &target.Only, "only", "for an upgrade, install these static pods alone", slices.Sorted(maps.Keys(install.Parts))...)
-	allowFlag(command, &target.Allow, cluster.Permits{cluster.Skew})
+	allowFlag(command, &target.Allow, cluster.Permits{cluster.Skew, cluster.Downgrade, cluster.SkipMinor, cluster.EtcdDisk})
 	return command
 }
 

@@ -62,6 +62,33 @@ func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestInstallRefusesWhatTheNodeWouldNotSurvive(t *testing.T) {
+	p := newProject(t, several)
+	p.render(0)
+	p.install(0, p.ign("m1"))
+	p.write("host/var/lib/etcd/member/snap/db", "")
+	for config, permit := range map[string]string{
+		strings.Replace(several, "1.34", "1.33", 1): "downgrade", strings.Replace(several, "1.34", "1.36", 1): "skip-minor", several + "etcd: {disk: /dev/sdb}": "etcd-disk",
+	} {
+		p.write("cluster.yaml", config)
+		p.render(0, "--allow", "all")
+		if wantIn(t, p.install(2, p.ign("m1")), "--allow "+permit); permit != "etcd-disk" {
+			_, messages := p.run(2, "", "install", "--from", p.ign("m1"), "--root", p.path("host"), "--only", "etcd")
+			wantIn(t, messages, "--allow "+permit)
+		}
+	}
+}
+
+func TestInstallRemembersWhatIsStillToStop(t *testing.T) {
+	p := newProject(t, "")
+	for _, settings := range []string{"units: [{name: a.service, contents: \"[Service]\\nExecStart=true\"}]", "", "kubelet: {maxPods: 9}"} {
+		p.write("cluster.yaml", several+"machineDefaults: {"+settings+"}")
+		p.render(0)
+		p.install(0, p.ign("w0"))
+	}
+	wantIn(t, p.read(activation), "stop --no-block a.service", "disable a.service")
+}
+
 func TestInstallRefusesAHostThatIsTaken(t *testing.T) {
 	p, other := newProject(t, several), newProject(t, several)
 	p.render(0)

@@ -2,17 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/apply"
 	"github.com/renderer/renderer/pkg/internal/boot"
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/durable"
 	"github.com/renderer/renderer/pkg/internal/guard"
 )
 
@@ -25,13 +20,7 @@ func startCommand(streams Streams) *cobra.Command {
 		Use:   "start --assets FOLDER",
 		Short: "Bootstrap the cluster, on its first master; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		RunE: action(func(ctx context.Context) error {
-			ctx, stop := untilSignalOr(ctx, timeout)
-			defer stop()
-			tree, err := readTree(ctx, assets, streams)
-			if err != nil {
-				return err
-			}
+		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
 			return boot.Start(ctx, tree, streams.say)
 		}),
 	}
@@ -52,41 +41,4 @@ func guardCommand(streams Streams) *cobra.Command {
 			return guard.Run(ctx, streams.say)
 		}),
 	}
-}
-
-func extractCommand() *cobra.Command {
-	var target string
-	command := &cobra.Command{
-		Use:   "extract --to FILE",
-		Short: "Copy this program out of its image",
-		Args:  cobra.NoArgs,
-		RunE: action(func(context.Context) error {
-			self, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			program, err := os.ReadFile(self)
-			if err != nil {
-				return err
-			}
-			if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
-				return diag.Position{File: target}.Errorf("--to names the new file, such as %s/render", target)
-			}
-			return durable.WriteFile(target, program, 0o755)
-		}),
-	}
-	command.Flags().Var(pathValue{&target, "file"}, "to", "where to put the copy")
-	require(command, "to")
-	versionFlag(command)
-	return command
-}
-
-func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
-
-func untilSignalOr(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	ctx, stop := untilSignal(ctx)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
-	return ctx, func() { cancel(); stop() }
 }

@@ -15,7 +15,7 @@ const dedicated = several + `etcd:
 `
 
 func TestDedicatedEtcdHoldsOnlyItsOwnKeys(t *testing.T) {
-	p := newProject(t, strings.Replace(dedicated, "e1,", "e1, disk: /dev/sdc,", 1)+"  disk: /dev/sdb\n")
+	p := newProject(t, strings.Replace(dedicated, "e1,", "e1, etcdDisk: /dev/sdc,", 1)+"  disk: /dev/sdb\n")
 	p.render(0)
 	member, master := p.machine("e1"), p.machine("m0")
 	for name, key := range p.files("out/secrets") {

@@ -48,7 +48,14 @@ func (r *run) check(ctx context.Context) error {
 	if r.ledger, err = readLedger(ctx, r.API); err != nil {
 		return err
 	}
-	skew, err := r.skew(ctx, running)
+	server, err := kube.Get[version.Info](ctx, r.API, "/version")
+	if err != nil {
+		return err
+	}
+	if want := r.Tree.Record.Kubernetes; cluster.Minor(server.GitVersion) < cluster.Minor(running.Kubernetes) && cluster.Minor(running.Kubernetes) <= cluster.Minor(want) {
+		running.Kubernetes = strings.TrimPrefix(server.GitVersion, "v") // the record is applied first, and that upgrade has not finished
+	}
+	skew, err := r.skew(ctx, running, server)
 	if err != nil {
 		return err
 	}
@@ -72,34 +79,38 @@ func (r *run) undoes() string {
 	if l.serialOf(t.Revision) > 0 {
 		return fmt.Sprintf("this tree, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy)
 	}
-	var undone []string
+	var undone, contested []string
 	seen := l.serialOf(r.lastApplied)
 	for _, e := range l.Entries {
 		digest, current := t.digests[e.ID], e.Digests[len(e.Digests)-1]
 		goesBack := slices.Contains(e.Digests, digest) && (digest != current || e.Gone > 0)
 		if unseen := digest == "" && e.Gone == 0 && seen > 0 && e.Added > seen; goesBack || unseen {
 			undone = append(undone, e.String())
+		} else if digest != "" && digest != current && e.Gone == 0 && seen > 0 && e.Changed > seen {
+			contested = append(contested, e.String())
 		}
 	}
-	if len(undone) == 0 {
-		return ""
+	switch some := func(names []string) string { return strings.Join(names[:min(len(names), 5)], ", ") }; {
+	case len(undone) > 0:
+		return "this tree would undo what a later apply did to " + some(undone) + remedy
+	case len(contested) > 0:
+		return "an apply from another folder has changed " + some(contested) + " too, and this tree would replace that; make sure that your config has that change"
 	}
-	return "this tree would undo what a later apply did to " + strings.Join(undone[:min(len(undone), 5)], ", ") + remedy
+	return ""
 }
 
 // maxKubeletLag is in minors, by Kubernetes' policy.
 const maxKubeletLag = 3
 
 // skew says what has to be upgraded before the control plane is, or returns "".
-func (r *run) skew(ctx context.Context, running cluster.Record) (string, error) {
+func (r *run) skew(ctx context.Context, running cluster.Record, server version.Info) (string, error) {
 	want := r.Tree.Record
 	if cluster.Minor(want.Kubernetes) <= cluster.Minor(running.Kubernetes) {
 		return "", nil
 	}
 	nodes, nodesErr := kube.Get[corev1.NodeList](ctx, r.API, kube.Nodes)
 	members, membersErr := kube.Get[corev1.PodList](ctx, r.API, "/api/v1/namespaces/kube-system/pods?labelSelector=tier%3Dcontrol-plane,component%3Detcd")
-	server, serverErr := kube.Get[version.Info](ctx, r.API, "/version")
-	if err := errors.Join(nodesErr, membersErr, serverErr); err != nil {
+	if err := errors.Join(nodesErr, membersErr); err != nil {
 		return "", err
 	}
 	for _, node := range nodes.Items {

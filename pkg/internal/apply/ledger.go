@@ -48,9 +48,10 @@ type entry struct {
 	Version string `json:"version"`
 	// Digests has the current one last.
 	Digests []string `json:"digests"`
-	// Added and Gone are serials.
-	Added int `json:"added"`
-	Gone  int `json:"gone,omitempty"`
+	// Added, Changed and Gone are serials.
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Gone    int `json:"gone,omitempty"`
 	// Guarded is the permit that it takes to prune the object.
 	Guarded cluster.Permit `json:"guarded,omitempty"`
 }
@@ -122,6 +123,9 @@ func (l *ledger) enter(t *Tree) {
 			e.Added, e.Gone = l.Serial, 0
 		}
 		digest := t.digests[o.ID()]
+		if !slices.Equal(last(e.Digests, 1), []string{digest}) {
+			e.Changed = l.Serial
+		}
 		e.Version, e.Guarded = o.GroupVersionKind().Version, t.guards[o.ID()]
 		e.Digests = last(append(slices.DeleteFunc(e.Digests, func(d string) bool { return d == digest }), digest), digestsKept)
 	}

@@ -36,6 +36,7 @@ func TestWhatUndoesALaterApply(t *testing.T) {
 		{"a stale tree with an edit", "a1 b2 d1", "", "ConfigMap a"},
 		{"one that brings back what was pruned", "a2 b2 c1 d1", "", "ConfigMap c"},
 		{"one that never saw an addition", "a2 b2", history[1], "ConfigMap d"},
+		{"another edit of the same object", "a3 b1 d1", history[0], "has changed ConfigMap a too"},
 		{"an edit after a pull", "a2 b2 d1", history[0], ""},
 		{"a removal after a pull", "a2 d1", history[0], ""},
 		{"taking back one's own apply", history[0], history[2], ""},

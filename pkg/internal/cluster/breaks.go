@@ -18,6 +18,7 @@ const (
 	SkipMinor     Permit = "skip-minor"
 	Downgrade     Permit = "downgrade"
 	EtcdMembers   Permit = "etcd-members"
+	EtcdDisk      Permit = "etcd-disk"
 	PodRange      Permit = "pod-range"
 	Hosting       Permit = "hosting"
 )
@@ -32,7 +33,7 @@ const Everything Permit = "all"
 type Permits []Permit
 
 // ChangePermits lists those for a change to the config.
-var ChangePermits = Permits{Rename, ServiceRange, ClusterDomain, SkipMinor, Downgrade, EtcdMembers, PodRange, Hosting}
+var ChangePermits = Permits{Rename, ServiceRange, ClusterDomain, SkipMinor, Downgrade, EtcdMembers, EtcdDisk, PodRange, Hosting}
 
 // Has reports whether one is among them.
 func (p Permits) Has(permit Permit) bool {
@@ -74,6 +75,13 @@ func Breaks(before, after Record) []Break {
 	}
 	problem := memberProblem(before.Etcd, after.Etcd)
 	note(problem != "", EtcdMembers, key, "%s; see \"Adding and replacing\" in the manual's page on etcd", problem)
+	moved := slices.IndexFunc(after.Etcd, func(n Node) bool {
+		stays := slices.ContainsFunc(before.Etcd, func(o Node) bool { return o.Name == n.Name && (o.Join || !n.Join) })
+		return stays && before.EtcdDisks[n.Name] != after.EtcdDisks[n.Name]
+	})
+	if moved >= 0 {
+		note(true, EtcdDisk, "etcd.disk", "nothing moves the data of %s to another disk, so it would start empty; replace one member at a time, each with its own etcdDisk", after.Etcd[moved].Name)
+	}
 	return breaks
 }
 

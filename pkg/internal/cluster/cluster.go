@@ -55,6 +55,9 @@ func New(cfg *config.Config) *Cluster {
 		if m.Etcd {
 			c.Etcd = append(c.Etcd, m.Node)
 		}
+		if m.Etcd && m.Disk != "" {
+			c.EtcdDisks[m.Name] = m.Disk
+		}
 	}
 	c.staggerReboots(c.Machines[:len(c.Masters)])
 	c.staggerReboots(c.Machines[len(c.Masters):])
@@ -81,7 +84,7 @@ func (c *Cluster) addPool(pool config.Pool) {
 func (c *Cluster) named(node config.Node, group config.Machine) Machine {
 	return Machine{
 		Node:  Node{Name: node.Name, Addresses: c.Config.Network.InFamilyOrder(node.Address), Join: node.Join},
-		Named: true, Disk: cmp.Or(node.Disk, c.Config.Etcd.Disk), Subnets: node.Subnets(), Source: node.Source,
+		Named: true, Disk: cmp.Or(node.EtcdDisk, c.Config.Etcd.Disk), Subnets: node.Subnets(), Source: node.Source,
 		Settings: config.Layered(c.Config.MachineDefaults, group, node.Machine),
 	}
 }

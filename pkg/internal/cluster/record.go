@@ -35,7 +35,9 @@ type Record struct {
 	AdminGeneration     uint   `json:"adminGeneration,omitempty"`
 	Masters             []Node `json:"masters"`
 	Etcd                []Node `json:"etcd,omitempty"`
-	Pools               []Pool `json:"pools,omitempty"`
+	// EtcdDisks are by member.
+	EtcdDisks map[string]string `json:"etcdDisks,omitempty"`
+	Pools     []Pool            `json:"pools,omitempty"`
 }
 
 // The ConfigMap that holds the record, and its keys. `render start` adds the last three.
@@ -115,6 +117,7 @@ const (
 func newRecord(cfg *config.Config) Record {
 	return Record{
 		Name:                cfg.Name,
+		EtcdDisks:           map[string]string{},
 		Renderer:            release.Renderer,
 		Kubernetes:          cfg.Kubernetes.String(),
 		Platform:            cfg.Platform.Traits().Name,

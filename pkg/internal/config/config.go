@@ -53,6 +53,7 @@ func Load(name string, text []byte, files Files) (*Config, error) {
 			return nil, err
 		}
 		if c.withinLimits() {
+			nameCarried(c.texts)
 			c.setDefaults()
 			c.check(report)
 		}

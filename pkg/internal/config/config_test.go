@@ -158,7 +158,7 @@ func TestFaults(t *testing.T) {
 		{"a\x00\x00\x00:\x00\x00\x00", "UTF-32"},
 		{base + "etcd:\n  backup:\n", "this would take no backups"},
 		{base + "etcd: {disk: sdb}\n", "expected a device"},
-		{base + "pools: [{name: p, nodes: [{name: w, disk: /dev/sdb}]}]\n", "w is not a member"},
+		{base + "pools: [{name: p, nodes: [{name: w, etcdDisk: /dev/sdb}]}]\n", "w is not a member"},
 		{base + "delivery: {url: \"https://a.test:6443\", firstMaster: true}\n", "uses port 6443 for something else"},
 		{base + "delivery: {url: \"http://a.test\"}\n", "expected https"},
 		{base + "  apiServer: {oidc: {issuerURL: id.test, clientID: a}}\n", "expected an https URL"},

@@ -98,14 +98,14 @@ func (c *Config) checkDisks(r diag.Report) {
 		members[m.Name] = true
 	}
 	for _, node := range c.nodes() {
-		if check(node.Source.At("disk"), node.Disk); node.Join && (!members[node.Name] || len(members) == 1) {
+		if check(node.Source.At("etcdDisk"), node.EtcdDisk); node.Join && (!members[node.Name] || len(members) == 1) {
 			node.Source.At("join").Errorf("this is for one of several members of etcd")
 		}
 		switch isMember := members[node.Name]; {
-		case isMember && node.Disk == "":
+		case isMember && node.EtcdDisk == "":
 			sharing++
-		case !isMember && node.Disk != "":
-			node.Source.At("disk").Errorf("this is etcd's disk, and %s is not a member", node.Name)
+		case !isMember && node.EtcdDisk != "":
+			node.Source.At("etcdDisk").Errorf("this is etcd's disk, and %s is not a member", node.Name)
 		}
 	}
 	if sharing > 1 && (strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-id/") || strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-uuid/")) {

@@ -10,10 +10,10 @@ import (
 // Node is one machine that has a name.
 type Node struct {
 	located
-	Name    string    `json:"name" need:"" doc:"The Node's name, and the host's"`
-	Address []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
-	Disk    string    `json:"disk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
-	Join    bool      `json:"join,omitzero" doc:"On a member of etcd: enter the running etcd, rather than help to start a new one"`
+	Name     string    `json:"name" need:"" doc:"The Node's name, and the host's"`
+	Address  []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
+	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
+	Join     bool      `json:"join,omitzero" doc:"On a member of etcd: enter the running etcd, rather than help to start a new one"`
 	Machine
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,8 +24,10 @@ type Text struct {
 	path   string
 	secret bool
 	// known is false until a file has been read, and stays so for a secret in a review.
-	known  bool
-	source diag.Report
+	known bool
+	// carriedPath is its file in the canonical form.
+	carriedPath string
+	source      diag.Report
 }
 
 const (
@@ -81,24 +82,36 @@ func (t *Text) IsSecret() bool { return t != nil && t.secret }
 
 func (t *Text) isKnown() bool { return t != nil && t.known }
 
-// carriedPath depends on the contents alone, so it is the same when the canonical form is read again.
-func (t *Text) carriedPath() string { return fmt.Sprintf("files/%.8x", sha256.Sum256([]byte(t.value))) }
+// nameCarried numbers the files by their contents, so that the names are the same when the canonical
+// form is read again. A hash as a name would let a password be guessed from a log.
+func nameCarried(texts []*Text) {
+	var values []string
+	for _, t := range texts {
+		values = append(values, t.value)
+	}
+	slices.Sort(values)
+	values = slices.Compact(values)
+	for _, t := range texts {
+		number, _ := slices.BinarySearch(values, t.value)
+		t.carriedPath = fmt.Sprint("files/", number)
+	}
+}
 
 func (t *Text) MarshalJSON() ([]byte, error) {
 	switch {
 	case t.path == "":
 		return json.Marshal(t.value)
 	case t.secret:
-		return json.Marshal(map[string]string{secretFileKey: t.carriedPath()})
+		return json.Marshal(map[string]string{secretFileKey: t.carriedPath})
 	}
-	return json.Marshal(map[string]string{fileKey: t.carriedPath()})
+	return json.Marshal(map[string]string{fileKey: t.carriedPath})
 }
 
 // Carried returns the files that the canonical form names in place of the original's, by relative path.
 func (c *Config) Carried() map[string][]byte {
 	files := map[string][]byte{}
 	for _, t := range c.texts {
-		files[t.carriedPath()] = []byte(t.value)
+		files[t.carriedPath] = []byte(t.value)
 	}
 	return files
 }

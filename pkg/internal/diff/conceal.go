@@ -27,7 +27,7 @@ func secretByPath(name string) bool {
 }
 
 var (
-	carriedSecret = regexp.MustCompile(`secretFile: (files/[0-9a-f]+)`)
+	carriedSecret = regexp.MustCompile(`secretFile: (files/\d+)`)
 	secretInside  = regexp.MustCompile(`(PRIVATE|SECRET) KEY|\.auth\]\nauth = `)
 )
 

@@ -64,9 +64,16 @@ func Compare(before, after asset.Set, review bool) (Report, error) {
 		}
 		if old, now := fileAt(c.before, name), fileAt(c.after, name); old == nil || now == nil || !bytes.Equal(old.Data, now.Data) {
 			c.changed = append(c.changed, name)
-			if err := c.add(name, old, name, now); err != nil {
-				return Report{}, err
-			}
+		}
+	}
+	// The first master's copy of the input changes with every edit, so it shows only if nothing else does.
+	listed := slices.DeleteFunc(slices.Clone(c.changed), c.isCopyOfInput)
+	if len(listed) == 0 {
+		listed = c.changed
+	}
+	for _, name := range listed {
+		if err := c.add(name, fileAt(c.before, name), name, fileAt(c.after, name)); err != nil {
+			return Report{}, err
 		}
 	}
 	for _, machine := range union(was, is) {

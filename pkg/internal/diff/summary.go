@@ -33,7 +33,7 @@ const (
 	departures  = "Machines to retire"
 	additions   = "Objects added"
 	alterations = "Other objects changed"
-	removals    = "Objects pruned"
+	removals    = "Objects that the tree drops"
 	reissues    = "Masters that reissue certificates"
 )
 
@@ -65,6 +65,11 @@ func (c *comparison) summarize(was, is map[string][]string) {
 	if from, to := c.before.record.Kubernetes, c.after.record.Kubernetes; from != "" && from != to {
 		c.report.effects = append(c.report.effects, effect{"Kubernetes", []string{from + " to " + to}})
 	}
+	if len(c.before.record.Masters) > 0 {
+		for _, b := range cluster.Breaks(c.before.record, c.after.record) {
+			c.report.effects = append(c.report.effects, effect{"Dangerous, and needs `--allow " + string(b.Permit) + "`", []string{b.Message}})
+		}
+	}
 	for i, title := range titles {
 		if slices.Sort(found[title]); i < 3 || len(found[title]) > 0 {
 			c.report.effects = append(c.report.effects, effect{title, slices.Compact(found[title])})
@@ -83,7 +88,7 @@ func (c *comparison) effectOf(name string) (title, subject string) {
 			return "", ""
 		case strings.HasPrefix(file, host.RenderedPods+"/"): // the guard's own copy follows the cluster
 			return "", ""
-		case isCarried(file) || inner == "index.txt" && c.onlyCarriedListed(name):
+		case c.isCopyOfInput(name):
 			if !c.after.record.ServedByFirstMaster {
 				return "", ""
 			}
@@ -123,6 +128,11 @@ func isCarried(file string) bool {
 	rest, own := strings.CutPrefix(file, host.Own+"/")
 	top, _, _ := strings.Cut(rest, "/")
 	return own && slices.Contains([]string{path.Base(host.Config), "files", "overlays", "addons", "network", "pools"}, top)
+}
+
+func (c *comparison) isCopyOfInput(name string) bool {
+	_, inner, onMachine := machineOf(name)
+	return onMachine && (isCarried(strings.TrimPrefix(inner, "files")) || inner == "index.txt" && c.onlyCarriedListed(name))
 }
 
 func (c *comparison) onlyCarriedListed(index string) bool {

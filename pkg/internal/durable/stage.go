@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -108,72 +107,6 @@ func (l *lastFolder) close() {
 	l.open, l.name = nil, ""
 }
 
-// Publish moves staged files into place, each in one rename. A top folder that is not
-// there yet appears in one rename, with all that is staged in it.
-func (f *Folder) Publish(paths []string, folderMode fs.FileMode) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	var single, newFolders, inNewFolders []string
-	for _, name := range paths {
-		top, _, nested := strings.Cut(name, "/")
-		if nested && !slices.Contains(newFolders, top) && !f.has(top) {
-			newFolders = append(newFolders, top)
-		}
-		if slices.Contains(newFolders, top) {
-			inNewFolders = append(inNewFolders, name)
-		} else {
-			single = append(single, name)
-		}
-	}
-	if err := f.syncFolders(below(Staging, Parents(inNewFolders))); err != nil {
-		return err
-	}
-	if err := f.MakeFolders(Parents(single), folderMode); err != nil {
-		return err
-	}
-	for _, name := range append(newFolders, single...) {
-		if err := f.Rename(path.Join(Staging, name), name); err != nil {
-			return f.failed("writing", name, err)
-		}
-	}
-	return f.syncFolders(append(Parents(single), "."))
-}
-
-func (f *Folder) has(name string) bool {
-	_, err := f.Lstat(name)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// PublishFolder moves a staged folder into place in one rename, or fails. staged lists the files in it.
-func (f *Folder) PublishFolder(name string, staged []string) error {
-	if err := f.syncFolders(below(Staging, Parents(staged))); err != nil {
-		return err
-	}
-	// An empty folder may be in the way; the rename reports any other.
-	_ = f.Remove(name)
-	return f.Publish([]string{name}, 0o700)
-}
-
-// Delete removes files, and the folders that this leaves empty.
-func (f *Folder) Delete(paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	for _, name := range paths {
-		if err := f.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return f.failed("removing", name, err)
-		}
-	}
-	left := []string{"."}
-	for _, folder := range slices.Backward(Parents(paths)) {
-		if err := f.Remove(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			left = append(left, folder)
-		}
-	}
-	return f.syncFolders(left)
-}
-
 // Discard drops whatever is staged, by this run or by one that was killed.
 func (f *Folder) Discard() error {
 	if !f.has(Staging) {
@@ -185,63 +118,12 @@ func (f *Folder) Discard() error {
 	return nil
 }
 
-// MakeFolders creates those of the folders that are missing, parents first, with
-// exactly this mode under any umask.
-func (f *Folder) MakeFolders(folders []string, mode fs.FileMode) error {
-	for _, folder := range folders {
-		err := f.Mkdir(folder, mode)
-		if err == nil {
-			err = f.Chmod(folder, mode)
-		}
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return f.failed("creating", folder, err)
-		}
-	}
-	return nil
-}
-
-func (f *Folder) syncFolders(folders []string) error {
-	var group errgroup.Group
-	group.SetLimit(syncers)
-	for _, folder := range folders {
-		group.Go(func() error {
-			if err := syncFolder(f.Open(folder)); err != nil {
-				return f.failed("syncing", folder, err)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
 // failed names the file as the user knows it, rather than by its staged path.
 func (f *Folder) failed(doing, name string, err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno
 	}
 	return fmt.Errorf("%s %s: %w", doing, path.Join(f.Name(), name), err)
-}
-
-// Parents returns every folder above the paths, each after its own parent.
-func Parents(paths []string) []string {
-	var folders []string
-	seen := map[string]bool{".": true}
-	for _, name := range paths {
-		for folder := path.Dir(name); !seen[folder]; folder = path.Dir(folder) {
-			seen[folder] = true
-			folders = append(folders, folder)
-		}
-	}
-	slices.Sort(folders)
-	return folders
-}
-
-func below(folder string, paths []string) []string {
-	joined := make([]string, len(paths))
-	for i, name := range paths {
-		joined[i] = path.Join(folder, name)
-	}
-	return joined
 }
 
 // WriteStream writes one file that is too large to hold in memory. If write fails, nothing is left.

@@ -63,6 +63,14 @@ func (h Host) prepareActivation(m *machine.Machine, written []machine.File, drop
 			a.Forget = append(a.Forget, machine.ExecWord(unit))
 		}
 	}
+	if pending, _ := h.read(path.Join(machine.UnitFolder, ActivationUnit)); everything {
+		for line := range strings.Lines(string(pending)) {
+			name, stops := strings.CutPrefix(strings.TrimSpace(line), "ExecStart=-systemctl stop --no-block ")
+			if stops && !slices.Contains(a.Forget, name) && !slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return machine.ExecWord(u.Name) == name }) {
+				a.Forget = append(a.Forget, name)
+			}
+		}
+	}
 	for _, u := range m.Units {
 		name, stale := machine.ExecWord(u.Name), touches(append(reads[u.Name], path.Join(machine.UnitFolder, u.Name))...)
 		switch {

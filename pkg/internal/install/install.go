@@ -61,6 +61,9 @@ func (h Host) Install(ctx context.Context, m *machine.Machine) (Result, error) {
 	if err := h.checkOwner(result.Node, ca.Data); err != nil {
 		return result, err
 	}
+	if err := h.checkChange(result.Node, m); err != nil {
+		return result, err
+	}
 	if h.Only != "" {
 		result.Written, err = h.installPart(m, h.Only)
 		return result, err

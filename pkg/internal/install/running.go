@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,52 @@ func (h Host) keepLeaves(m *machine.Machine) {
 			m.Files[i].Data, key.Data = certText, keyText
 		}
 	}
+}
+
+const etcdMount = machine.UnitFolder + "/var-lib-etcd.mount"
+
+// checkChange refuses a file that is stale, or that the node's data would not survive.
+func (h Host) checkChange(node host.Identity, m *machine.Machine) error {
+	text, _ := h.read(host.IdentityFile) // a fresh host has none
+	was, _ := host.ParseIdentity(text)
+	if was.Kubernetes == "" {
+		return nil
+	}
+	var faults diag.Faults
+	refuse := func(broken bool, permit cluster.Permit, format string, args ...any) {
+		if broken && !h.Allow.Has(permit) {
+			faults = append(faults, diag.Position{}.Errorf("%s; to go on regardless, add --allow %s", fmt.Sprintf(format, args...), permit)...)
+		}
+	}
+	step, etcdPod := cluster.Minor(node.Kubernetes)-cluster.Minor(was.Kubernetes), path.Join(host.StaticPods, staticpod.FileName(staticpod.Etcd))
+	runs, _ := h.read(etcdPod)
+	from, to := etcdTag(runs), etcdTag(m.File(etcdPod))
+	refuse(step < 0, cluster.Downgrade, "this node is at %s, and the file is for %s", was.Kubernetes, node.Kubernetes)
+	refuse(step >= 0 && to != "" && cluster.Minor(to) < cluster.Minor(from), cluster.Downgrade, "this member runs etcd %s, and the file has %s", from, to)
+	refuse(step > 1 && (node.Etcd || node.Hosting != ""), cluster.SkipMinor, "this node is at %s, and moves one minor at a time", was.Kubernetes)
+
+	mount, _ := h.read(etcdMount)
+	var wanted []byte
+	for _, f := range m.AllFiles() {
+		if f.Path == etcdMount {
+			wanted = f.Data
+		}
+	}
+	refuse(h.Only == "" && h.exists(host.EtcdData+"/member") && !slices.Equal(device.Find(mount), device.Find(wanted)), cluster.EtcdDisk,
+		"the file has another disk for etcd, and nothing moves this member's data there")
+	return faults.Err()
+}
+
+var (
+	device    = regexp.MustCompile(`(?m)^What=.*`)
+	etcdImage = regexp.MustCompile(`(?m)image: \S*etcd:v?(\d+\.\d+\S*)`)
+)
+
+func etcdTag(pod []byte) string {
+	if match := etcdImage.FindSubmatch(pod); match != nil {
+		return string(match[1])
+	}
+	return ""
 }
 
 // checkSkew keeps a kubelet from running ahead of the API server that it talks to.

@@ -55,6 +55,12 @@ func meant(o unstructured.Unstructured) unstructured.Unstructured {
 // DeleteOwn deletes an object if it is there, unless Apply has had no part in it.
 func (c *Client) DeleteOwn(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (foreign bool, err error) {
 	target, err := c.pathOf(ctx, kind, id)
+	if errors.Is(err, errUnserved) && kind.Group != "" { // its version may have gone since it was applied
+		var group metav1.APIGroup
+		if group, err = Get[metav1.APIGroup](ctx, c, "/apis/"+kind.Group); err == nil {
+			target, err = c.pathOf(ctx, kind.GroupKind().WithVersion(group.PreferredVersion.Version), id)
+		}
+	}
 	var live metav1.PartialObjectMetadata
 	if err == nil {
 		live, err = Get[metav1.PartialObjectMetadata](ctx, c, target)

@@ -3,19 +3,14 @@ package machine
 import (
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"reflect"
 	"strings"
-	"sync"
 
-	ignerrors "github.com/coreos/ignition/v2/config/shared/errors"
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/ignition/v2/config/validate"
-	vpath "github.com/coreos/vcontext/path"
-	"github.com/coreos/vcontext/report"
 	"github.com/vincent-petithory/dataurl"
 	"k8s.io/utils/ptr"
 )
@@ -33,66 +28,6 @@ func (m *Machine) Ignition() ([]byte, error) {
 func encodeIgnition(cfg types.Config) ([]byte, error) {
 	text, err := json.Marshal(cfg)
 	return append(text, '\n'), err
-}
-
-// judge calls Ignition's checks on the parts that a Machine has. Its validator finds them by reflection,
-// which takes longer than all else in making a machine; a test holds the two to the same verdict.
-func judge(cfg types.Config) report.Report {
-	at := vpath.New("json")
-	r := cfg.Validate(at)
-	r.Merge(cfg.Storage.Validate(at))
-	r.Merge(cfg.Systemd.Validate(at))
-	seen := map[string]bool{}
-	once := func(key string) vpath.ContextPath {
-		if seen[key] {
-			r.AddOnError(at.Append(key), ignerrors.ErrDuplicate)
-		}
-		seen[key] = true
-		return at.Append(key)
-	}
-	for _, f := range cfg.Storage.Directories {
-		r.Merge(f.Validate(once(f.Path)))
-	}
-	for _, f := range cfg.Storage.Files {
-		r.Merge(f.Validate(once(f.Path)))
-	}
-	for _, u := range cfg.Systemd.Units {
-		r.Merge(judgeUnit(u, once(u.Name)))
-		for _, d := range u.Dropins {
-			once(u.Name + ".d/" + d.Name)
-		}
-	}
-	for _, user := range cfg.Passwd.Users {
-		for _, key := range user.SSHAuthorizedKeys {
-			once(user.Name + " " + string(key))
-		}
-	}
-	return r
-}
-
-// acceptedUnits spares parsing those that most machines share.
-var acceptedUnits sync.Map
-
-func judgeUnit(u types.Unit, at vpath.ContextPath) (r report.Report) {
-	key, _ := json.Marshal(u) // text and booleans always marshal
-	if _, accepted := acceptedUnits.Load(string(key)); accepted {
-		return r
-	}
-	r = u.Validate(at)
-	for _, d := range u.Dropins {
-		r.Merge(d.Validate(at.Append(d.Name)))
-	}
-	if len(r.Entries) == 0 {
-		acceptedUnits.Store(string(key), true)
-	}
-	return r
-}
-
-func firstEntry(r report.Report) error {
-	if len(r.Entries) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s at %s", r.Entries[0].Message, r.Entries[0].Context)
 }
 
 // fromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
@@ -130,15 +65,6 @@ func fromIgnition(text []byte) (*Machine, error) {
 		return nil, errForeign
 	}
 	return m, nil
-}
-
-// Check returns what Ignition has to say against a unit, in words that hold nothing of its contents.
-func (u Unit) Check() error {
-	cfg := (&Machine{Units: []Unit{u}}).ignition()
-	if report := validate.ValidateWithContext(cfg, nil); len(report.Entries) > 0 {
-		return errors.New(report.Entries[0].Message)
-	}
-	return nil
 }
 
 func (m *Machine) ignition() types.Config {

@@ -62,8 +62,8 @@ func customScopes(objects []Object) map[schema.GroupKind]scope {
 	scopes := map[schema.GroupKind]scope{}
 	for _, o := range objects {
 		if spec := o.content["spec"]; o.isCRD() {
-			kind := schema.GroupKind{Group: textAt(spec, "group"), Kind: textAt(spec, "names", "kind")}
-			scopes[kind] = scope(textAt(spec, "scope"))
+			kind := schema.GroupKind{Group: TextAt(spec, "group"), Kind: TextAt(spec, "names", "kind")}
+			scopes[kind] = scope(TextAt(spec, "scope"))
 		}
 	}
 	return scopes

@@ -9,7 +9,7 @@ import (
 func (o Object) Images() []string {
 	var images []string
 	o.eachImage(func(holder map[string]any, key string) {
-		if image := textAt(holder, key); image != "" {
+		if image := TextAt(holder, key); image != "" {
 			images = append(images, image)
 		}
 	})
@@ -24,7 +24,7 @@ func (o Object) MapImages(replace func(string) string) Object {
 	}
 	o.content = o.Unstructured().Object
 	o.eachImage(func(holder map[string]any, key string) {
-		if image := textAt(holder, key); image != "" {
+		if image := TextAt(holder, key); image != "" {
 			holder[key] = replace(image)
 		}
 	})

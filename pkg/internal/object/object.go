@@ -41,12 +41,12 @@ func (id ID) String() string {
 // ID returns the object's identity.
 func (o Object) ID() ID {
 	gvk := o.GroupVersionKind()
-	return ID{gvk.Group, gvk.Kind, textAt(o.content, "metadata", "namespace"), textAt(o.content, "metadata", "name")}
+	return ID{gvk.Group, gvk.Kind, TextAt(o.content, "metadata", "namespace"), TextAt(o.content, "metadata", "name")}
 }
 
 // GroupVersionKind returns the object's apiVersion and kind.
 func (o Object) GroupVersionKind() schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(textAt(o.content, "apiVersion"), textAt(o.content, "kind"))
+	return schema.FromAPIVersionAndKind(TextAt(o.content, "apiVersion"), TextAt(o.content, "kind"))
 }
 
 // Unstructured returns a deep copy of the content. From turns it back into an Object.
@@ -104,8 +104,8 @@ func (o Object) errorf(format string, args ...any) diag.Faults {
 	return o.Origin.Errorf("%s: %s", o.ID(), fmt.Sprintf(format, args...))
 }
 
-// valueAt returns the value below a path of keys, or nil.
-func valueAt(value any, keys ...string) any {
+// ValueAt returns the value below a path of keys, or nil.
+func ValueAt(value any, keys ...string) any {
 	for _, key := range keys {
 		fields, _ := value.(map[string]any)
 		value = fields[key]
@@ -113,7 +113,8 @@ func valueAt(value any, keys ...string) any {
 	return value
 }
 
-func textAt(value any, keys ...string) string {
-	text, _ := valueAt(value, keys...).(string)
+// TextAt is ValueAt for text. Anything else gives "".
+func TextAt(value any, keys ...string) string {
+	text, _ := ValueAt(value, keys...).(string)
 	return text
 }

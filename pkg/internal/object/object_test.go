@@ -72,7 +72,7 @@ func TestRedacted(t *testing.T) {
 		t.Error(err, diff)
 	}
 	custom := mustParse(t, "{apiVersion: a.b/v1, kind: Secret, metadata: {name: a}, data: {k: x}}")[0].Redacted()
-	if textAt(secret.content, "data", "k") != "x" || textAt(custom.content, "data", "k") != "x" {
+	if TextAt(secret.content, "data", "k") != "x" || TextAt(custom.content, "data", "k") != "x" {
 		t.Error("redacted the original, or a custom kind")
 	}
 }

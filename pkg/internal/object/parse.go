@@ -50,9 +50,9 @@ func (p *parser) add(value any, node *yaml.Node) {
 
 // isList tells a list from a custom kind such as AllowList, which has a name.
 func isList(content map[string]any) bool {
-	kind := textAt(content, "kind")
+	kind := TextAt(content, "kind")
 	_, hasItems := content["items"]
-	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && textAt(content, "metadata", "name") == ""
+	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && TextAt(content, "metadata", "name") == ""
 }
 
 func (p *parser) addItems(list map[string]any, node *yaml.Node) {
@@ -65,7 +65,7 @@ func (p *parser) addItems(list map[string]any, node *yaml.Node) {
 	for i, item := range items {
 		// An API server leaves the kind out of the items of a typed list.
 		if content, ok := item.(map[string]any); ok && content["kind"] == nil && content["apiVersion"] == nil {
-			content["apiVersion"], content["kind"] = list["apiVersion"], strings.TrimSuffix(textAt(list, "kind"), "List")
+			content["apiVersion"], content["kind"] = list["apiVersion"], strings.TrimSuffix(TextAt(list, "kind"), "List")
 		}
 		if i < len(nodes) {
 			p.add(item, nodes[i])
@@ -93,7 +93,7 @@ type identityProblem struct {
 func identityProblems(content map[string]any) []identityProblem {
 	var problems []identityProblem
 	need := func(required bool, keys ...string) {
-		value := valueAt(content, keys...)
+		value := ValueAt(content, keys...)
 		if _, isText := value.(string); value != nil && !isText {
 			problems = append(problems, identityProblem{keys, fmt.Sprintf("%s: expected text, found %s", strings.Join(keys, "."), found(value))})
 		} else if required && (value == nil || value == "") {
@@ -104,7 +104,7 @@ func identityProblems(content map[string]any) []identityProblem {
 	need(true, "kind")
 	need(true, "metadata", "name")
 	need(false, "metadata", "namespace")
-	if apiVersion := textAt(content, "apiVersion"); apiVersion != "" {
+	if apiVersion := TextAt(content, "apiVersion"); apiVersion != "" {
 		if gv, err := schema.ParseGroupVersion(apiVersion); err != nil || gv.Version == "" {
 			problems = append(problems, identityProblem{[]string{"apiVersion"}, fmt.Sprintf("apiVersion: expected group/version, found %q", apiVersion)})
 		}

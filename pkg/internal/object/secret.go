@@ -30,7 +30,7 @@ func (o Object) Redacted() Object {
 			o.content[field] = redacted
 		}
 	}
-	if annotations, _ := valueAt(o.content, "metadata", "annotations").(map[string]any); annotations[lastApplied] != nil {
+	if annotations, _ := ValueAt(o.content, "metadata", "annotations").(map[string]any); annotations[lastApplied] != nil {
 		annotations[lastApplied] = redacted
 	}
 	return o

@@ -26,7 +26,7 @@ func (o Object) CheckValues() diag.Faults {
 	if slices.Contains(workloads, id.Kind) {
 		selector, _, _ := unstructured.NestedStringMap(o.content, "spec", "selector", "matchLabels")
 		for _, key := range slices.Sorted(maps.Keys(selector)) {
-			if textAt(o.content, "spec", "template", "metadata", "labels", key) != selector[key] {
+			if TextAt(o.content, "spec", "template", "metadata", "labels", key) != selector[key] {
 				faults = append(faults, o.errorf("its pods lack the label %s=%s, by which it selects them", key, selector[key])...)
 			}
 		}
@@ -34,10 +34,10 @@ func (o Object) CheckValues() diag.Faults {
 	o.eachImage(func(container map[string]any, key string) {
 		// This is what a merge patch leaves when it misspells a container's name.
 		if image := container[key]; key == "image" && (image == nil || image == "") {
-			faults = append(faults, o.errorf("container %q has no image", textAt(container, "name"))...)
+			faults = append(faults, o.errorf("container %q has no image", TextAt(container, "name"))...)
 		}
-		if policy := textAt(container, "imagePullPolicy"); !slices.Contains([]string{"", "Always", "IfNotPresent", "Never"}, policy) {
-			faults = append(faults, o.errorf("container %q has the imagePullPolicy %s, expected Always, IfNotPresent or Never", textAt(container, "name"), policy)...)
+		if policy := TextAt(container, "imagePullPolicy"); !slices.Contains([]string{"", "Always", "IfNotPresent", "Never"}, policy) {
+			faults = append(faults, o.errorf("container %q has the imagePullPolicy %s, expected Always, IfNotPresent or Never", TextAt(container, "name"), policy)...)
 		}
 	})
 	return faults

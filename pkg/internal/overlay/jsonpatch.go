@@ -73,7 +73,7 @@ func readOperation(item any, op *operation) string {
 			return fmt.Sprintf("unknown field %q%s", key, diag.Suggest(key, keys))
 		}
 	}
-	*op = operation{textAt(item, "op"), textAt(item, "path"), textAt(item, "from"), fields["value"]}
+	*op = operation{object.TextAt(item, "op"), object.TextAt(item, "path"), object.TextAt(item, "from"), fields["value"]}
 	ops := []string{"add", "remove", "replace", "move", "copy", "test"}
 	_, hasValue := fields["value"]
 	switch {

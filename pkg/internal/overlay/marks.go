@@ -70,7 +70,7 @@ func readResult(node *yaml.Node) (result, error) {
 	if n, err := strconv.Atoi(r.marks[sourceMark]); err == nil {
 		r.source = n
 	}
-	local := valueAt(value, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation)
+	local := object.ValueAt(value, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation)
 	r.local = local != nil && local != "false"
 	content, _ := value.(map[string]any)
 	dropEmptyAnnotations(content)
@@ -130,18 +130,4 @@ func dropEmptyAnnotations(content map[string]any) {
 	if annotations, isMapping := metadata["annotations"].(map[string]any); len(annotations) == 0 && (isMapping || metadata["annotations"] == nil) {
 		delete(metadata, "annotations")
 	}
-}
-
-// valueAt returns the value below a path of keys, or nil.
-func valueAt(value any, keys ...string) any {
-	for _, key := range keys {
-		fields, _ := value.(map[string]any)
-		value = fields[key]
-	}
-	return value
-}
-
-func textAt(value any, keys ...string) string {
-	text, _ := valueAt(value, keys...).(string)
-	return text
 }

@@ -62,7 +62,7 @@ func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch)
 }
 
 func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]any, patch types.Patch) {
-	kind, name := textAt(body, "kind"), textAt(body, "metadata", "name")
+	kind, name := object.TextAt(body, "kind"), object.TextAt(body, "metadata", "name")
 	if kind == "" || name == "" {
 		at.Errorf("a merge patch needs kind and metadata.name, even when it has a target")
 		return
@@ -81,9 +81,9 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 		k.matchTarget(s, listed, patch.Target)
 		return
 	}
-	group, version := resid.ParseGroupVersion(textAt(body, "apiVersion"))
+	group, version := resid.ParseGroupVersion(object.TextAt(body, "apiVersion"))
 	own := types.Selector{ResId: resid.ResId{
-		Gvk: resid.Gvk{Group: group, Version: version, Kind: kind}, Name: name, Namespace: textAt(body, "metadata", "namespace"),
+		Gvk: resid.Gvk{Group: group, Version: version, Kind: kind}, Name: name, Namespace: object.TextAt(body, "metadata", "namespace"),
 	}}
 	s.selects = func(o object.Object) bool { return o.ID().Kind == kind && o.ID().Name == name }
 	s.match = &match{miss: func(present []object.Object) string {

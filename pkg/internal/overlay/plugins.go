@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/renderer/renderer/pkg/internal/object"
 )
 
 const (
@@ -67,10 +69,10 @@ func (k *kustomization) readTransformers() {
 
 // builtinKind returns "" for the settings of a plugin that is not part of kustomize.
 func builtinKind(e entry) string {
-	if textAt(e.value, "apiVersion") != "builtin" {
+	if object.TextAt(e.value, "apiVersion") != "builtin" {
 		return ""
 	}
-	return textAt(e.value, "kind")
+	return object.TextAt(e.value, "kind")
 }
 
 func refusePlugin(e entry) {

@@ -9,6 +9,8 @@ data:
     - addresses:
       - 198.51.100.5
       name: etcd-1
+    etcdDisks:
+      etcd-1: /dev/disk/by-path/pci-0000:00:17.0-ata-2
     hosting: self-hosted
     keyAlgorithm: ecdsa-p256
     kubernetes: 1.36.8

@@ -1,0 +1,58 @@
+package golden
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/renderer/renderer/pkg/cli"
+)
+
+// run returns all that a command printed.
+func run(t *testing.T, want int, args ...string) string {
+	t.Helper()
+	var messages bytes.Buffer
+	if status := cli.Run(t.Context(), args, cli.Streams{Out: &messages, Err: &messages}); status != want {
+		t.Fatalf("%v: exit status %d:\n%s", args, status, &messages)
+	}
+	return messages.String()
+}
+
+func glob(t *testing.T, pattern string) []string {
+	t.Helper()
+	matches, err := filepath.Glob(pattern)
+	if err != nil || len(matches) == 0 {
+		t.Fatalf("nothing matches %s (%v)", pattern, err)
+	}
+	return matches
+}
+
+func read(t *testing.T, folder string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(folder, name))
+		files[name] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatalf("%v; run `make golden`", err)
+	}
+	return files
+}
+
+func write(t *testing.T, folder string, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		name = filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
