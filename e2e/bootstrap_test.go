@@ -14,6 +14,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/cert"
@@ -116,13 +117,23 @@ func contains(text, want string) error {
 func (c *cluster) poll() (stop func()) {
 	ctx, cancel := context.WithCancel(c.ctx())
 	var polling sync.WaitGroup
-	var requests, failures atomic.Int64
-	for _, api := range []*kubernetes.Clientset{c.api(), kubernetes.NewForConfigOrDie(c.config)} {
+	var requests, failures, deferred atomic.Int64
+	for lasting, api := range []*kubernetes.Clientset{c.api(), kubernetes.NewForConfigOrDie(c.config)} {
 		polling.Go(func() {
 			for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
 				answered := requests.Load() > 0
 				// Without retries, which would hide a failure.
-				err := api.CoreV1().RESTClient().Get().Resource("namespaces").Name("kube-system").MaxRetries(0).Do(ctx).Error()
+				get := func() error {
+					return api.CoreV1().RESTClient().Get().Resource("namespaces").Name("kube-system").MaxRetries(0).Do(ctx).Error()
+				}
+				err := get()
+				// A stopping API server starts to refuse requests at the same instant as it tells lasting
+				// connections to go. One that falls between the two is told to come again, which every client does.
+				if lasting == 1 && apierrors.IsServiceUnavailable(err) && err.Error() == "apiserver is shutting down" {
+					deferred.Add(1)
+					time.Sleep(time.Second)
+					err = get()
+				}
 				if ctx.Err() != nil || err != nil && !answered {
 					continue
 				}
@@ -139,7 +150,7 @@ func (c *cluster) poll() (stop func()) {
 		if polling.Wait(); requests.Load() == 0 {
 			c.t.Error("the API never answered the poll")
 		}
-		c.Logf("FIGURE %d of %d requests failed", failures.Load(), requests.Load())
+		c.Logf("FIGURE %d of %d requests failed, and %d were told to come again", failures.Load(), requests.Load(), deferred.Load())
 	}
 }
 

@@ -64,7 +64,7 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 			write(t, dir, files)
 			t.Logf("%s:\n%s", page, block)
 			inFrozenTime(t, 0, func(t *testing.T) {
-				run(t, 0, "--config", dir+"/cluster.yaml", "--out", dir+"/out", "--review", "--strict")
+				run(t, "--config", dir+"/cluster.yaml", "--out", dir+"/out", "--review", "--strict")
 			})
 		}
 	}
@@ -110,7 +110,7 @@ func TestEveryCommandAndFlagIsInTheDocs(t *testing.T) {
 	page := pages(t)["../docs/commands.md"]
 	var visit func(command ...string)
 	visit = func(command ...string) {
-		help := run(t, 0, append(command, "--help")...)
+		help := run(t, append(command, "--help")...)
 		for _, flag := range regexp.MustCompile(`(?m)^      (--[a-z-]+)`).FindAllStringSubmatch(help, -1) {
 			if !strings.Contains(page, flag[1]) {
 				t.Errorf("docs/commands.md lacks %v %s", command, flag[1])
@@ -131,7 +131,7 @@ func TestEveryCommandAndFlagIsInTheDocs(t *testing.T) {
 
 func TestTheDockerfileHasThisVersion(t *testing.T) {
 	dockerfile, err := os.ReadFile("../Dockerfile")
-	if want := "ARG VERSION=" + strings.Fields(run(t, 0, "version"))[1] + "\n"; err != nil || !strings.Contains(string(dockerfile), want) {
+	if want := "ARG VERSION=" + strings.Fields(run(t, "version"))[1] + "\n"; err != nil || !strings.Contains(string(dockerfile), want) {
 		t.Errorf("it lacks %q (%v)", want, err)
 	}
 }

@@ -12,10 +12,10 @@ import (
 )
 
 // run returns all that a command printed.
-func run(t *testing.T, want int, args ...string) string {
+func run(t *testing.T, args ...string) string {
 	t.Helper()
 	var messages bytes.Buffer
-	if status := cli.Run(t.Context(), args, cli.Streams{Out: &messages, Err: &messages}); status != want {
+	if status := cli.Run(t.Context(), args, cli.Streams{Out: &messages, Err: &messages}); status != 0 {
 		t.Fatalf("%v: exit status %d:\n%s", args, status, &messages)
 	}
 	return messages.String()

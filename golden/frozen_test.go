@@ -55,10 +55,10 @@ func TestTheFirstReleasesConfigsLoad(t *testing.T) {
 		write(t, dir, frozen(t))
 		for name, text := range frozen(t) {
 			if strings.Count(name, "/") == 1 && strings.Contains(text, "kind: ClusterConfig") {
-				run(t, 0, "validate", "--config", path.Join(dir, name))
+				run(t, "validate", "--config", path.Join(dir, name))
 			}
 		}
-		run(t, 0, "--config", dir+"/site/cluster.yaml", "--out", dir+"/site/review", "--review")
+		run(t, "--config", dir+"/site/cluster.yaml", "--out", dir+"/site/review", "--review")
 	})
 }
 
@@ -80,12 +80,12 @@ func TestTheFirstReleasesFolderKeepsItsIdentity(t *testing.T) {
 			write(t, dir, frozen(t))
 			assets := dir + "/site/assets"
 			before := read(t, assets)
-			run(t, 0, "certs", "--assets", assets)
-			said := run(t, 0, "--config", dir+"/site/cluster.yaml", "--out", assets)
+			run(t, "certs", "--assets", assets)
+			said := run(t, "--config", dir+"/site/cluster.yaml", "--out", assets)
 			if issued := strings.Contains(said, "issued admin.crt"); issued != (years > 0) {
 				t.Errorf("after %d years it says:\n%s", years, said)
 			}
-			run(t, 0, "diff", "--config", dir+"/site/cluster.yaml", "--out", assets)
+			run(t, "diff", "--config", dir+"/site/cluster.yaml", "--out", assets)
 			after := read(t, assets)
 			for names, part := range identity {
 				compared := 0

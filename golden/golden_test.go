@@ -70,7 +70,7 @@ func TestGolden(t *testing.T) {
 func review(t *testing.T, config string) map[string]string {
 	t.Helper()
 	out := t.TempDir()
-	run(t, 0, "--config", config, "--out", out, "--review")
+	run(t, "--config", config, "--out", out, "--review")
 	tree := read(t, out)
 	delete(tree, "SHA256SUMS")
 	delete(tree, ".render-journal")

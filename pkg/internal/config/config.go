@@ -4,6 +4,7 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
 	"github.com/renderer/renderer/pkg/internal/release"
@@ -97,8 +98,8 @@ func setDefault[T comparable](field *T, value T) {
 }
 
 func (c *Config) check(r diag.Report) {
-	r.At("apiVersion").Add(exactly(c.APIVersion, apiVersion))
-	r.At("kind").Add(exactly(c.Kind, kind))
+	r.At("apiVersion").Add(exactly(&c.APIVersion, apiVersion))
+	r.At("kind").Add(exactly(&c.Kind, kind))
 	r.At("name").Add(dnsLabel(c.Name))
 	c.Kubernetes.check(r.At("kubernetes"))
 	c.API.check(r.At("api"), c)
@@ -127,14 +128,16 @@ func (c *Config) check(r diag.Report) {
 	checkPaths(r.At("addons"), c.Addons)
 }
 
-func exactly(got, want string) error {
-	switch got {
-	case want:
+// exactly mends the letter case.
+func exactly(got *string, want string) error {
+	switch {
+	case strings.EqualFold(*got, want):
+		*got = want
 		return nil
-	case "":
+	case *got == "":
 		return fmt.Errorf("required; write %s", want)
 	}
-	return fmt.Errorf("got %q, but this renderer reads %s", got, want)
+	return fmt.Errorf("got %q, but this renderer reads %s", *got, want)
 }
 
 func checkPaths(r diag.Report, paths []string) {

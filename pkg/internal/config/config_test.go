@@ -127,6 +127,7 @@ func TestFaults(t *testing.T) {
 		{base + "network:\n\u00a0\u00a0mtu: 1400\n", "no-break"},
 		{base + "  scheduler: {extraArgs: [–v=2]}\n", "typographic dash"},
 		{base + "  labels: {a: caf\xe9}\n", ":8:1: error: this line is not UTF-8"},
+		{"```yaml\n" + base + "```\n", "a fence of Markdown"},
 		{base + "<<<<<<< HEAD\nnetwork: {}\n", "merge conflict"},
 		{base + "  kubelet: {kubeReserved: {memory: 1GB}}\n", "expected a quantity"},
 		{base + "  kubelet: {systemReserved: {ram: 1Gi}}\n", "the keys here are cpu"},
@@ -244,7 +245,7 @@ func TestSpellingsOfTheSameConfig(t *testing.T) {
 		"bare version":    edit(`"1.34"`, "v1.34"),
 		"merge key":       edit("{name: m0,", "{<<: [{name: m0}, {name: other}],"),
 		"one for list":    edit("    - {", "    {"),
-		"letter case":     base + "  hosting: Self-Hosted\nplatform: {Metal: }\n",
+		"letter case":     edit("ClusterConfig", "clusterconfig") + "  hosting: Self-Hosted\nplatform: {Metal: }\n",
 		"URL endpoint":    base + "api: {endpoint: \"https://192.0.2.10:6443/\"}\n",
 		"empty keys":      base + "network:\npools:\n",
 	} {

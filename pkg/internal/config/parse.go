@@ -129,6 +129,8 @@ func cause(line string) string {
 		return "this line is indented with a tab; YAML takes only spaces"
 	case strings.HasPrefix(line, "<<<<<<<") || strings.HasPrefix(line, "=======") || strings.HasPrefix(line, ">>>>>>>"):
 		return "this is the marker of a merge conflict"
+	case strings.HasPrefix(line, "```"):
+		return "this is a fence of Markdown, copied with the config; remove the line"
 	case strings.ContainsAny(line, "“”‘’"):
 		return "this line has a curly quote, which YAML takes for text; use straight quotes"
 	default:

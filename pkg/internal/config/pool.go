@@ -117,7 +117,7 @@ func (c *Config) checkPools() {
 	for _, p := range c.Pools {
 		r := p.Source
 		r.At("name").Add(dnsLabel(p.Name))
-		p.Machine.check(r)
+		p.check(r)
 		for _, node := range p.Nodes {
 			node.check(node.Source)
 		}

@@ -142,6 +142,9 @@ func (r Report) Position() Position {
 // Faults returns all that was recorded for the document, in line order.
 func (r Report) Faults() Faults { return r.doc.faults.Sorted() }
 
+// HasErrors reports whether any was recorded.
+func (r Report) HasErrors() bool { return r.doc.errors > 0 }
+
 // Full reports whether there are so many errors that no more are recorded, and so none is worth looking for.
 func (r Report) Full() bool { return r.doc.errors > maxErrors }
 

@@ -85,7 +85,7 @@ func (c *Client) PathOf(ctx context.Context, o object.Object) (string, error) {
 	return c.pathOf(ctx, o.GroupVersionKind(), o.ID())
 }
 
-var errUnserved = errors.New("is its CustomResourceDefinition installed?") //nolint:staticcheck // it ends a sentence
+var errUnserved = errors.New("is its CustomResourceDefinition installed?")
 
 func (c *Client) pathOf(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (string, error) {
 	switch resource, prefix, err := c.Resource(ctx, kind); {

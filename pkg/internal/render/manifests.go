@@ -182,6 +182,9 @@ func (p *Plan) buildAddons() error {
 // checkTogether checks what only shows across the folders of the tree: an add-on
 // that repeats another object, or that is of a kind which the network defines.
 func (p *Plan) checkTogether() error {
+	if len(p.inputs.addons)+len(p.inputs.overlays)+len(p.inputs.network) == 0 {
+		return nil // all are the renderer's own
+	}
 	own, err := p.clusterObjects(secrets.Placeholders(nil))
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func (p *Plan) newSpecimen() *secrets.Bundle {
 // checkUserData refuses what is sure to be too big. What only just is shows once the real keys are in.
 func (p *Plan) checkUserData() error {
 	limit := p.cluster.Config.Platform.Traits().MaxUserData
-	if limit == 0 || p.cluster.Config.Source.Faults().Err() != nil {
+	if limit == 0 || p.cluster.Config.Source.HasErrors() {
 		return nil
 	}
 	for _, m := range p.cluster.Machines {
