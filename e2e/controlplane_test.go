@@ -45,6 +45,8 @@ func TestControlPlane(t *testing.T) {
 	t.Run("1.33-RSA", func(t *testing.T) {
 		testControlPlane(t, tools.Release133, "192.0.2.10", "pki: {keyAlgorithm: rsa-2048}")
 	})
+	t.Run("1.35", func(t *testing.T) { testControlPlane(t, tools.Release135, "192.0.2.10", "") })
+	t.Run("1.36", func(t *testing.T) { testControlPlane(t, tools.Release136, "192.0.2.10", "") })
 	t.Run("1.37-dual-stack", func(t *testing.T) {
 		testControlPlane(t, tools.Release137, "2001:db8::10",
 			`network: {podCIDR: ["fd00:2::/56", 10.2.0.0/16], serviceCIDR: ["fd00:3::/112", 10.3.0.0/16]}`)

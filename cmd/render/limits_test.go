@@ -24,17 +24,17 @@ func pastALimit() map[string]string {
 	return map[string]string{
 		"size":      small + strings.Repeat("# comment\n", 500_000),
 		"items":     small + "allow: [" + strings.Repeat("a,", 2_000_000) + "]",
-		"keys":      small + "network: {" + repeat(390_000, "k%[1]d,") + "}",
-		"nesting":   small + "allow: " + strings.Repeat("[", 390_000),
+		"keys":      small + "network: {" + repeat(195_000, "k%[1]d,") + "}",
+		"nesting":   small + "allow: " + strings.Repeat("[", 195_000),
 		"aliases":   small + "machineDefaults:\n  containerd:\n    a0: &a0 [x, x]\n" + repeat(25, "    a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n"),
 		"merges":    small + "machineDefaults:\n  containerd:\n    a0: &a0 {x: 1}\n" + repeat(12, "    a%[2]d: &a%[2]d {<<: [*a%[1]d, *a%[1]d, *a%[1]d, *a%[1]d, *a%[1]d, *a%[1]d]}\n"),
 		"text":      small + "overlays: [&a " + strings.Repeat("a", 3<<20) + strings.Repeat(", *a", 1000) + "]",
-		"nodes":     small + "pools: [{name: p, nodes: [" + repeat(60_000, "{name: n%[1]d},") + "]}]",
-		"blanks":    small + "pools: [{name: p, nodes: [" + strings.Repeat("{},", 190_000) + "]}]",
+		"nodes":     small + "pools: [{name: p, nodes: [" + repeat(50_001, "{name: n%[1]d},") + "]}]",
+		"blanks":    small + "pools: [{name: p, nodes: [" + strings.Repeat("{},", 97_000) + "]}]",
 		"pools":     small + "pools: [" + repeat(60_000, "{name: p%[1]d},") + "]",
 		"replicas":  small + "platform: libvirt\npools: [{name: p, replicas: 9000000000000000000}]",
 		"layering":  small + "machineDefaults: {labels: {" + repeat(20_000, "k%[1]d: v,") + "}}\npools: [" + repeat(4_000, "{name: p%[1]d},") + "]",
-		"bad-items": small + "machineDefaults: {taints: [" + strings.Repeat("a,", 390_000) + "]}",
+		"bad-items": small + "machineDefaults: {taints: [" + strings.Repeat("a,", 195_000) + "]}",
 	}
 }
 

@@ -9,7 +9,7 @@ const (
 	// MaxSize is in bytes.
 	MaxSize = 4 << 20
 	// maxPunctuation bounds the parser's memory, which goes by values and not by bytes.
-	maxPunctuation = 400_000
+	maxPunctuation = 200_000
 	// These three also bound what aliases may expand to. Text counts with the files that values name.
 	maxValues = 500_000
 	maxText   = 64 << 20

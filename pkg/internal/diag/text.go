@@ -2,6 +2,7 @@ package diag
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,10 +28,10 @@ func UTF8(text []byte) []byte {
 // meant, in a plain key or value. It returns "" if there is nothing.
 func Typography(plain string) string {
 	const invisible = "\u00a0\u2007\u202f\u3000\u200b\u2060\ufeff"
-	switch {
-	case strings.IndexAny(plain, "“”„‘’«") == 0:
+	switch first, _ := utf8.DecodeRuneInString(plain); {
+	case strings.ContainsRune("“”„‘’«", first):
 		return "this starts with a curly quote, which YAML takes for text; use straight quotes"
-	case strings.IndexAny(plain, "–—−") == 0:
+	case strings.ContainsRune("–—−", first):
 		return "this starts with a typographic dash; type hyphens, or if it is meant, put the text in quotes"
 	case strings.Trim(plain, invisible) != plain || strings.Contains(plain, ":\u00a0"):
 		return "there is a no-break or invisible space here, which YAML takes for text; type ordinary spaces"
