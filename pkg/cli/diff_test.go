@@ -69,7 +69,7 @@ func TestDiffSaysWhichPoolsRoll(t *testing.T) {
 		p := newProject(t, onAWS+"pools: [{name: a}, {name: b}, {name: c}]")
 		p.render(0, flags...)
 		p.write("cluster.yaml", onAWS+"pools: [{name: a, kubelet: {maxPods: 9}}, {name: b, replicas: 2}, {name: c, tokenGeneration: 1}]")
-		wantIn(t, p.diff(1, flags...), "Pools that roll: a\n", "change size: b\n", "install`: none", "Objects pruned: Secret kube-system/bootstrap-token-")
+		wantIn(t, p.diff(1, flags...), "Pools that roll: a\n", "change size: b\n", "install`: none", "Objects that the tree drops: Secret kube-system/bootstrap-token-")
 	})
 }
 
