@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"context"
-	"crypto/x509"
 	"fmt"
 	"net"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,11 +11,8 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/renderer/renderer/e2e/lab"
 	"github.com/renderer/renderer/e2e/tools"
@@ -162,41 +157,4 @@ func (c *cluster) reportHandOver() {
 		c.t.Fatal("render start never got past the hand-over")
 	}
 	c.Logf("FIGURE from render start to the end of the hand-over: %s s", match[1])
-}
-
-func (c *cluster) checkJoinTokenLimits() {
-	token := restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
-	denied := func(what string, err error) {
-		if err == nil || !strings.Contains(err.Error(), "denied") {
-			c.t.Errorf("%s: got %v, want a denial", what, err)
-		}
-	}
-	for _, name := range []string{"m0", lab.Address(10)} {
-		_, _, err := requestCert(c.ctx(), token, name)
-		denied("a client certificate for "+name, err)
-	}
-
-	// A node of its own making may claim any address, and still gets no certificate for a master's.
-	newcomer := join(c.t, token, "newcomer")
-	claimed := []string{"newcomer", "m0", lab.Address(10), lab.Endpoint, "kubernetes.default.svc"}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "newcomer"}}
-	for _, name := range claimed {
-		node.Status.Addresses = append(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalDNS, Address: name})
-	}
-	_, err := kubernetes.NewForConfigOrDie(newcomer).CoreV1().Nodes().Create(c.ctx(), node, metav1.CreateOptions{})
-	tools.Check(c.t, err)
-	for _, name := range claimed[1:] {
-		_, _, err := requestCert(c.ctx(), newcomer, "newcomer", name)
-		denied("a serving certificate for "+name, err)
-	}
-	own, _, err := requestCert(c.ctx(), newcomer, "newcomer", "newcomer")
-	tools.Check(c.t, err)
-	certs, err := cert.ParseCertsPEM(own)
-	tools.Check(c.t, err)
-	trusted, err := cert.NewPoolFromBytes(c.config.CAData)
-	tools.Check(c.t, err)
-	if _, err := certs[0].Verify(x509.VerifyOptions{Roots: trusted}); err == nil {
-		c.t.Error("clients of the API trust a kubelet's serving certificate")
-	}
-	tools.Check(c.t, c.api().CoreV1().Nodes().Delete(c.ctx(), "newcomer", metav1.DeleteOptions{}))
 }

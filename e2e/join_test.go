@@ -5,14 +5,18 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -21,6 +25,7 @@ import (
 	"k8s.io/client-go/util/certificate/csr"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/renderer/renderer/e2e/lab"
 	"github.com/renderer/renderer/e2e/tools"
 )
 
@@ -72,4 +77,65 @@ func join(t *testing.T, token *rest.Config, name string) *rest.Config {
 	node.CertData, node.KeyData, err = requestCert(t.Context(), token, name)
 	tools.Check(t, err)
 	return node
+}
+
+func (c *cluster) checkJoinTokenLimits() {
+	token := restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	denied := func(what string, err error) {
+		if err == nil || !strings.Contains(err.Error(), "denied") {
+			c.t.Errorf("%s: got %v, want a denial", what, err)
+		}
+	}
+	for _, name := range []string{"m0", lab.Address(10)} {
+		_, _, err := requestCert(c.ctx(), token, name)
+		denied("a client certificate for "+name, err)
+	}
+
+	// A node of its own making may claim any address, and still gets no certificate for a master's.
+	newcomer := join(c.t, token, "newcomer")
+	claimed := []string{"newcomer", "m0", lab.Address(10), lab.Endpoint, "kubernetes.default.svc"}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "newcomer"}}
+	for _, name := range claimed {
+		node.Status.Addresses = append(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalDNS, Address: name})
+	}
+	_, err := kubernetes.NewForConfigOrDie(newcomer).CoreV1().Nodes().Create(c.ctx(), node, metav1.CreateOptions{})
+	tools.Check(c.t, err)
+	for _, name := range claimed[1:] {
+		_, _, err := requestCert(c.ctx(), newcomer, "newcomer", name)
+		denied("a serving certificate for "+name, err)
+	}
+	own, _, err := requestCert(c.ctx(), newcomer, "newcomer", "newcomer")
+	tools.Check(c.t, err)
+	certs, err := cert.ParseCertsPEM(own)
+	tools.Check(c.t, err)
+	trusted, err := cert.NewPoolFromBytes(c.config.CAData)
+	tools.Check(c.t, err)
+	if _, err := certs[0].Verify(x509.VerifyOptions{Roots: trusted}); err == nil {
+		c.t.Error("clients of the API trust a kubelet's serving certificate")
+	}
+	c.checkNodePolicy(newcomer)
+	tools.Check(c.t, c.api().CoreV1().Nodes().Delete(c.ctx(), "newcomer", metav1.DeleteOptions{}))
+}
+
+// checkNodePolicy takes the credentials of the Node newcomer, and the token that a worker's flannel pod has.
+func (c *cluster) checkNodePolicy(newcomer *rest.Config) {
+	worker, flannel := c.workers[0].Name, rest.AnonymousClientConfig(c.config)
+	pod := c.mustKubectl("get", "pods", "-n", "kube-system", "-l", "k8s-app=flannel", "--field-selector", "spec.nodeName="+worker, "-o", "jsonpath={.items[0].metadata.name}")
+	flannel.BearerToken = strings.TrimSpace(c.mustKubectl("create", "token", "-n", "kube-system", "flannel", "--bound-object-kind", "Pod", "--bound-object-name", pod))
+	const master = "node.kubernetes.io/control-plane"
+	for _, test := range []struct {
+		as                   *rest.Config
+		node, label, refusal string
+	}{
+		{newcomer, "newcomer", "example.com/a", ""},
+		{newcomer, "newcomer", master, "may take the masters' label"},
+		{flannel, worker, "example.com/a", ""},
+		{flannel, worker, master, "may take the masters' label"},
+		{flannel, "m0", "example.com/a", "only its own Node"},
+	} {
+		_, err := kubernetes.NewForConfigOrDie(test.as).CoreV1().Nodes().PatchStatus(c.ctx(), test.node, fmt.Appendf(nil, `{"metadata": {"labels": {%q: ""}}}`, test.label))
+		if (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
+			c.t.Errorf("labelling %s with %s: got %v, want %q", test.node, test.label, err, test.refusal)
+		}
+	}
 }

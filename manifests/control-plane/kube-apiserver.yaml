@@ -17,7 +17,7 @@ spec:
       labels: {tier: control-plane, component: kube-apiserver}
     spec:
       nodeSelector: {node.kubernetes.io/control-plane: ""}
-      # Any kubelet may give itself that label, and a pod that never starts would hold up every rollout.
+      # A former master keeps that label, and a pod that never starts would hold up every rollout.
       affinity: {{ mustToRawJson .MastersOnly }}
       tolerations: [{operator: Exists}]
       hostNetwork: true
