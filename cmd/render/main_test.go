@@ -125,6 +125,11 @@ func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 				t.Fatal("the roots changed")
 			}
 			roots = now
+			for keys, ignore := range map[string]string{"secrets/roots": "secrets/.gitignore", "auth": ".gitignore"} {
+				if _, err := os.Stat(filepath.Join(out, ignore)); err != nil && len(files(t, filepath.Join(out, keys))) > 0 {
+					t.Fatalf("%s is there before %s", keys, ignore)
+				}
+			}
 		}
 		for i := range 10 {
 			if killWhileWriting(t, configs[i%2], out, time.Duration(random.Int64N(int64(window)))) {

@@ -9,7 +9,7 @@ import (
 )
 
 // Publish moves staged files into place, each in one rename. A top folder that is not
-// there yet appears in one rename, with all that is staged in it.
+// there yet appears in one rename, with all that is staged in it, and last: a .gitignore precedes what it hides.
 func (f *Folder) Publish(paths []string, folderMode fs.FileMode) error {
 	if len(paths) == 0 {
 		return nil
@@ -32,7 +32,7 @@ func (f *Folder) Publish(paths []string, folderMode fs.FileMode) error {
 	if err := f.MakeFolders(Parents(single), folderMode); err != nil {
 		return err
 	}
-	for _, name := range append(newFolders, single...) {
+	for _, name := range append(single, newFolders...) {
 		if err := f.Rename(path.Join(Staging, name), name); err != nil {
 			return f.failed("writing", name, err)
 		}

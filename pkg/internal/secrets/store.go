@@ -30,7 +30,7 @@ type Update struct {
 type Stored struct {
 	dir   string
 	files asset.Set
-	// Empty is true if the folder is missing or holds nothing at all.
+	// Empty is true if the folder is missing, or holds no more than a killed first render leaves.
 	Empty bool
 
 	hasGitignore bool
@@ -47,7 +47,9 @@ func Read(dir string) (Stored, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, fmt.Errorf("reading the secrets: %w", err)
 	}
-	s.Empty = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != durable.Staging && e.Name() != "lost+found" })
+	s.Empty = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{durable.Staging, gitignore, "lost+found"}, e.Name())
+	})
 	s.hasGitignore = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitignore })
 	names := []string{formatFile, rootPath(CAChain)}
 	for _, name := range rootNames() {
@@ -136,15 +138,20 @@ func (u *Update) Stage(folder *durable.Folder) error {
 	return folder.Stage(private, 0o700)
 }
 
-// Commit stores what was staged. A new identity appears in one rename, before any
-// leaf. A kill between a leaf's two files only has that leaf issued again.
+// Commit stores what was staged. A new identity appears in one rename, after the ignore
+// file and before any leaf. A kill between a leaf's two files only has that leaf issued again.
 func (u *Update) Commit(folder *durable.Folder) error {
 	var roots, leaves []string
 	for _, name := range u.write.Paths() {
 		if strings.HasPrefix(name, rootsFolder+"/") {
 			roots = append(roots, name)
-		} else {
+		} else if name != gitignore {
 			leaves = append(leaves, name)
+		}
+	}
+	if _, staged := u.write[gitignore]; staged {
+		if err := folder.Publish([]string{gitignore}, 0o700); err != nil {
+			return err
 		}
 	}
 	if len(roots) > 0 {
