@@ -25,7 +25,7 @@ func podImages(t testing.TB, release tools.Release) map[string]Image {
 		"pause":   {Programs: map[string]string{"/bin/sleep": busybox}, Entrypoint: []string{"/bin/sleep", "infinity"}},
 		"busybox": {Programs: map[string]string{busybox: busybox}},
 		"coredns": {
-			Programs:   map[string]string{"/coredns": tools.GoProgram(t, "coredns", "github.com/coredns/coredns", "1.14.7", "", tools.Build{})},
+			Programs:   map[string]string{"/coredns": tools.CoreDNS(t)},
 			Entrypoint: []string{"/coredns"},
 		},
 		"flannel": {Programs: map[string]string{
