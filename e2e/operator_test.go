@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +70,7 @@ func (c *cluster) shell(script string, variables ...string) string {
 	}
 	command := exec.Command("sh", "-ec", preamble+"esac; }\n"+script)
 	command.Dir = desk
-	command.Env = append(variables, "HOME="+desk, "KUBECONFIG="+c.Tree.Path("auth/kubeconfig"),
+	command.Env = append(slices.Clone(variables), "HOME="+desk, "KUBECONFIG="+c.Tree.Path("auth/kubeconfig"),
 		"PATH="+desk+":"+filepath.Dir(c.release.Program(c.t, "kubectl"))+":"+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	if err != nil {

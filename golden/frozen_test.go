@@ -103,3 +103,19 @@ func TestTheFirstReleasesFolderKeepsItsIdentity(t *testing.T) {
 		})
 	}
 }
+
+func TestTheFirstReleasesCommandsAndFlagsStay(t *testing.T) {
+	text, err := os.ReadFile("frozen/commands.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		command, flags, _ := strings.Cut(line, ":")
+		help := run(t, append(strings.Fields(command)[1:], "--help")...)
+		for _, want := range append(strings.Fields(flags), command) {
+			if !regexp.MustCompile(`(?m)^ +` + want + `([ \[]|$)`).MatchString(help) {
+				t.Errorf("the help of %s has no %s", command, want)
+			}
+		}
+	}
+}

@@ -37,7 +37,7 @@ type Lab struct {
 func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
 	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev")
 	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
-	releases := append(later, release)
+	releases := slices.Concat(later, []tools.Release{release})
 	for _, r := range releases {
 		podImages(t, r)
 	}

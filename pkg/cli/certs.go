@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/renderer/renderer/pkg/internal/certs"
+	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/outdir"
 )
 
@@ -45,10 +45,7 @@ func certsCommand(streams Streams) *cobra.Command {
 	folderFlag(command, &assets, "assets", "the rendered tree (default: this node)")
 	choiceFlag(command, &format, "format", "how to print them", "table", "json")
 	command.Flags().Func("check", "exit with status 1 if one expires within this `duration`, such as 30d or 12h", func(text string) error {
-		duration, err := time.ParseDuration(text)
-		if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
-			duration, err = time.Duration(days)*24*time.Hour, nil
-		}
+		duration, err := config.ParseDuration(text)
 		if within = &duration; err != nil || duration < 0 {
 			return errors.New("expected a duration such as 30d or 12h")
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/release"
 )
 
 const (
@@ -32,6 +33,10 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = release.Renderer
+	root.SetVersionTemplate("render {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version")
+	addCompletion(root)
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -50,6 +55,15 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	}
 	streams.say("error: %v%s", err, remedy(err))
 	return statusEnvironment
+}
+
+// addCompletion has an unknown shell refused. Cobra would print its help where a script is expected.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, err := root.Find([]string{"completion"})
+	must(err)
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error { return errors.New("expected bash, zsh, fish or powershell") }
 }
 
 // errFound ends a command that has printed what it found.

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -9,6 +10,9 @@ import (
 func TestVersionListsTheMinors(t *testing.T) {
 	out, _ := newProject(t, "").run(0, "", "version")
 	wantIn(t, out, "render ", "kubernetes 1.33 (1.33.", "kubernetes 1.37 (1.37.")
+	if short, _ := newProject(t, "").run(0, "", "--version"); short != strings.SplitAfter(out, "\n")[0] {
+		t.Errorf("--version prints %q", short)
+	}
 }
 
 func TestMistakesInTheCommandLine(t *testing.T) {
@@ -18,6 +22,8 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		`"config", "out" not set`:   nil,
 		"unknown flag: --output":    {"--config", config, "--output", out},
 		"validate":                  {"validat"},
+		"expected bash, zsh":        {"completion", "tcsh"},
+		"allow: [even-etcd]":        {"--config", config, "--out", out, "--allow", "even-etcd"},
 		"the path is empty":         {"--config", config, "--out", out, "--secrets", ""},
 		"[review secrets]":          {"--config", config, "--out", out, "--review", "--secrets", out},
 		"there is no such file":     {"--config", p.path("none.yaml"), "--out", out},

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
+	"github.com/renderer/renderer/pkg/internal/config"
 	"github.com/renderer/renderer/pkg/internal/release"
 )
 
@@ -70,6 +71,9 @@ func allowFlag(command *cobra.Command, given *cluster.Permits, known cluster.Per
 	}
 	command.Flags().Func("allow", "for this run, allow what an error `names`; may repeat", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
+			if slices.Contains(config.Waiver("").Choices(), name) {
+				return fmt.Errorf("this one lasts, and belongs in the config: allow: [%s]", name)
+			}
 			if *given = append(*given, cluster.Permit(name)); !slices.Contains(names, name) {
 				return errors.New("expected any of " + strings.Join(names, ", "))
 			}

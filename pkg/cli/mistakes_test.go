@@ -18,7 +18,8 @@ func TestStrictFailsOnAWarning(t *testing.T) {
 		"network: {serviceCIDR: 172.17.0.0/20}":     "Docker's bridge",
 		"machineDefaults: {taints: a=b:NoSchedule}": "there will be no DNS",
 		"  apiServer: {extraArgs: [--authorization-config=/etc/kubernetes/pki/kube-apiserver/a.yaml]}": "not among the files of m0",
-		"pools: [{name: p, replicas: 2}]": "nothing creates machines",
+		"pools: [{name: p, replicas: 2}]":             "nothing creates machines",
+		"images: {renderer: 'r.test/renderer:0.0.9'}": "this tag says 0.0.9",
 	} {
 		p := newProject(t, single+more)
 		if wantIn(t, p.render(2, "--strict"), "cluster.yaml:8:", "warning", warning); p.exists("out") {

@@ -21,6 +21,7 @@ import (
 // The permits that only an apply takes.
 const (
 	Rollback        cluster.Permit = "rollback"
+	Overwrite       cluster.Permit = "overwrite"
 	PruneNamespaces cluster.Permit = "prune-namespaces"
 	PruneCRDs       cluster.Permit = "prune-crds"
 	PruneNetwork    cluster.Permit = "prune-network"
@@ -28,7 +29,7 @@ const (
 )
 
 // Permits lists them.
-var Permits = cluster.Permits{Rollback, cluster.Skew, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes}
+var Permits = cluster.Permits{Rollback, Overwrite, cluster.Skew, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes}
 
 // check refuses a tree that this cluster should not get. It changes nothing.
 func (r *run) check(ctx context.Context) error {
@@ -60,7 +61,8 @@ func (r *run) check(ctx context.Context) error {
 		return err
 	}
 	var faults diag.Faults
-	for _, b := range append(cluster.Breaks(running, r.Tree.Record), cluster.Break{Permit: cluster.Skew, Message: skew}, cluster.Break{Permit: Rollback, Message: r.undoes()}) {
+	undone, contested := r.undoes()
+	for _, b := range append(cluster.Breaks(running, r.Tree.Record), cluster.Break{Permit: cluster.Skew, Message: skew}, cluster.Break{Permit: Rollback, Message: undone}, cluster.Break{Permit: Overwrite, Message: contested}) {
 		if b.Message != "" && !r.Allow.Has(b.Permit) {
 			faults = append(faults, diag.Position{File: r.Tree.Dir}.Errorf("%s; to go on regardless, add --allow %s", b.Message, b.Permit)...)
 		}
@@ -68,16 +70,16 @@ func (r *run) check(ctx context.Context) error {
 	return faults.Err()
 }
 
-// undoes says how the tree would take back a later apply, or returns "". Whoever made the last
-// apply from this folder has seen it, and so means what they now change.
-func (r *run) undoes() string {
+// undoes says how the tree would take back a later apply, and what it would replace of one; either may
+// be "". Whoever made the last apply from this folder has seen it, and so means what they now change.
+func (r *run) undoes() (rollback, overwrite string) {
 	l, t := r.ledger, r.Tree
 	if l.current() == t.Revision || l.current() == r.lastApplied {
-		return ""
+		return "", ""
 	}
 	const remedy = "; bring the config up to date, and render again"
 	if l.serialOf(t.Revision) > 0 {
-		return fmt.Sprintf("this tree, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy)
+		return fmt.Sprintf("this tree, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy), ""
 	}
 	var undone, contested []string
 	seen := l.serialOf(r.lastApplied)
@@ -90,13 +92,14 @@ func (r *run) undoes() string {
 			contested = append(contested, e.String())
 		}
 	}
-	switch some := func(names []string) string { return strings.Join(names[:min(len(names), 5)], ", ") }; {
-	case len(undone) > 0:
-		return "this tree would undo what a later apply did to " + some(undone) + remedy
-	case len(contested) > 0:
-		return "an apply from another folder has changed " + some(contested) + " too, and this tree would replace that; make sure that your config has that change"
+	some := func(names []string) string { return strings.Join(names[:min(len(names), 5)], ", ") }
+	if len(undone) > 0 {
+		rollback = "this tree would undo what a later apply did to " + some(undone) + remedy
 	}
-	return ""
+	if len(contested) > 0 {
+		overwrite = "an apply from another folder has changed " + some(contested) + " too, and this tree would replace that; make sure that your config has that change"
+	}
+	return rollback, overwrite
 }
 
 // maxKubeletLag is in minors, by Kubernetes' policy.

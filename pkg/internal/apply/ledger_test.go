@@ -36,7 +36,7 @@ func TestWhatUndoesALaterApply(t *testing.T) {
 		{"a stale tree with an edit", "a1 b2 d1", "", "ConfigMap a"},
 		{"one that brings back what was pruned", "a2 b2 c1 d1", "", "ConfigMap c"},
 		{"one that never saw an addition", "a2 b2", history[1], "ConfigMap d"},
-		{"another edit of the same object", "a3 b1 d1", history[0], "has changed ConfigMap a too"},
+		{"another edit of the same object", "a3 b1 d1", history[0], "overwrite: an apply from another folder has changed ConfigMap a too"},
 		{"an edit after a pull", "a2 b2 d1", history[0], ""},
 		{"a removal after a pull", "a2 d1", history[0], ""},
 		{"taking back one's own apply", history[0], history[2], ""},
@@ -45,7 +45,11 @@ func TestWhatUndoesALaterApply(t *testing.T) {
 		if test.lastApplied != "" {
 			r.lastApplied = treeOf(t, test.lastApplied).Revision
 		}
-		if got := r.undoes(); !strings.Contains(got, test.want) || test.want == "" && got != "" {
+		got, overwrite := r.undoes()
+		if overwrite != "" {
+			got += "overwrite: " + overwrite
+		}
+		if !strings.Contains(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
 	}

@@ -165,7 +165,8 @@ func TestFaults(t *testing.T) {
 		{base + "  apiServer: {oidc: {issuerURL: id.test, clientID: a}}\n", "expected an https URL"},
 		{base + "  apiServer: {audit: {enabled: true, policy: audit.yaml}}\n", "write {file: PATH}"},
 		{base + "sshKeys: [~/.ssh/id.pub]\n", "not an SSH public key"},
-		{base + "pki: {certLifetime: 90d}\n", "2160h for 90"},
+		{base + "pki: {certLifetime: 1y}\n", "such as 90d"},
+		{base + "pki: {certLifetime: 99999d}\n", "such as 90d"},
 		{base + "images: {mirror: \"https://r.test\"}\n", "write r.test"},
 		{base + "downloads: {sha256: {kubelet: {amd64: " + strings.Repeat("a", 64) + "}}}\n", "must be a full version"},
 	} {

@@ -3,11 +3,13 @@ package config
 import (
 	_ "crypto/sha256" // lets reference accept a digest
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/distribution/reference"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/release"
 )
 
 // Images is where container images come from.
@@ -25,7 +27,13 @@ type Credential struct {
 	Password *Text  `json:"password" need:"" doc:"The password"`
 }
 
+// versionTag finds a tag that is plainly a version. Any other may be a scheme of the user's own.
+var versionTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)(@|$)`)
+
 func (i Images) check(r diag.Report) {
+	if tag := versionTag.FindStringSubmatch(string(i.Renderer)); tag != nil && tag[1] != strings.TrimPrefix(release.Renderer, "v") {
+		r.At("renderer").Warnf("this tag says %s, and masters refuse an image of any version but this renderer's, %s", tag[1], release.Renderer)
+	}
 	r = r.At("credentials")
 	checkUnique(r, i.Credentials, func(c Credential) string { return c.Registry })
 	for index, c := range i.Credentials {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/diag"
@@ -10,7 +9,7 @@ import (
 // PKI is how keys and certificates are made.
 type PKI struct {
 	KeyAlgorithm    KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The kind of new keys. Default: ecdsa-p256"`
-	CertLifetime    Duration     `json:"certLifetime,omitzero" doc:"How long certificates last, in h, m or s. CAs last ten years. Default: 8760h"`
+	CertLifetime    Duration     `json:"certLifetime,omitzero" doc:"How long certificates last. CAs last ten years. Default: 365d"`
 	CA              *OwnCA       `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
 	AdminGeneration uint         `json:"adminGeneration,omitzero" doc:"Raise it to replace auth/kubeconfig. From 1 on, an apply also revokes the one before. Default: 0"`
 }
@@ -26,20 +25,6 @@ const (
 )
 
 func (KeyAlgorithm) Choices() []string { return names(ECDSAP256, RSA2048, RSA4096) }
-
-// Duration is a positive length of time in whole seconds, such as 2160h.
-type Duration time.Duration
-
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed < time.Second {
-		return fmt.Errorf("got %q, expected a duration in hours, minutes or seconds, such as 24h for a day or 2160h for 90", text)
-	}
-	*d = Duration(parsed.Truncate(time.Second))
-	return nil
-}
-
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
 
 const minCertLifetime = 2 * time.Minute
 

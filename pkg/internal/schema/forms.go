@@ -25,7 +25,7 @@ var patterns = map[reflect.Type]string{
 	reflect.TypeFor[config.IP]():          `[0-9a-fA-F:.]+`,
 	reflect.TypeFor[config.Flag]():        `--[\w.-]+(=[\s\S]*)?`,
 	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:([pP][rR][eE][fF][eE][rR])?[nN][oO]([sS][cC][hH][eE][dD][uU][lL][eE]|[eE][xX][eE][cC][uU][tT][eE])`,
-	reflect.TypeFor[config.Duration]():    `([0-9.]+(h|m|s|ms))+`,
+	reflect.TypeFor[config.Duration]():    `[0-9]+d|([0-9.]+(h|m|s|ms))+`,
 	reflect.TypeFor[config.BaseURL]():     `[hH][tT][tT][pP][sS]?://[^@?#]+`,
 	reflect.TypeFor[config.DeliveryURL](): `([hH][tT][tT][pP][sS]|s3)://[^@?#]+`,
 	reflect.TypeFor[platform.Size]():      `[0-9.]+ ?[KMGT]iB?`,
