@@ -124,7 +124,8 @@ func TestTreeKeepsBootkubesContract(t *testing.T) {
 		if !strings.HasPrefix(text, "apiVersion: ") || strings.Contains(text, "\n---") || strings.Contains(text, "\nkind: List\n") {
 			t.Errorf("manifests/%s is not exactly one object", name)
 		}
-		if !strings.HasPrefix(name, "clusterrole") && !strings.Contains(text, "\n  namespace: kube-system\n") {
+		clusterWide := strings.HasPrefix(name, "clusterrole") || strings.HasPrefix(name, "validatingadmissionpolicy")
+		if !clusterWide && !strings.Contains(text, "\n  namespace: kube-system\n") {
 			t.Errorf("manifests/%s has no explicit namespace", name)
 		}
 	}
