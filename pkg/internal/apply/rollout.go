@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/cluster"
@@ -92,7 +93,7 @@ func (r *run) checkRollout(ctx context.Context, o object.Object) error {
 		return current && kube.PodReady(&pod) && pod.DeletionTimestamp == nil
 	})
 	if w.Kind == "DaemonSet" && len(lagging) > 0 && len(pods.Items) >= w.Status.DesiredNumberScheduled && r.allOnLostNodes(ctx, lagging) {
-		r.Log("%s: not waiting for its pods on %d nodes that are not Ready", o.ID(), len(lagging))
+		r.Log("%s: not waiting for its pods on %d nodes that are lost or deleted", o.ID(), len(lagging))
 		return nil
 	}
 	if i := slices.IndexFunc(lagging, func(pod corev1.Pod) bool { return !kube.PodReady(&pod) }); i >= 0 {
@@ -101,12 +102,29 @@ func (r *run) checkRollout(ctx context.Context, o object.Object) error {
 	return errors.New(w.progress())
 }
 
-// allOnLostNodes keeps one dead machine from holding up every apply.
+// allOnLostNodes keeps one dead machine from holding up every apply. A deleted Node's pods stay for up to five minutes.
 func (r *run) allOnLostNodes(ctx context.Context, pods []corev1.Pod) bool {
 	return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-		node, err := kube.Get[corev1.Node](ctx, r.API, kube.Nodes+"/"+pod.Spec.NodeName)
-		return err != nil || kube.NodeReady(node).Status != corev1.ConditionUnknown
+		node, err := kube.Get[corev1.Node](ctx, r.API, kube.Nodes+"/"+nodeOf(pod))
+		lost := apierrors.IsNotFound(err) || err == nil && kube.NodeReady(node).Status == corev1.ConditionUnknown
+		return !lost
 	})
+}
+
+// nodeOf returns the node of a DaemonSet's pod. Until the pod is scheduled, only its affinity names it.
+func nodeOf(pod corev1.Pod) string {
+	affinity := pod.Spec.Affinity
+	if pod.Spec.NodeName != "" || affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return pod.Spec.NodeName
+	}
+	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		for _, field := range term.MatchFields {
+			if field.Key == metav1.ObjectNameField && len(field.Values) == 1 {
+				return field.Values[0]
+			}
+		}
+	}
+	return ""
 }
 
 // awaitCertificates waits until each master that is up has the names that the tree's record asks for.
