@@ -68,15 +68,11 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 		names, _ := filepath.Glob(members[1].Path("/var/lib/etcd-backup/etcd-*.db"))
 		return names
 	}
-	eventually(c.t, patience, "the API has dropped its connection to the member that lost its power", func() error {
-		for range 10 {
-			if _, err := c.kubectl("annotate", "--overwrite", "namespace/default", "at="+time.Now().String()); err != nil {
-				return err
-			}
-		}
-		return nil
+	// The API server has a connection to etcd for each resource, and finds each broken one only by a write that fails.
+	eventually(c.t, patience, "the Secret is in, though a member has lost its power", func() error {
+		_, err := c.kubectl("create", "secret", "generic", "before", "--from-literal", "text=kept")
+		return err
 	})
-	c.mustKubectl("create", "secret", "generic", "before", "--from-literal", "text=kept")
 	known := snapshots()
 	var snapshot string
 	eventually(c.t, patience, "the timer has replaced its two snapshots", func() error {

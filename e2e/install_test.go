@@ -72,7 +72,8 @@ func TestPlainHost(t *testing.T) {
 }
 
 func TestStartThatCannotFinish(t *testing.T) {
-	c := newCluster(t, shape{masters: 1, controlPlane: "  scheduler: {extraArgs: [--config=/no/such/file]}"})
+	const missing = "/etc/kubernetes/pki/kube-scheduler/missing.yaml" // a render only warns of it
+	c := newCluster(t, shape{masters: 1, controlPlane: "  scheduler: {extraArgs: [--config=" + missing + "]}"})
 	if c == nil {
 		return
 	}
@@ -83,7 +84,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	start := m.Command("render", "start", "--assets", "/var/lib/render/assets", "--timeout", "20s")
 	output, _ := start.CombinedOutput()
 	last := string(output[bytes.LastIndex(output, []byte("error: gave up"))+1:])
-	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "kube-scheduler") || !strings.Contains(last, "/no/such/file") {
+	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "kube-scheduler-") || !strings.Contains(last, missing) {
 		t.Errorf("want exit status 3, and the pod and its error at the end; got %d:\n%s", start.ProcessState.ExitCode(), output)
 	}
 	tools.Check(t, c.write()) // the bootstrap API server is still up
@@ -98,7 +99,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	}
 
 	c.Logf("mending it")
-	m.Must("sed", "-i", "/nonsense/d; s|--config=/no/such/file|--v=1|", "/etc/render/cluster.yaml")
+	m.Must("sed", "-i", "/nonsense/d; s|--config="+missing+"|--v=1|", "/etc/render/cluster.yaml")
 	m.Must("systemctl", "start", "--no-block", "render-bootstrap")
 	c.awaitWorking()
 }
