@@ -69,10 +69,13 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 		return names
 	}
 	// The API server has a connection to etcd for each resource, and finds each broken one only by a write that fails.
-	eventually(c.t, patience, "the Secret is in, though a member has lost its power", func() error {
-		_, err := c.kubectl("create", "secret", "generic", "before", "--from-literal", "text=kept")
-		return err
-	})
+	write := func(args ...string) {
+		eventually(c.t, patience, "a write is in, though a member has lost its power", func() error {
+			_, err := c.kubectl(args...)
+			return err
+		})
+	}
+	write("create", "secret", "generic", "before", "--from-literal", "text=kept")
 	known := snapshots()
 	var snapshot string
 	eventually(c.t, patience, "the timer has replaced its two snapshots", func() error {
@@ -86,8 +89,8 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 	for _, m := range members {
 		tools.Copy(c.t, snapshot, m.Path("/var/lib/etcd-backup/restore.db"))
 	}
-	c.mustKubectl("delete", "secret", "before")
-	c.mustKubectl("create", "secret", "generic", "after")
+	write("delete", "secret", "before")
+	write("create", "secret", "generic", "after")
 
 	for _, heading := range []string{"Stop etcd", "Restore the snapshot"} {
 		for _, m := range members {
