@@ -84,7 +84,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	start := m.Command("render", "start", "--assets", "/var/lib/render/assets", "--timeout", "20s")
 	output, _ := start.CombinedOutput()
 	last := string(output[bytes.LastIndex(output, []byte("error: gave up"))+1:])
-	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "kube-scheduler-") || !strings.Contains(last, missing) {
+	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "bootstrap-kube-scheduler") || !strings.Contains(last, missing) {
 		t.Errorf("want exit status 3, and the pod and its error at the end; got %d:\n%s", start.ProcessState.ExitCode(), output)
 	}
 	tools.Check(t, c.write()) // the bootstrap API server is still up
