@@ -52,6 +52,7 @@ func TestThreeMasters(t *testing.T) {
 		time.Sleep(10 * time.Second)
 	}
 	c.awaitWorking()
+	c.reportHandOver()
 	c.checkWritesWithOneMasterCutOff()
 	c.cutPowerToMasters()
 	c.removePods(plane[1:]...)
