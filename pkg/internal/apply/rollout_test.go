@@ -21,7 +21,7 @@ func TestWhichPodsAreNotWaitedFor(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			ready := map[string]string{"up": "True", "starting": "False", "dead": "Unknown"}[name]
-			fmt.Fprintf(w, `{"status": {"conditions": [{"type": "Ready", "status": %q}]}}`, ready)
+			_, _ = fmt.Fprintf(w, `{"status": {"conditions": [{"type": "Ready", "status": %q}]}}`, ready)
 		}
 	}))
 	defer server.Close()
