@@ -6,7 +6,7 @@ ARG VERSION=0.1.0
 FROM ${BUILDER} AS build
 ARG VERSION
 ENV CGO_ENABLED=0
-ENV GOFLAGS="'-ldflags=-s -w -funcalign=16 -X github.com/renderer/renderer/pkg/internal/release.Renderer=${VERSION}'"
+ENV GOFLAGS="'-ldflags=-s -w -funcalign=16 -X github.com/renderer/renderer/pkg/internal/base/buildinfo.Version=${VERSION}'"
 WORKDIR /src
 COPY . .
 # Generated code that never runs here is not inlined, which saves a megabyte.

@@ -1,8 +1,8 @@
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-VERSION ?= $(shell sed -n 's/^var Renderer = "\(.*\)"/\1/p' pkg/internal/release/release.go)
-STAMP = -X github.com/renderer/renderer/pkg/internal/release.Renderer=$(VERSION)
+VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/internal/base/buildinfo/buildinfo.go)
+STAMP = -X github.com/renderer/renderer/pkg/internal/base/buildinfo.Version=$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 DOCKER ?= docker
 
@@ -32,7 +32,7 @@ test:
 
 # Rewrites the expected trees and diffs, and removes those that are stale.
 golden:
-	go test ./golden ./pkg/internal/schema -count=1 -update
+	go test ./golden ./pkg/internal/build/schema -count=1 -update
 
 # Rewrites the tables of flags and gates from the real programs. Like the lab, it needs root.
 options:

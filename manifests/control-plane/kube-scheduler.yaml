@@ -18,7 +18,7 @@ spec:
     spec:
       nodeSelector: {node.kubernetes.io/control-plane: ""}
       # A former master keeps that label, and a pod that never starts would hold up every rollout.
-      affinity: {{ mustToRawJson .MastersOnly }}
+      affinity: {{ mustToRawJson .ControlPlaneOnly }}
       tolerations: [{operator: Exists}]
       hostNetwork: true
       priorityClassName: system-node-critical

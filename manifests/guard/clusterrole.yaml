@@ -13,7 +13,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     resourceNames:
-      {{- range .Masters }}
+      {{- range .ControlPlaneNodes }}
       - {{ quote .Name }}
       {{- end }}
     verbs: [patch]

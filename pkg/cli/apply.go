@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/apply"
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/operate/apply"
 )
 
 func applyCommand(streams Streams) *cobra.Command {
 	var assets string
-	var server config.Endpoint
+	var server record.Endpoint
 	timeout := 30 * time.Minute
 	options := apply.Options{Print: func(line string) { _, _ = fmt.Fprintln(streams.Out, line) }}
 	command := &cobra.Command{
@@ -41,7 +41,7 @@ func applyCommand(streams Streams) *cobra.Command {
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "have the API judge every object, print what would change, and change nothing")
 	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint", func(text string) error { return server.UnmarshalText([]byte(text)) })
 	timeoutFlag(command, &timeout, "when to stop waiting for rollouts")
-	allowFlag(command, &options.Allow, slices.Concat(cluster.ChangePermits, apply.Permits))
+	allowFlag(command, &options.Allow, slices.Concat(change.ChangePermits, apply.Permits))
 	return command
 }
 

@@ -6,15 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/certs"
-	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/certs"
+	"github.com/renderer/renderer/pkg/internal/model/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
 func certsCommand(streams Streams) *cobra.Command {
@@ -45,7 +47,7 @@ func certsCommand(streams Streams) *cobra.Command {
 	folderFlag(command, &assets, "assets", "the rendered tree (default: this node)")
 	choiceFlag(command, &format, "format", "how to print them", "table", "json")
 	command.Flags().Func("check", "exit with status 1 if one expires within this `duration`, such as 30d or 12h", func(text string) error {
-		duration, err := config.ParseDuration(text)
+		duration, err := record.ParseDuration(text)
 		if within = &duration; err != nil || duration < 0 {
 			return errors.New("expected a duration such as 30d or 12h")
 		}
@@ -56,7 +58,10 @@ func certsCommand(streams Streams) *cobra.Command {
 
 func listCerts(ctx context.Context, assets string, streams Streams) ([]certs.Cert, error) {
 	if assets == "" {
-		return certs.OnThisNode()
+		if _, err := host.Local("/").Identity(); err != nil {
+			return nil, err
+		}
+		return certs.OnNode(os.DirFS("/"))
 	}
 	files, err := outdir.Read(ctx, assets, streams.waiting)
 	if err != nil {

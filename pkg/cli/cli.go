@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
 const (
@@ -33,7 +33,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.Version = release.Renderer
+	root.Version = buildinfo.Version
 	root.SetVersionTemplate("render {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version")
 	addCompletion(root)
@@ -45,8 +45,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	if errors.Is(err, errFound) {
 		return statusFound
 	}
-	if faults, ok := diag.As(err); ok {
-		streams.report(faults)
+	if diagnostics, ok := diag.As(err); ok {
+		streams.report(diagnostics)
 		return statusBadInput
 	}
 	if _, ran := errors.AsType[failure](err); !ran {

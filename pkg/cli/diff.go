@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/asset"
-	"github.com/renderer/renderer/pkg/internal/diff"
-	"github.com/renderer/renderer/pkg/internal/outdir"
-	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/build/diff"
+	"github.com/renderer/renderer/pkg/internal/model/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
 func diffCommand(streams Streams) *cobra.Command {

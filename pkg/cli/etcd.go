@@ -12,22 +12,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/host"
-	"github.com/renderer/renderer/pkg/internal/member"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/etcd"
 )
 
 // onMember returns a command that works with the etcd member on this node.
-func onMember(use, short string, arguments int, work func(ctx context.Context, etcd *member.Client, args []string) error) *cobra.Command {
+func onMember(use, short string, arguments int, work func(ctx context.Context, member *etcd.Client, args []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(arguments), RunE: func(command *cobra.Command, args []string) error {
 		return action(func(ctx context.Context) error {
 			ctx, stop := untilSignalOr(ctx, time.Hour)
 			defer stop()
-			etcd, err := member.Connect()
+			member, err := etcd.Connect()
 			if err != nil {
 				return err
 			}
-			return work(ctx, etcd, args)
+			return work(ctx, member, args)
 		})(command, args)
 	}}
 }
@@ -36,8 +36,8 @@ func etcdCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{Use: "etcd list|add|remove|backup", Short: "On a member of etcd: list, add and remove members, and take snapshots", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") }}
 	command.AddCommand(
-		onMember("list", "List the members; exit status 3 if one does not answer", 0, func(ctx context.Context, etcd *member.Client, _ []string) error {
-			members, err := etcd.List(ctx)
+		onMember("list", "List the members; exit status 3 if one does not answer", 0, func(ctx context.Context, member *etcd.Client, _ []string) error {
+			members, err := member.List(ctx)
 			if err != nil {
 				return err
 			}
@@ -46,20 +46,20 @@ func etcdCommand(streams Streams) *cobra.Command {
 				role := map[bool]string{true: "learner", false: "voter"}[m.IsLearner]
 				rows = append(rows, []string{cmp.Or(m.Name, "(not started)"), strings.Join(m.PeerURLs, ","), role, cmp.Or(m.Version, "(no answer)")})
 			}
-			if err = streams.print(table(rows)); err == nil && slices.ContainsFunc(members, func(m member.Member) bool { return m.Version == "" }) {
+			if err = streams.print(table(rows)); err == nil && slices.ContainsFunc(members, func(m etcd.Member) bool { return m.Version == "" }) {
 				err = errors.New("a member does not answer")
 			}
 			return err
 		}),
-		onMember("add ADDRESS", "Announce a new member, wait for it, and give it a vote", 1, func(ctx context.Context, etcd *member.Client, args []string) error {
+		onMember("add ADDRESS", "Announce a new member, wait for it, and give it a vote", 1, func(ctx context.Context, member *etcd.Client, args []string) error {
 			address, err := netip.ParseAddr(args[0])
 			if err != nil {
 				return diag.Errorf("%q is not an IP address; give the new member's, in the cluster's first family", args[0])
 			}
-			return etcd.Add(ctx, address, streams.say)
+			return member.Add(ctx, address, streams.say)
 		}),
-		onMember("remove NAME|ADDRESS", "Remove a member", 1, func(ctx context.Context, etcd *member.Client, args []string) error {
-			return etcd.Remove(ctx, args[0], streams.say)
+		onMember("remove NAME|ADDRESS", "Remove a member", 1, func(ctx context.Context, member *etcd.Client, args []string) error {
+			return member.Remove(ctx, args[0], streams.say)
 		}),
 		backupCommand(streams),
 	)
@@ -67,9 +67,9 @@ func etcdCommand(streams Streams) *cobra.Command {
 }
 
 func backupCommand(streams Streams) *cobra.Command {
-	dir, keep := host.EtcdBackups, uint(0)
-	command := onMember("backup", "Take a snapshot, and print its path", 0, func(ctx context.Context, etcd *member.Client, _ []string) error {
-		name, err := etcd.Snapshot(ctx, dir, cmp.Or(int(min(keep, math.MaxInt)), math.MaxInt))
+	dir, keep := paths.EtcdBackups, uint(0)
+	command := onMember("backup", "Take a snapshot, and print its path", 0, func(ctx context.Context, member *etcd.Client, _ []string) error {
+		name, err := member.Snapshot(ctx, dir, cmp.Or(int(min(keep, math.MaxInt)), math.MaxInt))
 		return streams.print([]byte(name+"\n"), err)
 	})
 	folderFlag(command, &dir, "to", "where to keep snapshots")

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 )
 
 // pathValue is a flag that refuses to be empty, as an unset shell variable would leave it.
@@ -64,9 +64,9 @@ func timeoutFlag(command *cobra.Command, timeout *time.Duration, usage string) {
 	})
 }
 
-func allowFlag(command *cobra.Command, given *cluster.Permits, known cluster.Permits) {
+func allowFlag(command *cobra.Command, given *change.Permits, known change.Permits) {
 	var names []string
-	for _, permit := range append(slices.Clone(known), cluster.Everything) {
+	for _, permit := range append(slices.Clone(known), change.Everything) {
 		names = append(names, string(permit))
 	}
 	command.Flags().Func("allow", "for this run, allow what an error `names`; may repeat", func(text string) error {
@@ -74,7 +74,7 @@ func allowFlag(command *cobra.Command, given *cluster.Permits, known cluster.Per
 			if slices.Contains(config.Waiver("").Choices(), name) {
 				return fmt.Errorf("this one lasts, and belongs in the config: allow: [%s]", name)
 			}
-			if *given = append(*given, cluster.Permit(name)); !slices.Contains(names, name) {
+			if *given = append(*given, change.Permit(name)); !slices.Contains(names, name) {
 				return errors.New("expected any of " + strings.Join(names, ", "))
 			}
 		}
@@ -91,8 +91,8 @@ func folderFlag(command *cobra.Command, path *string, name, usage string) {
 // versionFlag lets a unit refuse an image that is not the renderer which wrote that unit.
 func versionFlag(command *cobra.Command) {
 	command.Flags().Func("require-version", "refuse to run unless this renderer is that `version`", func(version string) error {
-		if version != release.Renderer {
-			return fmt.Errorf("this renderer is version %s; use the image of that version, or render again with this one", release.Renderer)
+		if version != buildinfo.Version {
+			return fmt.Errorf("this renderer is version %s; use the image of that version, or render again with this one", buildinfo.Version)
 		}
 		return nil
 	})

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/release"
-	"github.com/renderer/renderer/pkg/internal/schema"
-	"github.com/renderer/renderer/pkg/internal/tmpl"
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/build/release"
+	"github.com/renderer/renderer/pkg/internal/build/schema"
+	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 )
 
 func initCommand(streams Streams) *cobra.Command {
@@ -21,7 +22,7 @@ func initCommand(streams Streams) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			newest := release.All()[len(release.All())-1]
-			values := map[string]string{"Platform": platform, "Kubernetes": newest.String(), "Renderer": release.Renderer}
+			values := map[string]string{"Platform": platform, "Kubernetes": newest.String(), "Renderer": buildinfo.Version}
 			head, headErr := tmpl.Execute("init/head.yaml", values)
 			body, bodyErr := tmpl.Execute(platform+"/init.yaml", values)
 			return streams.print(slices.Concat(head, body), errors.Join(headErr, bodyErr))

@@ -17,10 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/install"
-	"github.com/renderer/renderer/pkg/internal/machine"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/node/install"
 )
 
 const maxNodeConfig = 64 << 20
@@ -37,7 +37,7 @@ func installCommand(streams Streams) *cobra.Command {
 	require(command, "from")
 	folderFlag(command, &target.Root, "root", "where the host's root file system is")
 	choiceFlag(command, &target.Only, "only", "for an upgrade, install these static pods alone", slices.Sorted(maps.Keys(install.Parts))...)
-	allowFlag(command, &target.Allow, cluster.Permits{cluster.Skew, cluster.Downgrade, cluster.SkipMinor, cluster.EtcdDisk})
+	allowFlag(command, &target.Allow, change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk})
 	return command
 }
 

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/config"
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/render"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/build/render"
 )
 
 // loaded is a config that has passed every check.
@@ -55,7 +55,7 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	if l.plan, err = render.NewPlan(l.cluster, inputs); err != nil {
 		return nil, err
 	}
-	warnings := cfg.Source.Faults()
+	warnings := cfg.Source.Diagnostics()
 	if streams.report(warnings); source.strict && len(warnings) > 0 {
 		return nil, diag.Errorf("--strict makes a warning fail")
 	}

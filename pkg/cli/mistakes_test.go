@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/build/release"
 )
 
 func TestStrictFailsOnAWarning(t *testing.T) {

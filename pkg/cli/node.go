@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/apply"
-	"github.com/renderer/renderer/pkg/internal/boot"
-	"github.com/renderer/renderer/pkg/internal/guard"
+	"github.com/renderer/renderer/pkg/internal/node/boot"
+	"github.com/renderer/renderer/pkg/internal/node/guard"
+	"github.com/renderer/renderer/pkg/internal/operate/apply"
 )
 
 // The commands that a node's units run.

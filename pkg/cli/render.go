@@ -8,12 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/asset"
-	"github.com/renderer/renderer/pkg/internal/cluster"
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/outdir"
-	"github.com/renderer/renderer/pkg/internal/pki"
-	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/outdir"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
 type renderOptions struct {
@@ -21,7 +23,7 @@ type renderOptions struct {
 	out     string
 	secrets outdir.SecretsSource
 	review  bool
-	allow   cluster.Permits
+	allow   change.Permits
 }
 
 func renderCommand(streams Streams) *cobra.Command {
@@ -48,7 +50,7 @@ func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
 	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
 	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
 	command.Flags().BoolVar(&o.review, "review", false, "a tree to commit: no secrets, and node configs as plain files")
-	allowFlag(command, &o.allow, cluster.ChangePermits)
+	allowFlag(command, &o.allow, change.ChangePermits)
 	command.MarkFlagsMutuallyExclusive("review", "secrets")
 	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
 }
@@ -84,7 +86,10 @@ func (o renderOptions) withTree(ctx context.Context, streams Streams,
 	if o.review {
 		update.Bundle = secrets.Placeholders(l.plan.Leaves())
 	} else {
-		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now(), Own: l.cluster.Config.PKI.CA}
+		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now()}
+		if own := l.cluster.Config.PKI.CA; own != nil {
+			issuer.Own = &own.OwnCA
+		}
 		if update, err = dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer); err != nil {
 			return err
 		}
@@ -102,19 +107,19 @@ func (o renderOptions) withTree(ctx context.Context, streams Streams,
 }
 
 // checkChange refuses what the cluster of the earlier tree would not survive.
-func (o renderOptions) checkChange(earlier cluster.Record, c *cluster.Cluster, streams Streams) error {
+func (o renderOptions) checkChange(earlier record.Record, c *cluster.Cluster, streams Streams) error {
 	source := c.Config.Source
-	known := source.Faults()
-	for _, b := range cluster.Breaks(earlier, c.Record) {
+	known := source.Diagnostics()
+	for _, b := range change.Breaks(earlier, c.Record) {
 		switch r := source.At(b.Key...); {
 		case o.allow.Has(b.Permit):
-		case b.Mendable && !o.config.strict:
+		case b.Fixable && !o.config.strict:
 			r.Warnf("%s; `render apply` takes this only with --allow %s", b.Message, b.Permit)
 		default:
 			r.Errorf("%s; if the cluster of %s is not running, or to go on regardless, add --allow %s", b.Message, o.out, b.Permit)
 		}
 	}
-	found := slices.DeleteFunc(source.Faults(), func(f diag.Fault) bool { return slices.Contains(known, f) })
+	found := slices.DeleteFunc(source.Diagnostics(), func(f diag.Diagnostic) bool { return slices.Contains(known, f) })
 	if found.Err() == nil {
 		streams.report(found)
 	}
@@ -123,7 +128,7 @@ func (o renderOptions) checkChange(earlier cluster.Record, c *cluster.Cluster, s
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {
 	if update.NewIdentity {
-		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again", o.secrets.Folder(o.out))
+		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again", o.secrets.Path(o.out))
 	} else {
 		for _, issued := range update.Issued {
 			streams.say("issued %s: %s", issued.Name, issued.Reason)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/diag"
-	"github.com/renderer/renderer/pkg/internal/serve"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/operate/serve"
 )
 
 func serveCommand(streams Streams) *cobra.Command {

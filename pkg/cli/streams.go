@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/renderer/renderer/pkg/internal/diag"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
 // Streams are a run's standard input, output and error. Out carries only the data asked for.
@@ -31,10 +31,10 @@ func (s Streams) say(format string, args ...any) {
 
 func (s Streams) waiting(dir string) { s.say("waiting for another run to finish with %s", dir) }
 
-func (s Streams) report(faults diag.Faults) {
+func (s Streams) report(diagnostics diag.Diagnostics) {
 	colour := takesColour(s.Err)
-	for _, fault := range faults {
-		s.say("%s", fault.Format(colour))
+	for _, diagnostic := range diagnostics {
+		s.say("%s", diagnostic.Format(colour))
 	}
 }
 

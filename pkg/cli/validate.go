@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/secrets"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
 func validateCommand(streams Streams) *cobra.Command {

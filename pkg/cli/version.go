@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/release"
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/build/release"
 )
 
 func versionCommand(streams Streams) *cobra.Command {
@@ -16,7 +17,7 @@ func versionCommand(streams Streams) *cobra.Command {
 		Short: "Print the version, and the Kubernetes minors that it supports",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
-			lines := []string{"render " + release.Renderer}
+			lines := []string{"render " + buildinfo.Version}
 			for _, r := range release.All() {
 				lines = append(lines, fmt.Sprintf("kubernetes %s (%s)", r.MinorName(), r))
 			}

@@ -1,0 +1,70 @@
+// Package asset is the set of files that a render produces. Writing, reviewing and
+// testing all consume it.
+package asset
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+)
+
+// The folders and files at the top of a tree.
+const (
+	Auth               = "auth"
+	TLS                = "tls"
+	BootstrapManifests = "bootstrap-manifests"
+	Manifests          = "manifests"
+	Pools              = "pools"
+	Addons             = "addons"
+	Machines           = "machines"
+	Pointers           = "pointers"
+	Delivery           = "delivery"
+	Systemd            = "systemd"
+	Secrets            = "secrets"
+	Images             = "images.txt"
+	Checksums          = "SHA256SUMS"
+)
+
+// Record is the ConfigMap that describes the cluster.
+const Record = Manifests + "/kube-system_configmap_cluster-config.yaml"
+
+// The files that `render serve` reads besides machines/.
+const (
+	ServerCert  = Delivery + "/config-server.crt"
+	ServerKey   = Delivery + "/config-server.key"
+	DeliveryKey = Delivery + "/token.key"
+	EtcdMembers = Delivery + "/etcd-members.txt"
+	// Generations has a line for each machine whose token has been replaced.
+	Generations = Delivery + "/generations.txt"
+)
+
+// Dirs are all that a render may fill, whatever the config.
+var Dirs = []string{Auth, TLS, BootstrapManifests, Manifests, Pools, Addons, Machines, Pointers, Delivery, Systemd}
+
+// File is the contents of one file.
+type File struct {
+	Data   []byte
+	Secret bool
+}
+
+// Mode returns the permissions that the file is written with.
+func (f File) Mode() fs.FileMode {
+	if f.Secret {
+		return 0o600
+	}
+	return 0o644
+}
+
+// Set is files by their slash-separated paths.
+type Set map[string]File
+
+// Paths returns the paths in order.
+func (s Set) Paths() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Add puts the files of other below folder.
+func (s Set) Add(folder string, other Set) {
+	for name, file := range other {
+		s[path.Join(folder, name)] = file
+	}
+}

@@ -1,0 +1,194 @@
+package diag
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Report collects the faults of one YAML document. It is a cursor: At and Index
+// return a Report for a field below this one that adds to the same list.
+type Report struct {
+	doc  *document
+	path *step
+}
+
+type document struct {
+	name        string
+	lines       []string
+	root        *yaml.Node
+	diagnostics Diagnostics
+	rejected    map[string]bool
+	seen        map[Diagnostic]bool
+	errors      int
+}
+
+// step is one key or index of a path, linked to the steps before it.
+type step struct {
+	parent *step
+	key    string
+	index  int // -1 for a key
+}
+
+// NewReport starts a report on the file called name. Root is the document parsed
+// from text, and is nil if it did not parse. With no text there are no excerpts,
+// which suits a file that may hold secrets.
+func NewReport(name string, text []byte, root *yaml.Node) Report {
+	if root != nil && root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
+		root = root.Content[0]
+	}
+	return Report{doc: &document{name: name, lines: strings.Split(string(text), "\n"), root: root, rejected: map[string]bool{}, seen: map[Diagnostic]bool{}}}
+}
+
+// At moves down to a key of a mapping.
+func (r Report) At(keys ...string) Report {
+	for _, key := range keys {
+		r.path = &step{parent: r.path, key: key, index: -1}
+	}
+	return r
+}
+
+// Index moves down to an item of a list.
+func (r Report) Index(i int) Report {
+	r.path = &step{parent: r.path, index: i}
+	return r
+}
+
+// Add records err, unless it is nil, as an error at this field.
+func (r Report) Add(err error) {
+	if err != nil {
+		r.Errorf("%v", err)
+	}
+}
+
+// Errorf records an error at this field.
+func (r Report) Errorf(format string, args ...any) {
+	r.record(false, fmt.Sprintf(format, args...))
+}
+
+// Warnf records a warning at this field.
+func (r Report) Warnf(format string, args ...any) {
+	r.record(true, fmt.Sprintf(format, args...))
+}
+
+// Reject records that the value of this field could not be read. Later faults at
+// or below it are dropped, since they would only be echoes.
+func (r Report) Reject(err error) {
+	if r.Add(err); !r.Full() {
+		r.doc.rejected[r.Path()] = true
+	}
+}
+
+// Rejected reports whether this field, or one that holds it, could not be read.
+func (r Report) Rejected() bool {
+	if len(r.doc.rejected) == 0 {
+		return false
+	}
+	for s := r.path; s != nil; s = s.parent {
+		if r.doc.rejected[s.String()] {
+			return true
+		}
+	}
+	return r.doc.rejected[""]
+}
+
+// NodeErrorf records an error for this field that points at one node, such as a key.
+func (r Report) NodeErrorf(node *yaml.Node, format string, args ...any) {
+	r.append(Diagnostic{Message: fmt.Sprintf(format, args...)}, node.Line, node.Column, widthOf(node))
+}
+
+// KeyErrorf is NodeErrorf for a key that is not known, and whose value may therefore be a secret.
+func (r Report) KeyErrorf(key *yaml.Node, format string, args ...any) {
+	before := len(r.doc.diagnostics)
+	r.NodeErrorf(key, format, args...)
+	if len(r.doc.diagnostics) > before {
+		f := &r.doc.diagnostics[before]
+		text := []rune(f.excerpt)
+		f.excerpt = string(text[:min(f.start+f.width+len(":"), len(text))])
+	}
+}
+
+// LineErrorf records an error at a place in the text, for a file that did not parse.
+func (r Report) LineErrorf(line, column int, format string, args ...any) {
+	r.append(Diagnostic{Message: fmt.Sprintf(format, args...)}, line, column, 1)
+}
+
+// Written reports whether the document sets this field, as opposed to a default.
+func (r Report) Written() bool {
+	_, value := r.path.locate(r.doc.root)
+	return value != nil && value.Tag != "!!null"
+}
+
+// Blank reports whether the document has this key with nothing after it.
+func (r Report) Blank() bool {
+	_, value := r.path.locate(r.doc.root)
+	return value != nil && value.Tag == "!!null"
+}
+
+// Path returns the field's name as messages show it.
+func (r Report) Path() string { return r.path.String() }
+
+// Position returns where the field is, or the nearest one that holds it.
+func (r Report) Position() Position {
+	p := Position{File: r.doc.name, Line: 1, Column: 1}
+	if node, _ := r.path.locate(r.doc.root); node != nil {
+		p.Line, p.Column = node.Line, node.Column
+	}
+	return p
+}
+
+// Diagnostics returns all that was recorded for the document, in line order.
+func (r Report) Diagnostics() Diagnostics { return r.doc.diagnostics.Sorted() }
+
+// HasErrors reports whether any was recorded.
+func (r Report) HasErrors() bool { return r.doc.errors > 0 }
+
+// Full reports whether there are so many errors that no more are recorded, and so none is worth looking for.
+func (r Report) Full() bool { return r.doc.errors > maxErrors }
+
+// These keep a refusal short, and quick.
+const maxErrors, maxWarnings = 100, 100
+
+func (r Report) record(warning bool, message string) {
+	if r.Full() || warning && len(r.doc.diagnostics)-r.doc.errors >= maxWarnings || r.Rejected() {
+		return
+	}
+	line, column, width := 1, 1, 1
+	if node, _ := r.path.locate(r.doc.root); node != nil {
+		line, column, width = node.Line, node.Column, widthOf(node)
+	}
+	r.append(Diagnostic{Warning: warning, Message: message}, line, column, width)
+}
+
+func (r Report) append(f Diagnostic, line, column, width int) {
+	f.Position = Position{File: r.doc.name, Line: line, Column: column}
+	f.Path = r.Path()
+	if r.Full() || r.doc.seen[f] {
+		return
+	}
+	if r.doc.seen[f] = true; !f.Warning {
+		r.doc.errors++
+	}
+	if r.Full() {
+		f = Diagnostic{Position: Position{File: r.doc.name, Line: len(r.doc.lines)}, Message: fmt.Sprintf("there are more than %d errors; the rest are not shown", maxErrors)}
+		line = 0
+	}
+	if line >= 1 && line <= len(r.doc.lines) && !insideSecret(r.doc.lines, line-1) {
+		f.excerpt, f.start, f.width = excerpt(r.doc.lines[line-1], max(column-1, 0), width)
+	}
+	r.doc.diagnostics = append(r.doc.diagnostics, f)
+}
+
+func (s *step) String() string {
+	switch {
+	case s == nil:
+		return ""
+	case s.index >= 0:
+		return s.parent.String() + "[" + strconv.Itoa(s.index) + "]"
+	case s.parent == nil:
+		return s.key
+	}
+	return s.parent.String() + "." + s.key
+}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package durable
+
+import (
+	"os"
+)
+
+func startWriteback(*os.File) {}

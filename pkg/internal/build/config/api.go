@@ -1,0 +1,60 @@
+package config
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// API is how clients reach the cluster.
+type API struct {
+	Endpoint  record.Endpoint `json:"endpoint,omitzero" doc:"The host or host:port that clients and workers use: a TCP load balancer or a DNS name over the masters, which listen on 6443. Default: the address of a sole master"`
+	ExtraSANs []record.SAN    `json:"extraSANs,omitzero" doc:"More names and addresses for the API servers' certificates"`
+}
+
+func (a *API) setDefaults(c *Config) {
+	if nodes := c.ControlPlane.Nodes; len(nodes) == 1 {
+		if addresses := c.Network.InFamilyOrder(nodes[0].Address); len(addresses) > 0 {
+			setDefault(&a.Endpoint, record.Endpoint{Host: addresses[0].String(), Port: record.APIServerPort})
+		}
+	}
+}
+
+func (a API) check(r diag.Report, c *Config) {
+	r = r.At("endpoint")
+	masters := c.ControlPlane.Nodes
+	if a.Endpoint.Host == "" && len(masters) > 1 {
+		r.Errorf("required with %d control-plane nodes: a load balancer or a DNS name over them", len(masters))
+	}
+	if !r.Written() {
+		return
+	}
+	if a.Endpoint.Portless {
+		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; if your load balancer has 443, write that", record.APIServerPort)
+	}
+	if host := "." + a.Endpoint.Host; strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc."+string(c.Network.ClusterDomain)) {
+		r.Errorf("no other machine reaches the API under the name %s; give a load balancer, or a DNS name over the masters", a.Endpoint.Host)
+	}
+	ip, err := netip.ParseAddr(a.Endpoint.Host)
+	if err != nil {
+		return
+	}
+	for _, node := range c.nodes()[len(masters):] {
+		if node.has(ip) {
+			r.Warnf("%s is the address of %s, which runs no API server; something there must pass the port on before that node has joined", ip, node.Name)
+		}
+	}
+	r.Add(reachable(ip))
+	r.Add(c.Network.outside(c.Source, ip))
+	for _, node := range masters {
+		switch {
+		case !node.has(ip):
+		case a.Endpoint.Port != record.APIServerPort:
+			r.Warnf("%s is the address of %s, whose API server listens on %d; something else must serve port %d there", ip, node.Name, record.APIServerPort, a.Endpoint.Port)
+		case len(masters) > 1:
+			r.Warnf("%s is the address of %s alone, so workers lose the API when that node is down; use a load balancer or a DNS name", ip, node.Name)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package config
+
+import (
+	"net/url"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// APIServer is the settings of kube-apiserver.
+type APIServer struct {
+	Component
+	OIDC  *OIDC `json:"oidc,omitzero" doc:"Sign-in through an OpenID Connect provider"`
+	Audit Audit `json:"audit,omitzero" doc:"The log of who did what"`
+}
+
+// OIDC lets people sign in through an OpenID Connect provider.
+type OIDC struct {
+	IssuerURL      string `json:"issuerURL" need:"" doc:"The provider's https URL, exactly as its tokens have it"`
+	ClientID       string `json:"clientID" need:"" doc:"The audience of the tokens"`
+	UsernameClaim  string `json:"usernameClaim,omitzero" doc:"The claim that names the user. Default: sub"`
+	UsernamePrefix string `json:"usernamePrefix,omitzero" doc:"What goes before each user name"`
+	GroupsClaim    string `json:"groupsClaim,omitzero" doc:"The claim that lists the groups"`
+	GroupsPrefix   string `json:"groupsPrefix,omitzero" doc:"What goes before each group"`
+	CA             *Text  `json:"ca,omitzero" doc:"The provider's CA, in PEM"`
+}
+
+// Audit is the API server's log of who did what.
+type Audit struct {
+	Enabled bool  `json:"enabled,omitzero" doc:"Log to /var/log/kubernetes/audit on each master, up to 1.1 GB"`
+	Policy  *Text `json:"policy,omitzero" doc:"An audit Policy. Default: one that logs no object's contents"`
+}
+
+func (a APIServer) check(r diag.Report) {
+	if a.OIDC != nil {
+		a.OIDC.check(r.At("oidc"))
+		checkFixed(r.At("extraArgs"), a.ExtraArgs, map[string]string{"authentication-config": "the API server refuses it beside oidc; use one of them"})
+	}
+	a.Audit.check(r.At("audit"))
+}
+
+func (o OIDC) check(r diag.Report) {
+	if u, err := url.Parse(o.IssuerURL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
+		r.At("issuerURL").Errorf("expected an https URL with no user or query, exactly as the provider's tokens have it")
+	}
+	if o.ClientID == "" {
+		r.At("clientID").Add(errRequired)
+	}
+	if o.CA != nil {
+		r.At("ca").Add(checkCertificates(o.CA))
+	}
+}
+
+func (a Audit) check(r diag.Report) {
+	if a.Policy != nil && !r.At("enabled").Written() {
+		r.At("policy").Errorf("nothing reads this until enabled is true")
+	}
+	if !a.Policy.isKnown() {
+		return
+	}
+	var policy struct {
+		metav1.TypeMeta
+		Rules []struct{ Level string }
+	}
+	if yaml.Unmarshal(a.Policy.Decoded(), &policy) != nil || policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; to name a file, write {file: PATH}")
+	}
+	for i, rule := range policy.Rules {
+		if !slices.Contains([]string{"None", "Metadata", "Request", "RequestResponse"}, rule.Level) {
+			r.At("policy").Errorf("rule %d has the level %q, expected None, Metadata, Request or RequestResponse", i+1, rule.Level)
+		}
+	}
+}

@@ -1,0 +1,166 @@
+// Package config reads cluster.yaml: strictly, with the text as it was written,
+// with defaults applied, and with every fault reported at its line.
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/dnsname"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+const (
+	apiVersion = "renderer/v1"
+	kind       = "ClusterConfig"
+)
+
+// Config is one cluster. A nil list, map or pointer is a key that was left out.
+type Config struct {
+	APIVersion      string       `json:"apiVersion" need:"" doc:"The format: renderer/v1"`
+	Kind            string       `json:"kind" need:"" doc:"ClusterConfig"`
+	Name            string       `json:"name" need:"" doc:"The cluster's name, a DNS label"`
+	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor for the patch that render version lists"`
+	API             API          `json:"api,omitzero" doc:"How clients reach the cluster"`
+	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"Public keys for the OS's usual user on every machine"`
+	Platform        Platform     `json:"platform" doc:"Where the machines run: a name, or one name with its keys below it. Default: metal"`
+	Network         Network      `json:"network,omitzero" doc:"The pod and service network"`
+	ControlPlane    ControlPlane `json:"controlPlane" need:"" doc:"The masters, and what runs on them"`
+	Etcd            Etcd         `json:"etcd,omitzero" doc:"The cluster's store. Default: on the masters"`
+	MachineDefaults Machine      `json:"machineDefaults,omitzero" doc:"Machine settings for every machine"`
+	Pools           []Pool       `json:"pools,omitzero" doc:"Groups of workers"`
+	Overlays        []string     `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes manifests/"`
+	Addons          []string     `json:"addons,omitzero" doc:"Manifests, folders of them, or kustomizations, applied last"`
+	PKI             PKI          `json:"pki,omitzero" doc:"Keys and certificates"`
+	Images          Images       `json:"images,omitzero" doc:"Where container images come from"`
+	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet and the CNI plugins come from"`
+	Proxy           Proxy        `json:"proxy,omitzero" doc:"How machines reach the outside"`
+	TrustedCAs      []*Text      `json:"trustedCAs,omitzero" doc:"More CAs for every machine to trust, in PEM"`
+	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`
+	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to waive; each such error names its waiver"`
+
+	// Source takes the faults that later stages find in this config.
+	Source diag.Report `json:"-"`
+	texts  []*Text
+}
+
+// Load reads the config in text; name is what messages call the file. The error for bad
+// input is a diag.Diagnostics. On success, warnings are left in the config's Source.
+func Load(name string, text []byte, files Files) (*Config, error) {
+	root, report := parse(name, text)
+	c := &Config{Source: report}
+	if root != nil && decodeDocument(report, root, c) {
+		if err := files.readAll(c.texts); err != nil {
+			return nil, err
+		}
+		if c.withinLimits() {
+			nameCarried(c.texts)
+			c.setDefaults()
+			c.check(report)
+		}
+	}
+	if err := report.Diagnostics().Err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Canonical returns a config that loads to the same cluster, with every default
+// and the full version spelt out, and without the comments and layout of the original.
+func (c Config) Canonical() ([]byte, error) {
+	if c.Pools != nil {
+		c.Pools = c.SortedPools()
+	}
+	text, err := yamldoc.Marshal(c)
+	if err != nil {
+		return nil, fmt.Errorf("writing the config in canonical form: %w", err)
+	}
+	return text, nil
+}
+
+func (c *Config) setDefaults() {
+	setDefault(&c.ControlPlane.Hosting, record.SelfHosted)
+	setDefault(&c.ControlPlane.Bootstrap, RenderStart)
+	setDefault(&c.Images.Bootkube, "quay.io/coreos/bootkube:v0.14.0")
+	setDefault(&c.Images.Renderer, Image("renderer:"+buildinfo.Version))
+	c.Network.setDefaults()
+	c.PKI.setDefaults()
+	c.Etcd.setDefaults(c.Source.At("etcd"))
+	c.API.setDefaults(c)
+	c.setPoolDefaults()
+}
+
+func setDefault[T comparable](field *T, value T) {
+	var absent T
+	if *field == absent {
+		*field = value
+	}
+}
+
+func (c *Config) check(r diag.Report) {
+	r.At("apiVersion").Add(exactly(&c.APIVersion, apiVersion))
+	r.At("kind").Add(exactly(&c.Kind, kind))
+	r.At("name").Add(dnsname.CheckLabel(c.Name))
+	c.Kubernetes.check(r.At("kubernetes"))
+	c.API.check(r.At("api"), c)
+	c.Network.check(r.At("network"), c)
+	c.ControlPlane.check(r.At("controlPlane"))
+	c.checkEtcd(r)
+	c.MachineDefaults.check(r.At("machineDefaults"))
+	c.checkPools()
+	c.checkPlatform()
+	c.checkNames()
+	c.checkAddresses()
+	c.checkLayered()
+	c.checkRoom()
+	c.checkOptions()
+	c.Images.check(r.At("images"))
+	c.Proxy.check(r.At("proxy"))
+	c.Delivery.check(r.At("delivery"), c)
+	for i, ca := range c.TrustedCAs {
+		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
+	}
+	if c.PKI.check(r.At("pki")); c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {
+		r.At("pki", "adminGeneration").Errorf("bootkube needs the admin of generation 0, who needs no binding; once the cluster is up, set controlPlane.bootstrap to render")
+	}
+	c.Downloads.check(r.At("downloads"), c)
+	checkPaths(r.At("overlays"), c.Overlays)
+	checkPaths(r.At("addons"), c.Addons)
+}
+
+// exactly mends the letter case.
+func exactly(got *string, want string) error {
+	switch {
+	case strings.EqualFold(*got, want):
+		*got = want
+		return nil
+	case *got == "":
+		return fmt.Errorf("required; write %s", want)
+	}
+	return fmt.Errorf("got %q, but this renderer reads %s", *got, want)
+}
+
+func checkPaths(r diag.Report, paths []string) {
+	for i, path := range paths {
+		if path == "" {
+			r.Index(i).Errorf("the path is empty")
+		}
+	}
+	checkUnique(r, paths, func(path string) string { return path })
+}
+
+// checkUnique reports each item of a list whose key an earlier one has.
+func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
+	first := map[string]int{}
+	for i, item := range items {
+		k := key(item)
+		if at, ok := first[k]; ok && k != "" && !r.Full() {
+			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
+			continue
+		}
+		first[k] = i
+	}
+}

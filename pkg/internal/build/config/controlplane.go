@@ -1,0 +1,139 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// ControlPlane is the masters and what runs on them.
+type ControlPlane struct {
+	Machine
+	Nodes             []Node          `json:"nodes" need:"" doc:"The masters, each with an address. The first one bootstraps the cluster"`
+	Hosting           record.Hosting  `json:"hosting,omitzero" doc:"Run the control plane as DaemonSets, or as static pods. Default: self-hosted"`
+	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"What bootstraps the cluster. Default: render"`
+	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Gates for the API server, controller-manager and scheduler"`
+	APIServer         APIServer       `json:"apiServer,omitzero" doc:"The API server"`
+	ControllerManager Component       `json:"controllerManager,omitzero" doc:"The controller-manager"`
+	Scheduler         Component       `json:"scheduler,omitzero" doc:"The scheduler"`
+}
+
+// Component is one program of the control plane.
+type Component struct {
+	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. One may repeat, and replaces a built-in flag of the same name"`
+}
+
+// Starter is the program that bootstraps the cluster on the first master.
+type Starter string
+
+// The starters.
+const (
+	RenderStart Starter = "render"
+	Bootkube    Starter = "bootkube"
+)
+
+func (Starter) Choices() []string { return names(RenderStart, Bootkube) }
+
+const (
+	handOver     = "the hand-over from the bootstrap control plane depends on it"
+	watchedLease = "the guard watches the lease under its usual name"
+)
+
+// Flags that the rest of the tree depends on, each with the reason or the key to use.
+var (
+	FixedAPIServerFlags = map[string]string{
+		"advertise-address":           "it is each node's address",
+		"anonymous-auth":              "the kubelet's probes are anonymous; --authentication-config can limit them to /livez and /readyz",
+		"enable-bootstrap-token-auth": "workers join by it",
+		"bind-address":                handOver,
+		"permit-port-sharing":         handOver,
+		"secure-port":                 "put the port that clients use in api.endpoint",
+		"service-cluster-ip-range":    "set network.serviceCIDR",
+	}
+	FixedControllerManagerFlags = map[string]string{
+		"allocate-node-cidrs":             "the pod network depends on it",
+		"cluster-cidr":                    "set network.podCIDR",
+		"leader-elect":                    handOver,
+		"leader-elect-resource-name":      watchedLease,
+		"leader-elect-resource-namespace": watchedLease,
+		"node-cidr-mask-size":             "set network.nodeMask",
+		"node-cidr-mask-size-ipv4":        "set network.nodeMask",
+		"node-cidr-mask-size-ipv6":        "set network.nodeMask",
+		"secure-port":                     "the probes depend on it",
+		"service-cluster-ip-range":        "set network.serviceCIDR",
+	}
+	FixedSchedulerFlags = map[string]string{
+		"leader-elect":                    handOver,
+		"leader-elect-resource-name":      watchedLease,
+		"leader-elect-resource-namespace": watchedLease,
+		"secure-port":                     "the probes depend on it",
+	}
+	FixedEtcdFlags = map[string]string{
+		"advertise-client-urls":       "it is each member's address",
+		"data-dir":                    "only /var/lib/etcd is mounted from the host",
+		"initial-advertise-peer-urls": "it is each member's address",
+		"initial-cluster":             "it follows from the nodes",
+		"listen-client-urls":          "it is each member's address",
+		"listen-peer-urls":            "it is each member's address",
+		"name":                        "it is each member's name",
+	}
+)
+
+// ProbedAddresses are those that a program may bind, and still answer on loopback.
+var ProbedAddresses = []string{"127.0.0.1", "0.0.0.0", "::"}
+
+var gateName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
+
+func (cp ControlPlane) check(r diag.Report) {
+	cp.Machine.check(r)
+	if len(cp.Nodes) == 0 {
+		r.At("nodes").Errorf("required: at least one node, with a name and an address")
+	}
+	checkAddressed(cp.Nodes)
+	cp.APIServer.check(r.At("apiServer"))
+	cp.checkArgs(r.At("apiServer", "extraArgs"), cp.APIServer.ExtraArgs, FixedAPIServerFlags)
+	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
+	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
+
+	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, "bind-address", ProbedAddresses...)
+	checkProbed(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, "bind-address", ProbedAddresses...)
+	args := r.At("apiServer", "extraArgs")
+	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
+	checkKeeps(args, cp.APIServer.ExtraArgs, "authorization-mode", "Node", "RBAC")
+}
+
+func (cp ControlPlane) checkArgs(r diag.Report, args []cmdline.Flag, fixed map[string]string) {
+	checkFixed(r, args, fixed)
+	if len(cp.FeatureGates) > 0 {
+		checkFixed(r, args, map[string]string{"feature-gates": "it would replace controlPlane.featureGates; list the gates there"})
+	}
+}
+
+// checkProbed holds a flag to values under which the probes, which dial loopback, still get an answer.
+func checkProbed(r diag.Report, args []cmdline.Flag, name string, reachable ...string) {
+	for i, arg := range args {
+		if arg.Name() == name && !slices.ContainsFunc(strings.Split(arg.Value(), ","), func(v string) bool { return slices.Contains(reachable, v) }) {
+			r.Index(i).Errorf("the probes would get no answer; --%s needs one of %s", name, strings.Join(reachable, ", "))
+		}
+	}
+}
+
+// checkKeeps warns when the user's list flag replaces ours and leaves out what protects the cluster.
+func checkKeeps(r diag.Report, args []cmdline.Flag, name string, needed ...string) {
+	var values []string
+	last := -1
+	for i, arg := range args {
+		if arg.Name() == name {
+			values, last = append(values, strings.Split(arg.Value(), ",")...), i
+		}
+	}
+	for _, value := range needed {
+		if last >= 0 && !slices.Contains(values, value) {
+			r.Index(last).Warnf("this replaces the built-in --%s, and so turns %s off; add it to the list to keep it", name, value)
+		}
+	}
+}

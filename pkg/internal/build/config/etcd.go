@@ -1,0 +1,146 @@
+package config
+
+import (
+	"crypto/tls"
+	"path"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// Etcd is the cluster's store: on the control-plane nodes, on nodes of its own, or external.
+type Etcd struct {
+	Machine
+	Nodes     []Node         `json:"nodes,omitzero" doc:"Machines for etcd alone, each with an address. Machine settings here are theirs"`
+	External  *ExternalEtcd  `json:"external,omitzero" doc:"An etcd that you run"`
+	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, as for the API server"`
+	Disk      string         `json:"disk,omitzero" doc:"A device for each member's data, formatted if it is blank"`
+	Backup    *Backup        `json:"backup,omitzero" doc:"Snapshots that each member takes of itself; {} for the defaults"`
+}
+
+// ExternalEtcd is an etcd that the user runs, and the API servers' credentials for it.
+type ExternalEtcd struct {
+	Endpoints []BaseURL `json:"endpoints" need:"" doc:"The members' https URLs"`
+	CA        *Text     `json:"ca" need:"" doc:"Their CA, in PEM"`
+	Cert      *Text     `json:"cert" need:"" doc:"The API servers' client certificate, in PEM"`
+	Key       *Text     `json:"key" need:"" doc:"Its key, in PEM"`
+}
+
+// Backup is snapshots that each member takes of itself.
+type Backup struct {
+	Every record.Duration `json:"every" doc:"The time between snapshots. Default: 6h"`
+	Keep  int             `json:"keep" doc:"How many to keep. Default: 8"`
+}
+
+// Stacked reports whether etcd runs on the control-plane nodes.
+func (e Etcd) Stacked() bool { return len(e.Nodes) == 0 && e.External == nil }
+
+func (e *Etcd) setDefaults(r diag.Report) {
+	if e.Backup == nil {
+		return
+	}
+	setDefault(&e.Backup.Every, record.Duration(6*time.Hour))
+	if !r.At("backup", "keep").Written() {
+		e.Backup.Keep = 8
+	}
+}
+
+var devicePath = regexp.MustCompile(`^/dev/[\w.:+=@/-]+$`)
+
+func (c *Config) checkEtcd(root diag.Report) {
+	e, r := c.Etcd, root.At("etcd")
+	checkFixed(r.At("extraArgs"), e.ExtraArgs, FixedEtcdFlags)
+	checkProbed(r.At("extraArgs"), e.ExtraArgs, "listen-metrics-urls", "http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
+	e.check(r)
+	checkAddressed(e.Nodes)
+	if len(e.Nodes) == 0 && !reflect.ValueOf(e.Machine).IsZero() {
+		r.Errorf("machine settings here are for etcd.nodes, and there are none; for etcd on the masters, put them in controlPlane")
+	}
+	c.checkDisks(r.At("disk"))
+	if r.At("backup").Blank() {
+		r.At("backup").Errorf("this would take no backups; write `backup: {}` for the defaults, or remove the key")
+	}
+	if e.Backup != nil && e.Backup.Keep < 1 {
+		r.At("backup", "keep").Errorf("got %d, expected at least 1", e.Backup.Keep)
+	}
+	if e.External != nil {
+		e.checkExternal(r)
+		return
+	}
+	at := r.At("nodes")
+	if e.Stacked() {
+		at = root.At("controlPlane", "nodes")
+	}
+	if n := len(c.members()); n > 0 && n%2 == 0 {
+		c.Disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
+	}
+}
+
+func (c *Config) members() []Node {
+	if c.Etcd.Stacked() {
+		return c.ControlPlane.Nodes
+	}
+	return c.Etcd.Nodes
+}
+
+func (c *Config) checkDisks(r diag.Report) {
+	check := func(r diag.Report, disk string) {
+		if disk != "" && (!devicePath.MatchString(disk) || path.Clean(disk) != disk) {
+			r.Errorf("got %q, expected a device, such as /dev/disk/by-path/pci-0000:00:1f.2-ata-2", disk)
+		}
+	}
+	check(r, c.Etcd.Disk)
+	sharing, members := 0, map[string]bool{}
+	for _, m := range c.members() {
+		members[m.Name] = true
+	}
+	for _, node := range c.nodes() {
+		if check(node.Source.At("etcdDisk"), node.EtcdDisk); node.Join && (!members[node.Name] || len(members) == 1) {
+			node.Source.At("join").Errorf("this is for one of several members of etcd")
+		}
+		switch isMember := members[node.Name]; {
+		case isMember && node.EtcdDisk == "":
+			sharing++
+		case !isMember && node.EtcdDisk != "":
+			node.Source.At("etcdDisk").Errorf("this is etcd's disk, and %s is not a member", node.Name)
+		}
+	}
+	if sharing > 1 && (strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-id/") || strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-uuid/")) {
+		r.Warnf("such a path usually names one physical disk, and %d members use it; take one under by-path, or give each node its own disk", sharing)
+	}
+}
+
+func (e Etcd) checkExternal(r diag.Report) {
+	for _, key := range []string{"nodes", "extraArgs", "disk", "backup"} {
+		if r.At(key).Written() {
+			r.At(key).Errorf("this is for an etcd that the renderer sets up, and etcd.external is one that you run")
+		}
+	}
+	x, r := e.External, r.At("external")
+	if len(x.Endpoints) == 0 {
+		r.At("endpoints").Errorf("required: the members' URLs, such as https://192.0.2.5:2379")
+	}
+	for i, endpoint := range x.Endpoints {
+		if u := endpoint.Parsed(); u.Scheme != "https" || u.Port() == "" || u.Path != "" {
+			r.At("endpoints").Index(i).Errorf("expected https, a host and a port, such as https://192.0.2.5:2379")
+		}
+	}
+	r.At("ca").Add(checkCertificates(x.CA))
+	certErr := checkCertificates(x.Cert)
+	switch r.At("cert").Add(certErr); {
+	case x.Key == nil:
+		r.At("key").Add(errRequired)
+	case !x.Key.known:
+	case strings.Contains(x.Key.Line(), "ENCRYPTED"):
+		r.At("key").Errorf("the key is encrypted, and the API server has no way to be given its password")
+	case certErr == nil && x.Cert.known:
+		if _, err := tls.X509KeyPair(x.Cert.Decoded(), x.Key.Decoded()); err != nil {
+			r.At("key").Errorf("this is not the key of cert, in PEM; to name a file, write {secretFile: PATH}")
+		}
+	}
+}

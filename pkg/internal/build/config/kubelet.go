@@ -1,0 +1,79 @@
+package config
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+	kubeletconfig "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/settings"
+)
+
+// Kubelet is the keys of a KubeletConfiguration, and beside them extraArgs.
+type Kubelet struct {
+	Settings  settings.Values
+	ExtraArgs []cmdline.Flag
+}
+
+const extraArgsKey = "extraArgs"
+
+var kubeletSchema = reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
+
+func (k *Kubelet) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
+	entries := d.entries(r, node)
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == extraArgsKey }); i >= 0 {
+		d.decode(r.At(extraArgsKey), entries[i].value, reflect.ValueOf(&k.ExtraArgs).Elem())
+		if entries = slices.Delete(entries, i, i+1); len(entries) == 0 {
+			return
+		}
+	}
+	k.Settings = d.settings(r, entries, kubeletSchema)
+	if len(k.Settings) == 0 && len(entries) > 0 { // keys with no value inherit; only {} clears
+		k.Settings = nil
+	}
+}
+
+func (k Kubelet) MarshalJSON() ([]byte, error) {
+	all := settings.Values{}
+	maps.Copy(all, k.Settings)
+	if k.ExtraArgs != nil {
+		all[extraArgsKey] = toJSON(k.ExtraArgs)
+	}
+	return json.Marshal(all)
+}
+
+func (k Kubelet) with(top Kubelet) Kubelet {
+	return Kubelet{k.Settings.With(top.Settings), replaceList(k.ExtraArgs, top.ExtraArgs)}
+}
+
+var (
+	fixedKubeletSettings = map[string]string{
+		"apiVersion":         "the renderer writes it",
+		"clusterDomain":      "set network.clusterDomain",
+		"kind":               "the renderer writes it",
+		"registerWithTaints": "use taints",
+		"staticPodPath":      "etcd and the bootstrap control plane depend on it",
+	}
+	fixedKubeletFlags = map[string]string{
+		"bootstrap-kubeconfig": "the node joins through it",
+		"cluster-domain":       "set network.clusterDomain",
+		"pod-manifest-path":    "etcd and the bootstrap control plane depend on it",
+		"register-node":        "nothing else makes a Node of the machine",
+		"config":               "put its keys beside extraArgs",
+		"hostname-override":    "it is the node's name",
+		"kubeconfig":           "the node joins through it",
+		"node-labels":          "use labels",
+		"register-with-taints": "use taints",
+	}
+)
+
+func (k Kubelet) check(r diag.Report) {
+	checkFixedSettings(r, k.Settings, fixedKubeletSettings)
+	k.checkValues(r)
+	checkFixed(r.At(extraArgsKey), k.ExtraArgs, fixedKubeletFlags)
+}

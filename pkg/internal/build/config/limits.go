@@ -1,0 +1,104 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/renderer/renderer/pkg/internal/model/settings"
+)
+
+// The limits on a config, each well above what a cluster of 5,000 nodes needs.
+const (
+	// MaxSize is in bytes.
+	MaxSize = 4 << 20
+	// maxPunctuation bounds the parser's memory, which goes by values and not by bytes.
+	maxPunctuation = 200_000
+	// These three also bound what aliases may expand to. Text counts with the files that values name.
+	maxValues = 500_000
+	maxText   = 64 << 20
+	maxDepth  = 32
+
+	maxNodes   = 50_000
+	maxPools   = 5_000
+	maxMasters = 64
+	// maxSpread bounds what layering makes of a small config: each layer's weight, times the machines that get it.
+	maxSpread = 1 << 30
+)
+
+func checkSize(text []byte) error {
+	if len(text) > MaxSize {
+		return fmt.Errorf("the config is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	count := 0
+	for i, c := range text {
+		spaced := i+1 == len(text) || text[i+1] <= ' '
+		if c == ',' || c == '[' || c == '{' || c == ':' || (c == '-' || c == '?') && spaced {
+			count++
+		}
+	}
+	if count > maxPunctuation {
+		return fmt.Errorf("the config has more than the limit of %d keys and items; put long text in a file, with {file: PATH}", maxPunctuation)
+	}
+	return nil
+}
+
+// withinLimits comes before the other checks, whose work grows with these counts.
+func (c *Config) withinLimits() bool {
+	r := c.Source.At("pools")
+	for _, p := range c.Pools {
+		if least, most := c.Size(p); max(least, most) > maxNodes {
+			p.Source.Errorf("this pool may have %d machines, and the limit for a whole cluster is %d", max(least, most), maxNodes)
+			return false
+		}
+	}
+	switch nodes := c.mostNodes() + len(c.Etcd.Nodes); {
+	case len(c.Pools) > maxPools:
+		r.Errorf("there are %d pools, and the limit is %d", len(c.Pools), maxPools)
+	case nodes > maxNodes:
+		r.Errorf("the cluster may have %d machines, and the limit is %d", nodes, maxNodes)
+	case len(c.ControlPlane.Nodes) > maxMasters:
+		c.Source.At("controlPlane", "nodes").Errorf("there are %d masters, and the limit is %d", len(c.ControlPlane.Nodes), maxMasters)
+	case len(c.Etcd.Nodes) > maxMasters:
+		c.Source.At("etcd", "nodes").Errorf("there are %d members, and the limit is %d", len(c.Etcd.Nodes), maxMasters)
+	case c.spread() > maxSpread:
+		c.Source.Errorf("the settings, once every machine has its copy, come to more than the limit of %d GiB; have machines download large files instead", maxSpread>>30)
+	default:
+		return true
+	}
+	return false
+}
+
+func (c *Config) spread() int {
+	shared := c.MachineDefaults.weight() + len(toJSON(c.SSHKeys)) + len(toJSON(c.Proxy)) + len(toJSON(c.Images))
+	for _, ca := range c.TrustedCAs {
+		shared += len(ca.String())
+	}
+	total := 0
+	for _, g := range c.groups() {
+		total += (shared + g.weight()) * (1 + len(g.nodes))
+		for _, node := range g.nodes {
+			total += node.weight()
+		}
+	}
+	return total
+}
+
+// weight is about the bytes that a layer adds to a node config, with a price on each item for the work of merging it.
+func (m Machine) weight() int {
+	const item = 200
+	weight := item * (len(m.Labels) + len(m.Taints) + len(m.Files) + len(m.Units) + len(m.Kubelet.ExtraArgs) + len(m.Gateway) + len(m.DNS) + len(m.AWS.Tags) + len(m.Azure.Tags))
+	for _, f := range m.Files {
+		weight += len(f.Contents.String())
+	}
+	for _, u := range m.Units {
+		weight += item*len(u.Dropins) + len(toJSON(u))
+	}
+	for _, flag := range m.Kubelet.ExtraArgs {
+		weight += len(flag)
+	}
+	for _, values := range []settings.Values{m.Kubelet.Settings, m.Containerd} {
+		for _, value := range values {
+			weight += item + 10*len(value)
+		}
+	}
+	return weight
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/platform"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/settings"
+)
+
+// Machine is one layer of machine settings.
+type Machine struct {
+	OS         machine.OSName    `json:"os,omitzero" doc:"The operating system; Ubuntu is 24.04. Default: flatcar"`
+	Arch       Arch              `json:"arch,omitzero" doc:"The processor. Default: amd64"`
+	Labels     map[string]string `json:"labels,omitzero" doc:"Node labels, merged by key. A kubelet may not give itself most labels under kubernetes.io and k8s.io"`
+	Taints     []Taint           `json:"taints,omitzero" doc:"Each key=value:Effect or key:Effect"`
+	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. One that replaces a built-in file gets a warning"`
+	Units      []Unit            `json:"units,omitzero" doc:"systemd units, merged by name and then by field"`
+	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"Keys of a KubeletConfiguration, merged at every depth, and extraArgs"`
+	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. They are not checked, and quotes make a value text"`
+	Updates    Updates           `json:"updates,omitzero" doc:"When the machine may reboot into an update of its OS"`
+	Interface  Interface         `json:"interface,omitzero" doc:"For a static address: the interface's name or MAC address"`
+	Gateway    []IP              `json:"gateway,omitzero" doc:"For a static address: one for each IP family"`
+	DNS        []IP              `json:"dns,omitzero" doc:"For a static address: the DNS servers"`
+	platform.Settings
+}
+
+// Arch is a machine's processor, by Go's name for it.
+type Arch string
+
+// The architectures.
+const (
+	AMD64 Arch = "amd64"
+	ARM64 Arch = "arm64"
+)
+
+func (Arch) Choices() []string { return names(AMD64, ARM64) }
+
+// Layered returns the built-in settings with each layer laid over them in turn.
+// Only an absent value inherits; an empty list or map clears what came before.
+func Layered(layers ...Machine) Machine {
+	m := Machine{OS: machine.Flatcar, Arch: AMD64, Updates: Updates{Window: record.Duration(2 * time.Hour)}}
+	for _, top := range layers {
+		m = Machine{
+			OS:         cmp.Or(top.OS, m.OS),
+			Arch:       cmp.Or(top.Arch, m.Arch),
+			Labels:     mergeMap(m.Labels, top.Labels, replace),
+			Taints:     replaceList(m.Taints, top.Taints),
+			Files:      mergeList(m.Files, top.Files, func(f File) string { return f.Path }, File.with),
+			Units:      mergeList(m.Units, top.Units, func(u Unit) string { return u.Name }, Unit.with),
+			Kubelet:    m.Kubelet.with(top.Kubelet),
+			Containerd: m.Containerd.With(top.Containerd),
+			Updates:    m.Updates.with(top.Updates),
+			Interface:  cmp.Or(top.Interface, m.Interface),
+			Gateway:    replaceList(m.Gateway, top.Gateway),
+			DNS:        replaceList(m.DNS, top.DNS),
+			Settings:   m.With(top.Settings),
+		}
+	}
+	return m
+}
+
+func replace[T any](_, top T) T { return top }
+
+func replaceList[T any](base, top []T) []T {
+	if top == nil {
+		return base
+	}
+	return top
+}
+
+func mergeMap[M ~map[string]V, V any](base, top M, merge func(base, top V) V) M {
+	if top == nil {
+		return base
+	}
+	if len(top) == 0 || len(base) == 0 {
+		return top
+	}
+	merged := maps.Clone(base)
+	for key, value := range top {
+		if below, ok := base[key]; ok {
+			value = merge(below, value)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+func mergeList[T any](base, top []T, key func(T) string, merge func(base, top T) T) []T {
+	if len(top) == 0 {
+		return replaceList(base, top)
+	}
+	merged := slices.Clone(base)
+	index := map[string]int{}
+	for i, item := range base {
+		index[key(item)] = i
+	}
+	for _, item := range top {
+		if i, ok := index[key(item)]; ok {
+			merged[i] = merge(merged[i], item)
+		} else {
+			merged = append(merged, item)
+		}
+	}
+	return merged
+}
+
+func (m Machine) check(r diag.Report) {
+	for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
+		r.At("labels", key).Add(checkLabel(key, m.Labels[key]))
+	}
+	checkUnique(r.At("taints"), m.Taints, Taint.identity)
+	checkUnique(r.At("files"), m.Files, func(f File) string { return f.Path })
+	checkUnique(r.At("units"), m.Units, func(u Unit) string { return u.Name })
+	for _, f := range m.Files {
+		f.check(f.Source)
+	}
+	for _, u := range m.Units {
+		u.check(u.Source)
+	}
+	m.Kubelet.check(r.At("kubelet"))
+	m.Updates.check(r.At("updates"))
+	checkContainerd(r.At("containerd"), m.Containerd)
+}
+
+// checkContainerd refuses the old registry keys. containerd does not start with mirrors or TLS
+// settings beside config_path, and credentials would show in a review.
+func checkContainerd(r diag.Report, values settings.Values) {
+	registry, _ := settings.Table(values["registry"])
+	for _, key := range []string{"mirrors", "configs", "auths"} {
+		if _, set := registry[key]; set {
+			r.At("registry", key).Errorf("cannot be set here; use images.mirror and images.credentials, or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/dnsname"
+)
+
+var errRequired = errors.New("required")
+
+// nodeName also holds a name to the limit of the kubernetes.io/hostname label.
+func nodeName(name string) error {
+	if len(name) > validation.DNS1123LabelMaxLength {
+		return fmt.Errorf("%q has %d characters, but a node's name becomes a label value, which holds 63", name, len(name))
+	}
+	if name == "localhost" {
+		return errors.New("every machine is localhost; give this one a name of its own")
+	}
+	return dnsname.Check(name)
+}
+
+// checkNames keeps nodes and pools apart: each gets machines/<name>.ign.
+func (c *Config) checkNames() {
+	first := map[string]diag.Report{}
+	claim := func(name string, r diag.Report) {
+		folded := strings.ToLower(name)
+		if other, taken := first[folded]; taken && name != "" && !r.Full() {
+			r.At("name").Errorf("%s is also the name of %s on line %d; each node and pool needs its own", name, other.Path(), other.Position().Line)
+			return
+		}
+		first[folded] = r
+	}
+	for _, node := range c.nodes() {
+		claim(node.Name, node.Source)
+	}
+	for _, pool := range c.Pools {
+		claim(pool.Name, pool.Source)
+	}
+}

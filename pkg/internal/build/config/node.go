@@ -1,0 +1,46 @@
+package config
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// Node is one machine that has a name.
+type Node struct {
+	located
+	Name     string    `json:"name" need:"" doc:"The Node's name, and the host's"`
+	Address  []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
+	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
+	Join     bool      `json:"join,omitzero" doc:"On a member of etcd: enter the running etcd, rather than help to start a new one"`
+	Machine
+}
+
+func (n Node) check(r diag.Report) {
+	r.At("name").Add(nodeName(n.Name))
+	n.Machine.check(r)
+}
+
+// checkAddressed checks masters and etcd members.
+func checkAddressed(nodes []Node) {
+	for _, node := range nodes {
+		node.check(node.Source)
+		if len(node.Address) == 0 {
+			node.Source.At("address").Errorf("required: certificates and etcd name this node by its address")
+		}
+	}
+}
+
+func (n Node) has(ip netip.Addr) bool {
+	return slices.ContainsFunc(n.Address, func(a Address) bool { return a.Addr == ip })
+}
+
+// nodes returns every named node.
+func (c *Config) nodes() []Node {
+	var nodes []Node
+	for _, g := range c.groups() {
+		nodes = append(nodes, g.nodes...)
+	}
+	return nodes
+}

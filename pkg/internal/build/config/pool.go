@@ -1,0 +1,193 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/dnsname"
+	"github.com/renderer/renderer/pkg/internal/build/platform"
+)
+
+// Pool is a group of workers that share their settings and a join token.
+type Pool struct {
+	located
+	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
+	Machine
+	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
+	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
+	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
+	Zones           []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
+	Overlays        []string   `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes this pool's Cluster API objects"`
+	ManagedBy       Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
+	TokenGeneration uint       `json:"tokenGeneration,omitzero" doc:"Raise it to replace the pool's join token and the tokens of its pointers. Default: 0"`
+
+	// Spread is Zones, or the platform's default.
+	Spread []string `json:"-"`
+}
+
+// Autoscale is the bounds within which the cluster autoscaler sizes a pool.
+type Autoscale struct {
+	Min    int           `json:"min" doc:"The least machines, over all zones. Default: 0"`
+	Max    int           `json:"max" need:"" doc:"The most"`
+	CPUs   int           `json:"cpus,omitzero" doc:"A machine's CPUs, for scaling from zero. Default: what the provider reports"`
+	Memory platform.Size `json:"memory,omitzero" doc:"Its memory, likewise"`
+}
+
+// Manager is what creates a pool's machines on a cloud.
+type Manager string
+
+// The managers.
+const (
+	ClusterAPI Manager = "cluster-api"
+	External   Manager = "external"
+)
+
+func (Manager) Choices() []string { return names(ClusterAPI, External) }
+
+// Manages reports whether Cluster API creates the pool's machines.
+func (c *Config) Manages(p Pool) bool { return c.Platform.Cloud() != nil && p.ManagedBy != External }
+
+// Size returns the least and the most machines that a pool has besides its named nodes.
+func (c *Config) Size(p Pool) (least, most int) {
+	made := c.Manages(p) || c.Platform.Traits().Makes == platform.EveryMachine
+	switch {
+	case p.Autoscale != nil:
+		return p.Autoscale.Min, p.Autoscale.Max
+	case p.Replicas != nil:
+		return *p.Replicas, *p.Replicas
+	case made && len(p.Nodes) == 0:
+		return 1, 1
+	}
+	return 0, 0
+}
+
+// NodesOf returns a pool's named nodes. Where the tree describes every machine, its replicas are among them.
+func (c *Config) NodesOf(p Pool) []Node {
+	if c.Platform.Traits().Makes != platform.EveryMachine {
+		return p.Nodes
+	}
+	nodes := slices.Clone(p.Nodes)
+	replicas, _ := c.Size(p)
+	for i := range replicas {
+		nodes = append(nodes, Node{located: p.located, Name: fmt.Sprintf("%s-%d", p.Name, i)})
+	}
+	return nodes
+}
+
+// DeploymentName returns the name of a pool's MachineDeployment in a zone, which may be "".
+func (c *Config) DeploymentName(p Pool, zone string) string {
+	return strings.TrimSuffix(c.Name+"-"+p.Name+"-"+zone, "-")
+}
+
+// SortedPools returns the pools by name, which keeps their order in the config out of the output.
+func (c *Config) SortedPools() []Pool {
+	return slices.SortedFunc(slices.Values(c.Pools), func(a, b Pool) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// mostNodes returns how many Nodes the cluster has with every pool at its largest.
+func (c *Config) mostNodes() int {
+	count := len(c.ControlPlane.Nodes)
+	for _, p := range c.Pools {
+		count += c.mostIn(p)
+	}
+	return count
+}
+
+func (c *Config) mostIn(p Pool) int {
+	_, most := c.Size(p)
+	return len(p.Nodes) + max(most, 0)
+}
+
+func (c *Config) setPoolDefaults() {
+	for i, p := range c.Pools {
+		if !c.Manages(p) {
+			continue
+		}
+		if c.Pools[i].Spread = c.Platform.Cloud().Zones(p.Source.At("zones"), p.Zones); len(c.Pools[i].Spread) == 0 {
+			c.Pools[i].Spread = []string{""}
+		}
+	}
+}
+
+func (c *Config) checkPools() {
+	owners := map[string]string{}
+	for _, p := range c.Pools {
+		r := p.Source
+		r.At("name").Add(dnsname.CheckLabel(p.Name))
+		p.check(r)
+		for _, node := range p.Nodes {
+			node.check(node.Source)
+		}
+		if len(p.Nodes) == 0 && len(p.Gateway)+len(p.DNS) > 0 {
+			r.Warnf("gateway and dns are for nodes with a static address; the machines of this pool use DHCP")
+		}
+		p.checkSize(r)
+		checkUnique(r.At("zones"), p.Zones, func(zone string) string { return zone })
+		checkPaths(r.At("overlays"), p.Overlays)
+		if dnsname.CheckLabel(p.Name) == nil && !c.Source.At("platform").Rejected() {
+			c.checkPoolKeys(p)
+			c.checkDerivedNames(p, owners)
+		}
+	}
+}
+
+func (p Pool) checkSize(r diag.Report) {
+	if p.Replicas != nil && *p.Replicas < 0 {
+		r.At("replicas").Errorf("got %d, expected 0 or more", *p.Replicas)
+	}
+	if r.At("autoscale").Blank() {
+		r.At("autoscale").Errorf("expected bounds, such as {min: 0, max: 10}")
+	}
+	switch a, at := p.Autoscale, r.At("autoscale"); {
+	case a == nil:
+	case p.Replicas != nil:
+		r.At("replicas").Errorf("the autoscaler sets the count of this pool; keep replicas or autoscale")
+	case a.Min < 0:
+		at.At("min").Errorf("got %d, expected 0 or more", a.Min)
+	case a.Max < max(a.Min, 1):
+		at.At("max").Errorf("required, and at least %d", max(a.Min, 1))
+	case a.CPUs < 0 || (a.CPUs > 0) != (a.Memory > 0):
+		at.Errorf("the autoscaler needs both cpus and memory, or neither")
+	}
+}
+
+// checkPoolKeys finds those that nothing would read on this platform.
+func (c *Config) checkPoolKeys(p Pool) {
+	r, traits := p.Source, c.Platform.Traits()
+	for key, set := range map[string]bool{"autoscale": p.Autoscale != nil, "zones": p.Zones != nil, "managedBy": p.ManagedBy != ""} {
+		if set && c.Platform.Cloud() == nil {
+			r.At(key).Errorf("this is for a cloud, and the platform is %s", shown(c.Source.At("platform"), traits.Name))
+		}
+	}
+	if p.Zones != nil && p.ManagedBy == External {
+		r.At("zones").Warnf("nothing reads this: you create these machines, not Cluster API")
+	}
+	if len(p.Overlays) > 0 && !c.Manages(p) {
+		r.At("overlays").Errorf("a pool's overlays change its Cluster API objects, and this pool has none")
+	}
+	if p.Replicas != nil && traits.Makes == platform.NoMachine {
+		r.At("replicas").Warnf("on %s nothing creates machines; this only counts toward the size of the pod range", traits.Name)
+	}
+}
+
+func (c *Config) checkDerivedNames(p Pool, owners map[string]string) {
+	r := p.Source.At("name")
+	if nodes := c.NodesOf(p); len(nodes) > len(p.Nodes) {
+		r.Add(nodeName(nodes[len(nodes)-1].Name))
+	}
+	for _, zone := range p.Spread {
+		name := c.DeploymentName(p, zone)
+		if over := len(name) - validation.LabelValueMaxLength; over > 0 {
+			r.Errorf("the MachineDeployment %s needs a name of at most 63 characters; shorten the pool's name or the cluster's by %d", name, over)
+			return
+		}
+		if other, taken := owners[name]; taken && other != p.Name {
+			r.Errorf("this pool and the pool %s would both have a MachineDeployment called %s; rename one", other, name)
+		}
+		owners[name] = p.Name
+	}
+}

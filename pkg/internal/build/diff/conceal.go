@@ -1,0 +1,137 @@
+package diff
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+)
+
+// secretByPath does not go by modes, which a copy of a tree may have lost and a config may have changed.
+func secretByPath(name string) bool {
+	base := path.Base(name)
+	return path.Ext(base) == ".key" || strings.Contains(base, "kubeconfig") || base == "encryption.yaml" ||
+		name == "/var/lib/kubelet/config.json" || strings.HasPrefix(name, asset.Pointers+"/")
+}
+
+var (
+	carriedSecret = regexp.MustCompile(`secretFile: (files/\d+)`)
+	secretInside  = regexp.MustCompile(`(PRIVATE|SECRET) KEY|\.auth\]\nauth = `)
+)
+
+// learnSecrets reads the first master's copy of the config, which is all that tells of an earlier tree's secretFiles.
+func (v view) learnSecrets(m *machine.Machine) {
+	for _, match := range carriedSecret.FindAllSubmatch(m.File(paths.Config), -1) {
+		value := m.File(path.Join(paths.Own, string(match[1])))
+		v.secretValues[string(value)], v.secretValues[string(config.Plain(value))] = true, true
+	}
+}
+
+// shown returns the two texts to compare for a file. Either side may be absent.
+func (c *comparison) shown(name string, before, after *asset.File) (string, string) {
+	folder, _, _ := strings.Cut(name, "/")
+	holdsObjects := path.Ext(name) == ".yaml" && (folder == asset.Manifests || folder == asset.Addons || folder == asset.Pools)
+	if holdsObjects && !c.review {
+		return shownObjects(before, after)
+	}
+	secret := c.isSecret(name, before) || c.isSecret(name, after)
+	show := func(file *asset.File, ifSecret string) string {
+		switch {
+		case file == nil:
+			return ""
+		case describeCerts(file.Data) != "":
+			return describeCerts(file.Data)
+		case secret:
+			return ifSecret
+		case !isText(file.Data):
+			return describeBinary(file.Data)
+		}
+		return string(file.Data)
+	}
+	if before == nil {
+		return "", show(after, "<secret>\n")
+	}
+	return show(before, "<secret>\n"), show(after, "<secret, changed>\n")
+}
+
+func (c *comparison) isSecret(name string, file *asset.File) bool {
+	if file == nil || c.review {
+		return false
+	}
+	_, _, onMachine := machineOf(name)
+	// If the earlier first master's config is gone, nothing says which files were secretFiles.
+	unsure := !c.knowsEarlierSecrets && (onMachine || strings.HasPrefix(name, asset.TLS+"/")) && c.before.files[name].Data != nil
+	return file.Secret || unsure || len(file.Data) > 0 && (c.before.secretValues[string(file.Data)] || c.after.secretValues[string(file.Data)]) || secretInside.Match(file.Data)
+}
+
+// describeCerts returns "" unless the data is certificates.
+func describeCerts(data []byte) string {
+	if !bytes.HasPrefix(data, []byte("-----BEGIN CERTIFICATE")) {
+		return ""
+	}
+	var text strings.Builder
+	for _, cert := range pki.CertsIn(data) {
+		fmt.Fprintf(&text, "certificate of %s, signed by %s\n", cert.Subject, cert.Issuer)
+		for _, name := range pki.Names(cert) {
+			fmt.Fprintf(&text, "  serves %s\n", name)
+		}
+		fmt.Fprintf(&text, "  expires %s\n", cert.NotAfter.UTC().Format(time.RFC3339))
+	}
+	return text.String()
+}
+
+// shownObjects has a Secret's keys, and says of each value only whether it changed.
+func shownObjects(before, after *asset.File) (string, string) {
+	var contents [2]*unstructured.Unstructured
+	var texts [2]string
+	for side, file := range []*asset.File{before, after} {
+		if file == nil {
+			continue
+		}
+		objects, err := object.Parse("", file.Data)
+		switch {
+		case err != nil || len(objects) != 1:
+			texts[side] = "<not one object: edited by hand>\n"
+		case !objects[0].IsSecret():
+			texts[side] = string(file.Data)
+		default:
+			contents[side] = objects[0].Unstructured()
+			texts[side] = redact(objects[0], contents[0])
+		}
+	}
+	return texts[0], texts[1]
+}
+
+func redact(secret object.Object, earlier *unstructured.Unstructured) string {
+	values, shown := secret.Unstructured(), secret.Redacted().Unstructured()
+	for _, field := range []string{"data", "stringData"} {
+		keys, _ := shown.Object[field].(map[string]any)
+		for key := range keys {
+			if earlier == nil {
+				break
+			}
+			was, had, _ := unstructured.NestedFieldNoCopy(earlier.Object, field, key)
+			if is, _, _ := unstructured.NestedFieldNoCopy(values.Object, field, key); had && !reflect.DeepEqual(was, is) {
+				keys[key] = "<secret, changed>"
+			}
+		}
+	}
+	o, err := object.From(shown)
+	text, yamlErr := o.YAML()
+	if err != nil || yamlErr != nil {
+		return "<secret>\n"
+	}
+	return string(text)
+}

@@ -1,0 +1,87 @@
+package overlay
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// blameStep records a failed build as a fault of the first step that fails, and
+// reports whether a build without that step could show more faults.
+func (a attempt) blameStep(err error) bool {
+	steps := sort.Search(len(a.steps), func(steps int) bool {
+		_, failure := a.run(a.file, steps, nil)
+		if failure != nil {
+			err = failure
+		}
+		return failure != nil
+	})
+	message := err.Error()
+	if steps == 0 {
+		a.diagnostics = append(a.diagnostics, a.root.Errorf("%s", message)...)
+		return false
+	}
+	s := a.steps[steps-1]
+	s.failed = true
+	switch {
+	case strings.Contains(message, "already registered id"):
+		s.at.Errorf("%s; to change an object that is already there, use a patch", message)
+	case strings.Contains(message, "cannot merge or replace"):
+		s.at.Errorf("no object of this kind, name and namespace exists to merge into or replace")
+	case s.match == nil:
+		s.at.Errorf("%s", message)
+	case strings.Contains(message, "no matches for Id"), strings.Contains(message, "does not match a config"):
+		present, _ := a.run(a.file, s.number, nil) // these steps passed in the search
+		a.reportMiss(s, present)
+	case s.match.explain != nil:
+		s.at.Errorf("%s", s.match.explain(message, a.matchedBy(s)))
+	default:
+		s.at.Errorf("%s", message)
+	}
+	// Without a step that adds or renames objects, later ones would only echo its fault.
+	return s.match != nil
+}
+
+// checkMatches faults each step that matched nothing. Most show their work in the
+// results. The rest may have been deleted or overwritten since, and are probed.
+func (a attempt) checkMatches(results []result) {
+	for _, s := range a.steps {
+		if s.failed || s.match == nil || s.match.probe == nil ||
+			slices.ContainsFunc(results, func(r result) bool { return a.evident(s, r) }) {
+			continue
+		}
+		present, err := a.run(a.file, s.number, s)
+		if err == nil && !slices.ContainsFunc(present, func(r result) bool { return r.probed }) {
+			a.reportMiss(s, present)
+		}
+	}
+}
+
+func (a attempt) matchedBy(s *step) []object.Object {
+	present, _ := a.run(a.file, s.number, s) // only for a hint
+	return objectsOf(slices.DeleteFunc(present, func(r result) bool { return !r.probed }))
+}
+
+func (a attempt) reportMiss(s *step, present []result) {
+	at := s.at
+	if s.match.listed != nil {
+		at = *s.match.listed
+	}
+	present = slices.Concat(a.passed, present)
+	var hint string
+	if s.layer.sealed && a.given > 0 {
+		present = slices.DeleteFunc(present, func(r result) bool { return r.source >= 0 && r.source < a.given })
+		hint = " (a folder under resources sees only its own objects; one under components sees all)"
+	}
+	at.Errorf("%s%s", s.match.miss(objectsOf(present)), hint)
+}
+
+func objectsOf(results []result) []object.Object {
+	objects := make([]object.Object, len(results))
+	for i, r := range results {
+		objects[i] = r.Object
+	}
+	return objects
+}

@@ -1,0 +1,141 @@
+package overlay
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// attempt is a plan run on some of the given objects.
+type attempt struct {
+	*plan
+	file   []byte   // the objects that kustomize gets
+	passed []result // those that go around it
+}
+
+func (p *plan) build() ([]object.Object, error) {
+	if results, ok := p.runDirectly(); ok {
+		return p.finish(results), nil
+	}
+	return p.runKustomize()
+}
+
+func (p *plan) runKustomize() ([]object.Object, error) {
+	a, err := p.newAttempt(p.mayChange)
+	if err != nil {
+		return nil, err
+	}
+	results, err := p.run(a.file, len(p.steps), nil)
+	if len(a.passed) > 0 && slices.ContainsFunc(results, p.renamed) {
+		// Any other object may refer to the old name, or have the new one.
+		if a, err = p.newAttempt(func(object.Object) bool { return true }); err != nil {
+			return nil, err
+		}
+		results, err = p.run(a.file, len(p.steps), nil)
+	}
+	for err != nil {
+		if !a.blameStep(err) {
+			return nil, p.err()
+		}
+		results, err = p.run(a.file, len(p.steps), nil)
+	}
+	a.checkMatches(results)
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return p.finish(slices.Concat(a.passed, results)), nil
+}
+
+// mayChange spares kustomize, whose time is quadratic, the objects that no patch selects.
+func (p *plan) mayChange(o object.Object) bool {
+	return slices.ContainsFunc(p.steps, func(s *step) bool { return s.selects == nil || s.selects(o) })
+}
+
+func (p *plan) newAttempt(include func(object.Object) bool) (attempt, error) {
+	a := attempt{plan: p}
+	var included []int
+	for n, o := range p.sources[:p.given] {
+		if include(o) {
+			included = append(included, n)
+		} else {
+			a.passed = append(a.passed, result{Object: o, source: n})
+		}
+	}
+	var err error
+	a.file, err = p.sourceFile(included)
+	return a, err
+}
+
+func (p *plan) renamed(r result) bool {
+	before, known := p.before(r)
+	return !known || before.ID() != r.ID()
+}
+
+// before returns the object that a result was made from.
+func (p *plan) before(r result) (object.Object, bool) {
+	if r.source < 0 || r.source >= len(p.sources) {
+		return object.Object{}, false
+	}
+	return p.sources[r.source], true
+}
+
+// finish puts the given objects back in their order, ahead of the added ones.
+func (p *plan) finish(results []result) []object.Object {
+	for i, r := range results {
+		if r.source < 0 { // a patch may have replaced all its annotations
+			results[i].source = slices.IndexFunc(p.sources, func(o object.Object) bool { return o.ID() == r.ID() })
+		}
+	}
+	rank := func(r result) int {
+		if r.source < 0 {
+			return p.given
+		}
+		return min(r.source, p.given)
+	}
+	slices.SortStableFunc(results, func(a, b result) int { return cmp.Compare(rank(a), rank(b)) })
+	objects := make([]object.Object, 0, len(results))
+	for _, r := range results {
+		before, known := p.before(r)
+		switch unchanged := known && (r.marks == nil || same(before, r.Object)); {
+		case r.local && (!unchanged || r.source >= p.given):
+		case unchanged:
+			objects = append(objects, before)
+		default:
+			r.Origin = p.origin(r)
+			objects = append(objects, r.Object)
+		}
+	}
+	return objects
+}
+
+func same(before, after object.Object) bool {
+	content := before.Unstructured().Object
+	dropEmptyAnnotations(content)
+	return reflect.DeepEqual(content, after.Unstructured().Object)
+}
+
+// origin returns the last place that is known to have made or changed a result.
+func (p *plan) origin(r result) diag.Position {
+	for _, s := range slices.Backward(p.steps) {
+		if p.evident(s, r) {
+			at := s.at.Position()
+			return diag.Position{File: at.File, Line: at.Line}
+		}
+	}
+	if before, known := p.before(r); known && r.source >= p.given {
+		return before.Origin
+	}
+	return p.root
+}
+
+// evident reports whether a result shows a step's work.
+func (p *plan) evident(s *step, r result) bool {
+	if s.touched == nil {
+		return r.marks[stepMark(s.number)] != ""
+	}
+	before, known := p.before(r)
+	return known && s.touched(before, r.Object)
+}

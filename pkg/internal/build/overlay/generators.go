@@ -1,0 +1,81 @@
+package overlay
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+func (k *kustomization) readGenerators() {
+	k.layer.fixed.GeneratorOptions = k.written.GeneratorOptions
+	for i, g := range k.written.ConfigMapGenerator {
+		at := k.r.At("configMapGenerator").Index(i)
+		s := k.step(at, func(out *types.Kustomization) { out.ConfigMapGenerator = append(out.ConfigMapGenerator, g) })
+		k.rewriteGenerator(s, &g.GeneratorArgs)
+	}
+	for i, g := range k.written.SecretGenerator {
+		at := k.r.At("secretGenerator").Index(i)
+		s := k.step(at, func(out *types.Kustomization) { out.SecretGenerator = append(out.SecretGenerator, g) })
+		k.rewriteGenerator(s, &g.GeneratorArgs)
+	}
+}
+
+// rewriteGenerator points a generator at stored files, and has it mark what it makes.
+// It also catches the faults for which kustomize would print the values.
+func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs) {
+	if g.Name == "" {
+		s.at.Errorf("needs a name")
+	}
+	if behaviors := []string{"create", "merge", "replace"}; g.Behavior != "" && !slices.Contains(behaviors, g.Behavior) {
+		s.at.At("behavior").Errorf("expected create, merge or replace%s", diag.Suggest(g.Behavior, behaviors))
+	}
+	for i, literal := range g.LiteralSources {
+		if strings.Index(literal, "=") < 1 {
+			s.at.At("literals").Index(i).Errorf("expected key=value")
+		}
+	}
+	sources := types.KvPairSources{LiteralSources: g.LiteralSources}
+	for i, written := range g.FileSources {
+		sources.FileSources = append(sources.FileSources, k.fileSource(s.at.At("files").Index(i), written))
+	}
+	for i, written := range g.EnvSources {
+		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("envs").Index(i), written))
+	}
+	if g.EnvSource != "" {
+		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("env"), g.EnvSource))
+	}
+	g.KvPairSources = sources
+	mark := &types.GeneratorOptions{Annotations: map[string]string{stepMark(s.number): "generated"}}
+	g.Options = types.MergeGlobalOptionsIntoLocal(g.Options, mark)
+}
+
+func (k *kustomization) fileSource(at diag.Report, written string) string {
+	key, file, keyed := strings.Cut(written, "=")
+	if !keyed || strings.Contains(key, "/") { // the = of a URL's query
+		key, file = path.Base(written), written
+	}
+	_, text, ok := k.file(at, file)
+	if ok && (key == "" || strings.Contains(key, "=")) {
+		at.Errorf("expected path or key=path")
+	}
+	return key + "=" + k.store(text)
+}
+
+func (k *kustomization) envSource(at diag.Report, written string) string {
+	// kustomize stops at a longer line without a word, and drops the rest of the file.
+	const maxLine = 64<<10 - 1
+	name, text, _ := k.file(at, written)
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if !utf8.Valid(line) || len(line) > maxLine {
+			where := diag.Position{File: k.folder.show(name), Line: i + 1}
+			k.diagnostics = append(k.diagnostics, where.Errorf("expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files")...)
+		}
+	}
+	return k.store(text)
+}

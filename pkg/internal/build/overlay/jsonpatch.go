@@ -1,0 +1,136 @@
+package overlay
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// operation is one item of a JSON patch (RFC 6902).
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	From  string `json:"from,omitempty"`
+	Value any    `json:"value"`
+}
+
+// markOperation relies on kustomize, which gives an object annotations before it applies a JSON patch.
+func markOperation(step int, value string) operation {
+	return operation{Op: "add", Path: "/metadata/annotations/" + strings.ReplaceAll(stepMark(step), "/", "~1"), Value: value}
+}
+
+func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch types.Patch) {
+	var patches []types.Patch
+	s := k.step(at, func(out *types.Kustomization) { out.Patches = append(out.Patches, patches...) })
+	flush := func(operations []operation) {
+		patch.Path = k.storeJSON(at, operations)
+		patches = append(patches, patch)
+	}
+	written := make([]operation, len(items))
+	for i, item := range items {
+		if problem := readOperation(item, &written[i]); problem != "" {
+			at.Errorf("operation %d: %s", i+1, problem)
+		}
+	}
+	operations := []operation{markOperation(s.number, "matched")}
+	holders := []string{"", "/metadata", "/metadata/annotations"}
+	if slices.ContainsFunc(written, func(op operation) bool { return slices.Contains(holders, op.Path) }) {
+		// It may overwrite all annotations. kustomize then restores the marks that were there before.
+		flush(operations)
+		operations = []operation{}
+	}
+	marks := len(operations)
+	for _, op := range written {
+		if op.Op == "replace" && op.Path != "" {
+			// kustomize's replace adds a missing key, against the RFC, and so hides a misspelt one.
+			operations = append(operations, operation{Op: "remove", Path: op.Path})
+			op.Op = "add"
+		}
+		operations = append(operations, op)
+	}
+	flush(operations)
+	s.direct = directPatch(operations[marks:], patch.Target)
+	k.matchTarget(s, listed, patch.Target)
+	s.match.explain = func(message string, matched []object.Object) string { return explainPath(message, written, matched) }
+}
+
+// readOperation returns what is wrong with an item, or "".
+func readOperation(item any, op *operation) string {
+	fields, ok := item.(map[string]any)
+	if !ok {
+		return "expected a mapping with op and path"
+	}
+	keys := []string{"op", "path", "from", "value"}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(keys, key) {
+			return fmt.Sprintf("unknown field %q%s", key, diag.Suggest(key, keys))
+		}
+	}
+	*op = operation{object.TextAt(item, "op"), object.TextAt(item, "path"), object.TextAt(item, "from"), fields["value"]}
+	ops := []string{"add", "remove", "replace", "move", "copy", "test"}
+	_, hasValue := fields["value"]
+	switch {
+	case !slices.Contains(ops, op.Op):
+		return fmt.Sprintf("expected op to be one of %s%s", strings.Join(ops, ", "), diag.Suggest(op.Op, ops))
+	case fields["path"] != "" && !strings.HasPrefix(op.Path, "/"):
+		return "expected a path that starts with /, such as /spec/replicas"
+	case (op.Op == "move" || op.Op == "copy") && !strings.HasPrefix(op.From, "/"):
+		return op.Op + " needs a from that starts with /"
+	case (op.Op == "add" || op.Op == "replace" || op.Op == "test") && !hasValue:
+		return op.Op + " needs a value"
+	}
+	return ""
+}
+
+// explainPath names the object and the missing part of the path that an error of
+// kustomize's is about. It keeps the message if it cannot tell.
+func explainPath(message string, operations []operation, matched []object.Object) string {
+	var failed operation
+	var pointer string
+	for _, op := range operations {
+		for _, p := range []string{op.From, op.Path} {
+			if len(p) > len(pointer) && strings.Contains(message, p) {
+				failed, pointer = op, p
+			}
+		}
+	}
+	for _, o := range matched {
+		if gap := firstGap(o.Unstructured().Object, pointer); gap != "" {
+			return fmt.Sprintf("cannot %s %s: %s has no %s", failed.Op, pointer, o.ID(), gap)
+		}
+	}
+	return message
+}
+
+func firstGap(value any, pointer string) string {
+	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+	var walked string
+	for _, part := range strings.Split(pointer, "/")[1:] {
+		walked += "/" + part
+		if list, isList := value.([]any); isList {
+			i, err := strconv.Atoi(part)
+			if err != nil || i < 0 || i >= len(list) {
+				return fmt.Sprintf("%s; that list has %d items, numbered from 0", walked, len(list))
+			}
+			value = list[i]
+			continue
+		}
+		fields, _ := value.(map[string]any)
+		key := unescape.Replace(part)
+		if value = fields[key]; value != nil {
+			continue
+		}
+		if hint := diag.Suggest(key, slices.Sorted(maps.Keys(fields))); hint != "" {
+			return walked + hint
+		}
+		return walked + `; create it with "op: add"`
+	}
+	return ""
+}

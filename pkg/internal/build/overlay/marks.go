@@ -1,0 +1,133 @@
+package overlay
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// Marks are annotations that ride through kustomize and are taken off afterwards.
+// With this prefix they outlive a JSON patch that replaces all annotations.
+const (
+	markPrefix = "internal.config.kubernetes.io/render-"
+	sourceMark = markPrefix + "source"
+	// probeMark is a value, not a key, so that it can also stand for an image.
+	probeMark = "render.invalid/probe"
+)
+
+func stepMark(number int) string { return markPrefix + strconv.Itoa(number) }
+
+// sourceFile writes some of the sources for kustomize, each marked with its number.
+func (p *plan) sourceFile(numbers []int) ([]byte, error) {
+	var file []byte
+	for _, n := range numbers {
+		content, _ := shield(p.sources[n].Unstructured().Object).(map[string]any)
+		annotate(content, sourceMark, strconv.Itoa(n))
+		marked, err := object.From(&unstructured.Unstructured{Object: content})
+		if err != nil {
+			return nil, err
+		}
+		text, err := marked.YAML()
+		if err != nil {
+			return nil, err
+		}
+		file = append(append(file, "---\n"...), text...)
+	}
+	return file, nil
+}
+
+func annotate(content map[string]any, key, value string) {
+	metadata, _ := content["metadata"].(map[string]any)
+	if metadata["annotations"] == nil {
+		metadata["annotations"] = map[string]any{}
+	}
+	if annotations, ok := metadata["annotations"].(map[string]any); ok {
+		annotations[key] = value
+	}
+}
+
+// result is an object that came out of kustomize, and what its marks said.
+type result struct {
+	object.Object
+	source int // -1 for a generated object
+	marks  map[string]string
+	probed bool
+	local  bool // only an input to the build, by kustomize's local-config annotation
+}
+
+func readResult(node *yaml.Node) (result, error) {
+	r := result{source: -1, marks: map[string]string{}}
+	value, err := r.value(node)
+	if err != nil {
+		return r, err
+	}
+	if n, err := strconv.Atoi(r.marks[sourceMark]); err == nil {
+		r.source = n
+	}
+	local := object.ValueAt(value, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation)
+	r.local = local != nil && local != "false"
+	content, _ := value.(map[string]any)
+	dropEmptyAnnotations(content)
+	r.Object, err = object.From(&unstructured.Unstructured{Object: content})
+	return r, err
+}
+
+// value goes by the nodes' tags. Printing and parsing them would go by their
+// styles, which a merge copies from the old value to the new.
+func (r *result) value(node *yaml.Node) (any, error) {
+	children := make([]any, len(node.Content))
+	for i, child := range node.Content {
+		var err error
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			children[i] = unshield(child.Value)
+		} else if children[i], err = r.value(child); err != nil {
+			return nil, err
+		}
+	}
+	switch node.Kind {
+	case yaml.SequenceNode:
+		return children, nil
+	case yaml.MappingNode:
+		fields := make(map[string]any, len(children)/2)
+		for i := 0; i+1 < len(children); i += 2 {
+			if key := fmt.Sprint(children[i]); strings.HasPrefix(key, markPrefix) {
+				r.marks[key] = fmt.Sprint(children[i+1])
+			} else {
+				fields[key] = children[i+1]
+			}
+		}
+		return fields, nil
+	default:
+		r.probed = r.probed || strings.HasPrefix(node.Value, probeMark)
+		return scalar(node)
+	}
+}
+
+func scalar(node *yaml.Node) (any, error) {
+	switch tag := node.ShortTag(); tag {
+	case yaml.NodeTagInt, yaml.NodeTagFloat, yaml.NodeTagBool, yaml.NodeTagNull:
+		var value any
+		if node.Decode(&value) == nil {
+			return value, nil
+		}
+		if text, ok := unshield(node.Value).(int64); ok { // copied into a number by a replacement
+			return text, nil
+		}
+		return nil, fmt.Errorf("text was put in a field that held a value of type %s", strings.TrimPrefix(tag, "!!"))
+	}
+	return unshield(node.Value), nil
+}
+
+// dropEmptyAnnotations does what kustomize would have done, had there been no marks.
+func dropEmptyAnnotations(content map[string]any) {
+	metadata, _ := content["metadata"].(map[string]any)
+	if annotations, isMapping := metadata["annotations"].(map[string]any); len(annotations) == 0 && (isMapping || metadata["annotations"] == nil) {
+		delete(metadata, "annotations")
+	}
+}

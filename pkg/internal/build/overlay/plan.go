@@ -1,0 +1,134 @@
+package overlay
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+
+	"go.yaml.in/yaml/v4"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// plan is a kustomization and those below it, checked and with every file read.
+type plan struct {
+	folder *Dir
+	root   diag.Position // the top kustomization file
+	layers []*layer      // the top one first
+	steps  []*step
+	files  map[string][]byte // what kustomize may read, by a path of ours
+
+	// sources are the objects that go in: the first so many given, the rest from files.
+	sources []object.Object
+	given   int
+
+	customSchema bool
+
+	reports     []diag.Report
+	diagnostics diag.Diagnostics
+	failure     error // the first I/O error
+}
+
+// layer is one kustomization as kustomize will see it, less its steps.
+type layer struct {
+	dir    string
+	fixed  types.Kustomization
+	sealed bool // under resources at some level, and so blind to the given objects
+}
+
+// step is one entry of a kustomization.
+type step struct {
+	number int
+	layer  *layer
+	at     diag.Report
+	add    func(*types.Kustomization)
+	failed bool // and so left out of further builds
+
+	// selects is set if the step can change only objects for which it is true.
+	selects func(object.Object) bool
+	// direct is set if the step is a patch that can do without kustomize.
+	direct jsonpatch.Patch
+	// touched recognises the work of a step that leaves no mark.
+	touched func(before, after object.Object) bool
+	// match is set if it is a fault for the step to match nothing.
+	match *match
+}
+
+// match tells whether a step found something to change.
+type match struct {
+	// probe stands in for the step, and writes probeMark wherever the step would act.
+	// It is nil if kustomize itself fails when nothing matches.
+	probe func(*types.Kustomization)
+	// listed is where the target is written, if the step itself may be in another file.
+	listed *diag.Report
+	// miss words the fault, given the objects that were there to match.
+	miss func(present []object.Object) string
+	// explain may reword an error of kustomize's, given the objects that matched.
+	explain func(message string, matched []object.Object) string
+}
+
+func newPlan(f *Dir, given []object.Object) *plan {
+	// The capacity keeps appends out of the caller's slice.
+	return &plan{folder: f, files: map[string][]byte{}, sources: given[:len(given):len(given)], given: len(given)}
+}
+
+func (p *plan) newLayer(kind string) *layer {
+	l := &layer{dir: fmt.Sprintf("/k%d", len(p.layers)), fixed: blank(kind)}
+	p.layers = append(p.layers, l)
+	return l
+}
+
+func blank(kind string) types.Kustomization {
+	// The name is there because kustomize refuses a kustomization with nothing in it.
+	return types.Kustomization{TypeMeta: types.TypeMeta{Kind: kind}, MetaData: &types.ObjectMeta{Name: "render"}}
+}
+
+func (p *plan) newStep(l *layer, at diag.Report, add func(*types.Kustomization)) *step {
+	s := &step{number: len(p.steps), layer: l, at: at, add: add}
+	p.steps = append(p.steps, s)
+	return s
+}
+
+// store makes a file readable to kustomize, and returns the name to give it.
+func (p *plan) store(text []byte) string {
+	name := fmt.Sprintf("/files/%d", len(p.files))
+	p.files[name] = text
+	return name
+}
+
+func (p *plan) newReport(name string, text []byte, root *yaml.Node) diag.Report {
+	if text = diag.UTF8(text); bytes.Contains(bytes.ToLower(text), []byte("secret")) {
+		text = nil // no excerpts: a line may be a generator's literal or a Secret's patch
+	}
+	r := diag.NewReport(p.folder.show(name), text, root)
+	p.reports = append(p.reports, r)
+	return r
+}
+
+// ok records an error, if there is one, as its kind demands.
+func (p *plan) ok(at diag.Report, err error) bool {
+	if diagnostics, isFault := diag.As(err); isFault {
+		p.diagnostics = append(p.diagnostics, diagnostics...)
+	} else if _, isBad := errors.AsType[badPath](err); isBad {
+		at.Add(err)
+	} else {
+		p.failure = cmp.Or(p.failure, err)
+	}
+	return err == nil
+}
+
+// err returns all that was recorded. An I/O error comes first, since faults may only follow from it.
+func (p *plan) err() error {
+	if p.failure != nil {
+		return p.failure
+	}
+	var diagnostics diag.Diagnostics
+	for _, r := range p.reports {
+		diagnostics = append(diagnostics, r.Diagnostics()...)
+	}
+	return append(diagnostics, p.diagnostics...).Err()
+}

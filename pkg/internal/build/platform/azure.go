@@ -1,0 +1,210 @@
+package platform
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// Azure is a resource group, and the network and identity that exist for it.
+type Azure struct {
+	Location          string `json:"location" need:"" doc:"The region, such as westeurope"`
+	SubscriptionID    string `json:"subscriptionID" need:"" doc:"The subscription"`
+	TenantID          string `json:"tenantID" need:"" doc:"The tenant"`
+	ClientID          string `json:"clientID" need:"" doc:"The client id of the user-assigned identity that the masters have"`
+	ResourceGroup     string `json:"resourceGroup" need:"" doc:"The resource group of all machines, masters included"`
+	VNet              string `json:"vnet" need:"" doc:"The name of an existing virtual network"`
+	VNetResourceGroup string `json:"vnetResourceGroup,omitzero" doc:"The network's resource group. Default: resourceGroup"`
+	Subnet            string `json:"subnet" need:"" doc:"The name of the pools' subnet"`
+	SecurityGroup     string `json:"securityGroup,omitzero" doc:"The name of that subnet's security group, in which LoadBalancer Services open their ports"`
+	Tags              Tags   `json:"tags,omitzero" doc:"Tags for the machines of every pool"`
+}
+
+// AzureMachine is a virtual machine.
+type AzureMachine struct {
+	VMSize       string          `json:"vmSize,omitzero" doc:"The size, such as Standard_D4s_v5"`
+	Image        string          `json:"image,omitzero" doc:"An image's resource id, or publisher:offer:sku:version. Default: the latest Flatcar stable or Ubuntu 24.04"`
+	Spot         *bool           `json:"spot,omitzero" doc:"Use spot machines, which are deleted on eviction"`
+	SpotMaxPrice string          `json:"spotMaxPrice,omitzero" doc:"The most to pay for a spot machine, in dollars an hour. Default: the usual price"`
+	RootVolume   AzureDisk       `json:"rootVolume,omitzero" doc:"The OS disk. Default: 64Gi of StandardSSD_LRS"`
+	DataDisks    []AzureDataDisk `json:"dataDisks,omitzero" doc:"More disks, attached but not formatted"`
+	Tags         Tags            `json:"tags,omitzero" doc:"Tags, merged by key over the platform's"`
+}
+
+// AzureDisk is a managed disk.
+type AzureDisk struct {
+	Size Size          `json:"size,omitzero" doc:"The size, such as 100Gi"`
+	Type AzureDiskType `json:"type,omitzero" doc:"The storage account type. Default: StandardSSD_LRS"`
+}
+
+// AzureDataDisk is a disk besides the OS's.
+type AzureDataDisk struct {
+	LUN *int `json:"lun,omitzero" doc:"Its number, from 0 to 63. Default: its place in the list"`
+	AzureDisk
+}
+
+// AzureDiskType is a kind of managed disk.
+type AzureDiskType string
+
+func (AzureDiskType) Choices() []string {
+	return []string{"StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS", "Premium_LRS", "Premium_ZRS", "PremiumV2_LRS", "UltraSSD_LRS"}
+}
+
+func (*Azure) Traits() Traits {
+	return Traits{
+		Name: "azure", Overlays: []string{"feature/cloud", "platform/azure"}, Makes: PoolMachines, MaxUserData: 65535, Kind: "Azure",
+		MetadataPrefix: map[string]string{"flatcar": "COREOS_AZURE_", "fedora-coreos": "AFTERBURN_AZURE_"},
+		Metadata:       map[string]string{"IPV4_DYNAMIC": "ds.meta_data.imds.network.interface[0].ipv4.ipAddress[0].privateIpAddress"},
+	}
+}
+
+// KubeletFlags leaves the name alone: Azure makes the host name that of the machine, by which its controllers know it.
+func (*Azure) KubeletFlags(n Node) []string {
+	if len(n.Addresses) > 0 {
+		return nil
+	}
+	return []string{"--node-ip=${IPV4_DYNAMIC}"}
+}
+
+// The forms of Azure's identifiers.
+var (
+	azureLocation = newForm(`[a-z][a-z0-9]+`, "westeurope")
+	azureGUID     = newForm(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`, "01234567-89ab-cdef-0123-456789abcdef")
+	azureGroup    = newForm(`[\w.()-]{0,89}[\w()-]`, "my-group")
+	azureName     = newForm(`[a-zA-Z0-9]([\w.-]{0,78}\w)?`, "my-nodes (the name, not the id)")
+	azureSize     = newForm(`(?i:standard|basic)_[\w-]+`, "Standard_D4s_v5")
+	azureArmSize  = newForm(`(?i:standard)_[A-Z]+[\d-]+[a-z]*p[a-z]*_v\d+`, "")
+	azureImage    = newForm(`(?i:/(subscriptions|CommunityGalleries|SharedGalleries)/[\w./()-]+)|[\w.-]+(:[\w.-]+){3}`, "/subscriptions/…/images/my-image, or publisher:offer:sku:version")
+)
+
+const maxAzureClusterName = 44
+
+func (a *Azure) Check(r diag.Report, c Cluster) {
+	azureLocation.check(r.At("location"), a.Location)
+	azureGUID.check(r.At("subscriptionID"), a.SubscriptionID)
+	azureGUID.check(r.At("tenantID"), a.TenantID)
+	azureGUID.check(r.At("clientID"), a.ClientID)
+	azureGroup.check(r.At("resourceGroup"), a.ResourceGroup)
+	azureGroup.checkIfSet(r.At("vnetResourceGroup"), a.VNetResourceGroup)
+	azureName.check(r.At("vnet"), a.VNet)
+	azureName.check(r.At("subnet"), a.Subnet)
+	azureName.checkIfSet(r.At("securityGroup"), a.SecurityGroup)
+	azureTags.check(Machine{Layers: []diag.Report{r}}, a.Tags)
+	if n := len(c.Name); n == 1 || n > maxAzureClusterName {
+		c.Source.At("name").Errorf("has %d characters, but Cluster API on Azure takes 2 to %d", n, maxAzureClusterName)
+	}
+}
+
+// NetworkGroup returns the resource group of the virtual network.
+func (a *Azure) NetworkGroup() string { return cmp.Or(a.VNetResourceGroup, a.ResourceGroup) }
+
+func (*Azure) Zones(r diag.Report, written []string) []string {
+	for i, zone := range written {
+		if len(zone) != 1 || zone < "1" || zone > "9" {
+			r.Index(i).Errorf("got %q, expected a zone's number, such as 1", zone)
+		} else if zone > "3" {
+			r.Index(i).Warnf("a region usually has only the zones 1, 2 and 3")
+		}
+	}
+	return written
+}
+
+func (*Azure) IsSpot(m Machine) bool { return ptr.Deref(m.Azure.Spot, false) }
+
+func (a *Azure) ZoneLabel(zone string) string { return a.Location + "-" + zone }
+
+// azureImages are the marketplace's, by OS and architecture. Neither has a plan to accept.
+var azureImages = map[[2]string]string{
+	{"flatcar", "amd64"}: "kinvolk:flatcar-container-linux-corevm-amd64:stable-gen2:latest",
+	{"flatcar", "arm64"}: "kinvolk:flatcar-container-linux-corevm:stable:latest",
+	{"ubuntu", "amd64"}:  "Canonical:ubuntu-24_04-lts:server:latest",
+	{"ubuntu", "arm64"}:  "Canonical:ubuntu-24_04-lts:server-arm64:latest",
+}
+
+// Resolve returns a machine's settings with the built-in ones and the platform's tags.
+func (a *Azure) Resolve(m Machine) AzureMachine {
+	s := m.Azure
+	s.Tags, s.Spot = a.Tags.under(s.Tags), unlessZero(s.Spot)
+	s.Image = cmp.Or(s.Image, azureImages[[2]string{m.OS, m.Arch}])
+	s.RootVolume = AzureDisk{cmp.Or(s.RootVolume.Size, 64*gibibyte), cmp.Or(s.RootVolume.Type, "StandardSSD_LRS")}
+	s.DataDisks = slices.Clone(s.DataDisks)
+	for i, d := range s.DataDisks {
+		s.DataDisks[i] = AzureDataDisk{new(ptr.Deref(d.LUN, i)), AzureDisk{d.Size, cmp.Or(d.Type, "StandardSSD_LRS")}}
+	}
+	return s
+}
+
+// SSHKey returns the first key of a type that Azure takes, or "". The node config has them all.
+func (*Azure) SSHKey(keys []string) string {
+	if i := slices.IndexFunc(keys, func(key string) bool {
+		return strings.HasPrefix(key, "ssh-rsa ") || strings.HasPrefix(key, "ssh-ed25519 ")
+	}); i >= 0 {
+		return keys[i]
+	}
+	return ""
+}
+
+// Marketplace returns the image's publisher, offer, SKU and version, or nothing for an id.
+func (m AzureMachine) Marketplace() []string {
+	if strings.HasPrefix(m.Image, "/") {
+		return nil
+	}
+	return strings.Split(m.Image, ":")
+}
+
+// Uncached is true of the types that take no host cache, and cannot hold an OS.
+func (d AzureDisk) Uncached() bool { return d.Type == "PremiumV2_LRS" || d.Type == "UltraSSD_LRS" }
+
+func (a *Azure) CheckMachine(m Machine) {
+	s := a.Resolve(m)
+	azureSize.check(m.at("vmSize"), s.VMSize)
+	if arm := azureArmSize.pattern().MatchString(s.VMSize); azureSize.pattern().MatchString(s.VMSize) && arm != (m.Arch == "arm64") {
+		m.at("vmSize").Errorf("%s does not run %s, which is this pool's arch", s.VMSize, m.Arch)
+	}
+	azureImage.check(m.at("image"), s.Image)
+	m.checkSpot(s.Spot != nil, s.SpotMaxPrice)
+	m.Pool.checkOnAzure(s.Spot != nil)
+	s.RootVolume.Size.checkDisk(m.at("rootVolume", "size"), 30, 2048) // the images' own size, and Cluster API's limit
+	if s.RootVolume.Uncached() {
+		m.at("rootVolume", "type").Errorf("a machine cannot boot from %s", s.RootVolume.Type)
+	}
+	for i, d := range s.DataDisks {
+		r := m.at("dataDisks").Index(i)
+		d.Size.checkDisk(r.At("size"), 4, 32767)
+		if d.Uncached() && m.Pool.Deployment != "" {
+			r.At("type").Errorf("a disk of %s attaches only to a machine in a zone; give the pool zones", d.Type)
+		}
+		if *d.LUN < 0 || *d.LUN > 63 || slices.ContainsFunc(s.DataDisks[:i], func(other AzureDataDisk) bool { return *other.LUN == *d.LUN }) {
+			r.At("lun").Errorf("got %d, expected a number from 0 to 63 that no other disk has", *d.LUN)
+		}
+	}
+	azureTags.check(m, s.Tags)
+}
+
+const maxAvailabilitySetName = 80
+
+func (p Pool) checkOnAzure(spot bool) {
+	if p.IPv6 {
+		p.Source.Errorf("Cluster API would give these machines no IPv6 address; in a cluster with IPv6, create them yourself, with managedBy: external")
+	}
+	if set := p.Cluster + "_" + p.Deployment + "-as"; p.Deployment != "" && !spot && len(set) > maxAvailabilitySetName {
+		p.Source.At("name").Errorf("with no zones, this pool gets the availability set %s, whose name holds %d characters; shorten the pool's name or the cluster's", set, maxAvailabilitySetName)
+	}
+}
+
+var azureTags = tagRules{added: 4, maxKey: 512, problem: func(key, value string) string {
+	switch {
+	case hasPrefixFold(key, "kubernetes.io_cluster_") || hasPrefixFold(key, "sigs.k8s.io_cluster-api-provider-azure_") || strings.EqualFold(key, "Name"):
+		return "the provider sets " + key + " itself; remove it"
+	case strings.ContainsAny(key, `<>%&\?/`):
+		return `Azure refuses the key ` + key + `; it takes none of <>%&\?/ in one`
+	case strings.ContainsFunc(key+value, unicode.IsControl):
+		return "a tag holds no control character"
+	}
+	return ""
+}}

@@ -1,0 +1,57 @@
+// Package cmdline is the flags of the programs that a cluster runs.
+package cmdline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Flag is one command-line argument: --name or --name=value.
+type Flag string
+
+func (f *Flag) UnmarshalText(text []byte) error {
+	head, _, _ := strings.Cut(string(text), "=")
+	name := strings.TrimLeft(head, "-")
+	valid := name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") == ""
+	switch {
+	case strings.ContainsRune(string(text), 0):
+		return errors.New("a command line cannot hold a NUL character")
+	case !valid:
+		return fmt.Errorf("%q is not a flag; write each as one item, in the form --name=value", head)
+	case head != "--"+name:
+		return fmt.Errorf("write this flag as --%s; inside [ ], quote a flag whose value has a comma", name)
+	}
+	*f = Flag(text)
+	return nil
+}
+
+// Name returns the name without its dashes. Kubernetes reads _ as -.
+func (f Flag) Name() string {
+	head, _, _ := strings.Cut(string(f), "=")
+	return strings.ReplaceAll(strings.TrimLeft(head, "-"), "_", "-")
+}
+
+// Value returns what follows the =.
+func (f Flag) Value() string {
+	_, value, _ := strings.Cut(string(f), "=")
+	return value
+}
+
+// Override returns base without the flags that extra names, followed by extra.
+func Override(base []string, extra []Flag) []string {
+	replaced := map[string]bool{}
+	for _, flag := range extra {
+		replaced[flag.Name()] = true
+	}
+	var args []string
+	for _, arg := range base {
+		if !strings.HasPrefix(arg, "--") || !replaced[Flag(arg).Name()] {
+			args = append(args, arg)
+		}
+	}
+	for _, flag := range extra {
+		args = append(args, string(flag))
+	}
+	return args
+}

@@ -1,0 +1,138 @@
+package machine
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/coreos/ignition/v2/config/validate"
+	"github.com/vincent-petithory/dataurl"
+	"k8s.io/utils/ptr"
+)
+
+// Ignition returns the machine as a config of spec 3.4.0, the newest that every
+// supported OS release reads. What Ignition would even warn of is an error.
+func (m *Machine) Ignition() ([]byte, error) {
+	cfg := m.ignition()
+	if err := firstEntry(judge(cfg)); err != nil {
+		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
+	}
+	return encodeIgnition(cfg)
+}
+
+func encodeIgnition(cfg types.Config) ([]byte, error) {
+	text, err := json.Marshal(cfg)
+	return append(text, '\n'), err
+}
+
+// fromIgnition reads a config that the Ignition method wrote. It refuses one that asks for more than this model holds.
+func fromIgnition(text []byte) (*Machine, error) {
+	cfg, _, err := v3_4.ParseCompatibleVersion(text)
+	if err != nil {
+		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older, nor a cloud-config: %w", err)
+	}
+	m := &Machine{}
+	for _, f := range cfg.Storage.Directories {
+		m.Dirs = append(m.Dirs, Dir{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o755))})
+	}
+	for _, f := range cfg.Storage.Files {
+		contents, err := dataurl.DecodeString(ptr.Deref(f.Contents.Source, ""))
+		if err != nil {
+			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
+		}
+		m.Files = append(m.Files, File{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o644)), contents.Data})
+	}
+	for _, u := range cfg.Systemd.Units {
+		unit := Unit{Name: u.Name, Contents: ptr.Deref(u.Contents, ""), Enabled: u.Enabled, Masked: ptr.Deref(u.Mask, false)}
+		for _, d := range u.Dropins {
+			unit.Dropins = append(unit.Dropins, Dropin{d.Name, ptr.Deref(d.Contents, "")})
+		}
+		m.Units = append(m.Units, unit)
+	}
+	for _, u := range cfg.Passwd.Users {
+		user := User{Name: u.Name}
+		for _, key := range u.SSHAuthorizedKeys {
+			user.SSHKeys = append(user.SSHKeys, string(key))
+		}
+		m.Users = append(m.Users, user)
+	}
+	if !reflect.DeepEqual(cfg, m.ignition()) {
+		return nil, errForeign
+	}
+	return m, nil
+}
+
+func (m *Machine) ignition() types.Config {
+	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
+	for _, f := range m.Dirs {
+		cfg.Storage.Directories = append(cfg.Storage.Directories, types.Directory{
+			Node:               types.Node{Path: f.Path},
+			DirectoryEmbedded1: types.DirectoryEmbedded1{Mode: new(int(f.Mode))},
+		})
+	}
+	for _, f := range m.Files {
+		cfg.Storage.Files = append(cfg.Storage.Files, types.File{
+			Node:          types.Node{Path: f.Path, Overwrite: new(true)},
+			FileEmbedded1: types.FileEmbedded1{Mode: new(int(f.Mode)), Contents: inline(f.Data)},
+		})
+	}
+	for _, u := range m.Units {
+		unit := types.Unit{Name: u.Name, Enabled: u.Enabled, Contents: ifSet(u.Contents), Mask: ifSet(u.Masked)}
+		for _, d := range u.Dropins {
+			unit.Dropins = append(unit.Dropins, types.Dropin{Name: d.Name, Contents: &d.Contents})
+		}
+		cfg.Systemd.Units = append(cfg.Systemd.Units, unit)
+	}
+	for _, u := range m.Users {
+		user := types.PasswdUser{Name: u.Name}
+		for _, key := range u.SSHKeys {
+			user.SSHAuthorizedKeys = append(user.SSHAuthorizedKeys, types.SSHAuthorizedKey(key))
+		}
+		cfg.Passwd.Users = append(cfg.Passwd.Users, user)
+	}
+	return cfg
+}
+
+func inline(data []byte) types.Resource {
+	return types.Resource{Source: new("data:;base64," + base64.StdEncoding.EncodeToString(data))}
+}
+
+const bearer = "Bearer "
+
+func (p Pointer) ignition() ([]byte, error) {
+	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
+	if cfg.Ignition.Config.Replace.Source = &p.URL; p.Token != "" {
+		cfg.Ignition.Config.Replace.HTTPHeaders = types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}
+		cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
+	}
+	if err := firstEntry(validate.ValidateWithContext(cfg, nil)); err != nil {
+		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
+	}
+	return encodeIgnition(cfg)
+}
+
+func pointerFromIgnition(text []byte) (Pointer, bool) {
+	cfg, _, err := v3_4.Parse(text)
+	target, cas := cfg.Ignition.Config.Replace, cfg.Ignition.Security.TLS.CertificateAuthorities
+	if err != nil || target.Source == nil || len(target.HTTPHeaders) != 1 || len(cas) != 1 {
+		return Pointer{}, false
+	}
+	ca, err := dataurl.DecodeString(ptr.Deref(cas[0].Source, ""))
+	if err != nil {
+		return Pointer{}, false
+	}
+	return Pointer{URL: *target.Source, Token: strings.TrimPrefix(ptr.Deref(target.HTTPHeaders[0].Value, ""), bearer), CA: ca.Data}, true
+}
+
+func ifSet[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

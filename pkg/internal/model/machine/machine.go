@@ -1,0 +1,114 @@
+// Package machine is one OS-neutral model of a node's configuration, and the
+// forms that it is written in.
+package machine
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+)
+
+// Machine is all that a node is given before its first boot.
+type Machine struct {
+	Dirs  []Dir
+	Files []File
+	Units []Unit
+	Users []User
+}
+
+// Dir is a folder that must exist even while it is empty.
+type Dir struct {
+	Path string
+	Mode fs.FileMode
+}
+
+// File replaces whatever is at its path.
+type File struct {
+	Path string
+	Mode fs.FileMode
+	Data []byte
+}
+
+// Unit is a systemd unit. With no contents, it changes one that the OS has.
+type Unit struct {
+	Name     string
+	Contents string
+	Enabled  *bool // nil leaves it as the OS has it
+	Masked   bool
+	Dropins  []Dropin
+}
+
+// Dropin amends a unit.
+type Dropin struct{ Name, Contents string }
+
+// User is an account of the OS, and who may log in to it.
+type User struct {
+	Name    string
+	SSHKeys []string
+}
+
+// UnitDir is where units and their drop-ins are written.
+const UnitDir = "/etc/systemd/system"
+
+// AddFiles puts a set of files below a folder.
+func (m *Machine) AddFiles(folder string, files asset.Set) {
+	for name, file := range files {
+		m.Files = append(m.Files, File{Path: folder + "/" + name, Mode: file.Mode(), Data: file.Data})
+	}
+}
+
+// Unit returns the unit of that name, which it adds if need be. The pointer is good until the next is added.
+func (m *Machine) Unit(name string) *Unit {
+	i := slices.IndexFunc(m.Units, func(u Unit) bool { return u.Name == name })
+	if i < 0 {
+		i, m.Units = len(m.Units), append(m.Units, Unit{Name: name})
+	}
+	return &m.Units[i]
+}
+
+// Sort puts everything in a fixed order.
+func (m *Machine) Sort() {
+	slices.SortFunc(m.Dirs, func(a, b Dir) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(m.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(m.Units, func(a, b Unit) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// AllFiles returns the files, followed by the units and drop-ins as the files that they become.
+func (m *Machine) AllFiles() []File {
+	files := slices.Clone(m.Files)
+	for _, u := range m.Units {
+		if u.Contents != "" {
+			files = append(files, File{UnitDir + "/" + u.Name, 0o644, []byte(u.Contents)})
+		}
+		for _, d := range u.Dropins {
+			files = append(files, File{UnitDir + "/" + u.Name + ".d/" + d.Name, 0o644, []byte(d.Contents)})
+		}
+	}
+	return files
+}
+
+// File returns the contents of one, or nil.
+func (m *Machine) File(path string) []byte {
+	if i := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == path }); i >= 0 {
+		return m.Files[i].Data
+	}
+	return nil
+}
+
+// AddInventory adds the list of all that the machine has so far, the links that mask units included.
+func (m *Machine) AddInventory() {
+	var names []string
+	for _, f := range m.AllFiles() {
+		names = append(names, f.Path+"\n")
+	}
+	for _, u := range m.Units {
+		if u.Masked {
+			names = append(names, UnitDir+"/"+u.Name+"\n")
+		}
+	}
+	slices.Sort(names)
+	m.Files = append(m.Files, File{paths.Inventory, 0o644, []byte(strings.Join(names, ""))})
+}

@@ -1,0 +1,43 @@
+package machine
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+)
+
+// Review returns the machine as plain files below files/, with an index of all
+// that their contents do not show.
+func (m *Machine) Review() asset.Set {
+	set := asset.Set{}
+	var index bytes.Buffer
+	for _, f := range m.Dirs {
+		fmt.Fprintf(&index, "folder %04o %s\n", uint32(f.Mode), f.Path)
+	}
+	for _, f := range m.AllFiles() {
+		if f.Path == paths.Inventory { // the index says the same
+			continue
+		}
+		set["files"+f.Path] = asset.File{Data: f.Data}
+		fmt.Fprintf(&index, "file   %04o %s\n", uint32(f.Mode), f.Path)
+	}
+	for _, u := range m.Units {
+		switch {
+		case u.Masked:
+			fmt.Fprintf(&index, "mask   %s\n", u.Name)
+		case u.Enabled != nil && *u.Enabled:
+			fmt.Fprintf(&index, "enable %s\n", u.Name)
+		case u.Enabled != nil:
+			fmt.Fprintf(&index, "disable %s\n", u.Name)
+		}
+	}
+	for _, u := range m.Users {
+		for _, key := range u.SSHKeys {
+			fmt.Fprintf(&index, "ssh    %s %s\n", u.Name, key)
+		}
+	}
+	set["index.txt"] = asset.File{Data: index.Bytes()}
+	return set
+}

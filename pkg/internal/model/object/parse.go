@@ -1,0 +1,113 @@
+package object
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// Parse reads the objects of a YAML or JSON file as kubectl would. It skips empty
+// documents and flattens lists. The file's name is only for positions.
+func Parse(file string, text []byte) ([]Object, error) {
+	documents, diagnostics := Documents(file, text)
+	p := parser{file: file, diagnostics: diagnostics}
+	for _, d := range documents {
+		p.add(d.Value, d.Node)
+	}
+	if err := p.diagnostics.Err(); err != nil {
+		return nil, err
+	}
+	return p.objects, nil
+}
+
+type parser struct {
+	file        string
+	objects     []Object
+	diagnostics diag.Diagnostics
+}
+
+func (p *parser) add(value any, node *yaml.Node) {
+	at := diag.Position{File: p.file, Line: node.Line}
+	content, ok := value.(map[string]any)
+	if !ok {
+		p.diagnostics = append(p.diagnostics, at.Errorf("expected a Kubernetes object, found %s", found(value))...)
+		return
+	}
+	if isList(content) {
+		p.addItems(content, node)
+		return
+	}
+	for _, problem := range identityProblems(content) {
+		line := diag.NewReport(p.file, nil, node).At(problem.keys...).Position().Line
+		p.diagnostics = append(p.diagnostics, diag.Position{File: p.file, Line: line}.Errorf("%s", problem.message)...)
+	}
+	p.objects = append(p.objects, Object{content: content, Origin: at})
+}
+
+// isList tells a list from a custom kind such as AllowList, which has a name.
+func isList(content map[string]any) bool {
+	kind := TextAt(content, "kind")
+	_, hasItems := content["items"]
+	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && TextAt(content, "metadata", "name") == ""
+}
+
+func (p *parser) addItems(list map[string]any, node *yaml.Node) {
+	items, ok := list["items"].([]any)
+	if !ok && list["items"] != nil {
+		at := diag.Position{File: p.file, Line: node.Line}
+		p.diagnostics = append(p.diagnostics, at.Errorf("items: expected a list, found %s", found(list["items"]))...)
+	}
+	nodes := itemNodes(node)
+	for i, item := range items {
+		// An API server leaves the kind out of the items of a typed list.
+		if content, ok := item.(map[string]any); ok && content["kind"] == nil && content["apiVersion"] == nil {
+			content["apiVersion"], content["kind"] = list["apiVersion"], strings.TrimSuffix(TextAt(list, "kind"), "List")
+		}
+		if i < len(nodes) {
+			p.add(item, nodes[i])
+		} else {
+			p.add(item, node)
+		}
+	}
+}
+
+func itemNodes(list *yaml.Node) []*yaml.Node {
+	pairs := diag.Dealias(list).Content
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i].Value == "items" {
+			return diag.Items(pairs[i+1])
+		}
+	}
+	return nil
+}
+
+type identityProblem struct {
+	keys    []string
+	message string
+}
+
+func identityProblems(content map[string]any) []identityProblem {
+	var problems []identityProblem
+	need := func(required bool, keys ...string) {
+		value := ValueAt(content, keys...)
+		if _, isText := value.(string); value != nil && !isText {
+			problems = append(problems, identityProblem{keys, fmt.Sprintf("%s: expected text, found %s", strings.Join(keys, "."), found(value))})
+		} else if required && (value == nil || value == "") {
+			problems = append(problems, identityProblem{keys, "the object has no " + strings.Join(keys, ".")})
+		}
+	}
+	need(true, "apiVersion")
+	need(true, "kind")
+	need(true, "metadata", "name")
+	need(false, "metadata", "namespace")
+	if apiVersion := TextAt(content, "apiVersion"); apiVersion != "" {
+		if gv, err := schema.ParseGroupVersion(apiVersion); err != nil || gv.Version == "" {
+			problems = append(problems, identityProblem{[]string{"apiVersion"}, fmt.Sprintf("apiVersion: expected group/version, found %q", apiVersion)})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,40 @@
+package object
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// Path leads to a field. One that Fit passes to its callback is valid only during the call.
+type Path []step
+
+type step struct {
+	key   string
+	index int // -1 for a key
+}
+
+func (p Path) String() string {
+	var b strings.Builder
+	for _, s := range p {
+		if s.index >= 0 {
+			fmt.Fprintf(&b, "[%d]", s.index)
+		} else {
+			b.WriteString("." + s.key)
+		}
+	}
+	return strings.TrimPrefix(b.String(), ".")
+}
+
+// In moves a report down to the field.
+func (p Path) In(r diag.Report) diag.Report {
+	for _, s := range p {
+		if s.index >= 0 {
+			r = r.Index(s.index)
+		} else {
+			r = r.At(s.key)
+		}
+	}
+	return r
+}

@@ -1,0 +1,59 @@
+package outdir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"syscall"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/durable"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// Look is Open for a run that changes nothing. The folder need not exist.
+func Look(ctx context.Context, dir string, review bool, waiting func(dir string)) (*Dir, error) {
+	d := &Dir{name: dir, review: review, waiting: waiting, readOnly: true}
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return d, nil
+	case errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir():
+		return nil, diag.Position{File: dir}.Errorf("expected a folder, but a file is in the way")
+	}
+	if d.folder, err = durable.Lock(ctx, dir, func() { waiting(dir) }); err != nil {
+		return nil, err
+	}
+	return d.opened()
+}
+
+// Earlier returns the files of the last render as they are now, without those that describe the folder itself.
+func (d *Dir) Earlier() (asset.Set, error) {
+	files := asset.Set{}
+	for _, name := range d.earlier.Files {
+		info, err := d.folder.Lstat(name)
+		if name == gitignore || name == asset.Checksums || errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+			continue
+		}
+		data, err := d.folder.ReadFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", d.name, err)
+		}
+		files[name] = asset.File{Data: data}
+	}
+	return files, nil
+}
+
+// EarlierRecord returns what the last render said of its cluster. There is none if this render is of another, by its secrets.
+func (d *Dir) EarlierRecord() (record.Record, bool) {
+	if len(d.earlier.Files) == 0 || d.secrets != nil && !maps.Equal(d.earlier.Identity, d.secrets.Identity()) {
+		return record.Record{}, false
+	}
+	text, _ := d.folder.ReadFile(asset.Record) // without it there is nothing to compare with
+	rec, err := record.InManifest(text)
+	return rec, err == nil
+}

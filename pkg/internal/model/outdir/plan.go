@@ -1,0 +1,141 @@
+package outdir
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/durable"
+)
+
+// Changes is what it takes to bring a folder to a tree.
+type Changes struct {
+	Written, Removed []string
+	// Edited are those of them that someone changed by hand since the last render.
+	Edited []string
+	// Foreign are files that no render wrote, in a folder that bootkube reads whole.
+	Foreign []string
+
+	chmod []string
+}
+
+const maxConflicts = 10
+
+// plan compares the folder with the files, and refuses to touch what is not ours.
+func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error) {
+	var changes Changes
+	present, err := survey(folder)
+	if err != nil {
+		return changes, err
+	}
+	owned := map[string]bool{}
+	for _, name := range earlier.Files {
+		owned[name] = true
+	}
+	sums, _ := folder.ReadFile(asset.Checksums) // without it, edits go unremarked
+	recorded := parseChecksums(sums)
+
+	var conflicts []string
+	wantedFolders := foldersOf(files)
+	for _, name := range slices.Sorted(maps.Keys(present)) {
+		file, wanted := files[name]
+		mode := present[name]
+		var data []byte
+		if mode.IsRegular() && (wanted || owned[name]) {
+			if data, err = folder.ReadFile(name); err != nil {
+				return changes, fmt.Errorf("reading %s: %w", folder.Name(), err)
+			}
+		}
+		switch ours := owned[name] && mode.IsRegular(); {
+		case wanted && mode.IsRegular() && bytes.Equal(data, file.Data):
+			if file.Secret && mode.Perm() != file.Mode() {
+				changes.chmod = append(changes.chmod, name)
+			}
+			continue
+		case ours && wanted:
+			changes.Written = append(changes.Written, name)
+		case ours:
+			changes.Removed = append(changes.Removed, name)
+		case wanted || wantedFolders[name] || isBelowFile(files, name):
+			conflicts = append(conflicts, name)
+		case strings.HasPrefix(name, asset.Manifests+"/") || strings.HasPrefix(name, asset.BootstrapManifests+"/"):
+			changes.Foreign = append(changes.Foreign, name)
+		}
+		if sum, listed := recorded[name]; listed && owned[name] && sum != checksum(data) {
+			changes.Edited = append(changes.Edited, name)
+		}
+	}
+	for name := range files {
+		if _, ok := present[name]; !ok {
+			changes.Written = append(changes.Written, name)
+		}
+	}
+	slices.Sort(changes.Written)
+	return changes, refuse(folder.Name(), conflicts)
+}
+
+// survey returns the mode of all but the folders, wherever a render might write.
+func survey(folder *durable.Dir) (map[string]fs.FileMode, error) {
+	present := map[string]fs.FileMode{}
+	for _, top := range append([]string{asset.Images, asset.Checksums, gitignore}, asset.Dirs...) {
+		info, err := folder.Lstat(top)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+		case !info.IsDir() || isOutput(top):
+			present[top] = info.Mode()
+		default:
+			err = fs.WalkDir(folder.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+				if err != nil || entry.IsDir() {
+					return err
+				}
+				if info, err = entry.Info(); err == nil {
+					present[name] = info.Mode()
+				}
+				return err
+			})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", folder.Name(), err)
+		}
+	}
+	return present, nil
+}
+
+func foldersOf(files asset.Set) map[string]bool {
+	folders := map[string]bool{}
+	for _, name := range durable.Parents(files.Paths()) {
+		folders[name] = true
+	}
+	return folders
+}
+
+func isBelowFile(files asset.Set, name string) bool {
+	return slices.ContainsFunc(durable.Parents([]string{name}), func(parent string) bool {
+		_, isFile := files[parent]
+		return isFile
+	})
+}
+
+func refuse(dir string, conflicts []string) error {
+	var diagnostics diag.Diagnostics
+	for _, name := range conflicts[:min(len(conflicts), maxConflicts)] {
+		diagnostics = append(diagnostics, diag.Position{File: path.Join(dir, name)}.Errorf(
+			"no render wrote this, so it is not overwritten; move it away, or choose another --out")...)
+	}
+	if more := len(conflicts) - maxConflicts; more > 0 {
+		diagnostics = append(diagnostics, diag.Position{}.Errorf("%d more files are in the way", more)...)
+	}
+	return diagnostics.Err()
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

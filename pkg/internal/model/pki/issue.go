@@ -1,0 +1,177 @@
+package pki
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+const (
+	// backdate lets a machine whose clock is a little behind accept a new certificate.
+	backdate   = 5 * time.Minute
+	caLifetime = 10 * 365 * 24 * time.Hour
+)
+
+// Issuer makes certificates, and judges those made earlier.
+type Issuer struct {
+	Algorithm record.KeyAlgorithm
+	Lifetime  time.Duration
+	Now       time.Time
+	// Own, if the user brings one, is what the main CA has to be.
+	Own *OwnCA
+}
+
+// OwnCA is a CA of the user's. Chain starts with the CA itself.
+type OwnCA struct {
+	Chain  []*x509.Certificate
+	Signer crypto.Signer
+}
+
+// NewCA returns a new self-signed CA, or the user's own.
+func (i Issuer) NewCA(name Authority) (Pair, error) {
+	if i.Own != nil && name == KubernetesCA {
+		return Pair{i.Own.Chain[0], i.Own.Signer, i.Own.Chain}, nil
+	}
+	return i.sign(&x509.Certificate{
+		Subject:  pkix.Name{CommonName: "kubernetes-" + string(name)},
+		NotAfter: i.Now.Add(caLifetime),
+		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
+		IsCA:     true,
+	}, nil, nil)
+}
+
+// Issue returns a new key and a certificate for it, which never outlives its CA.
+func (i Issuer) Issue(leaf Leaf, ca Pair) (Pair, error) { return i.Reissue(leaf, ca, nil) }
+
+// Reissue is Issue for a key that exists. It makes another only if that is nil, or of the wrong algorithm.
+func (i Issuer) Reissue(leaf Leaf, ca Pair, key crypto.Signer) (Pair, error) {
+	template := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: leaf.User, Organization: leaf.Groups},
+		NotAfter:    i.expiry(i.Now, ca),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: leaf.usages(),
+	}
+	if i.Algorithm != record.ECDSAP256 {
+		template.KeyUsage |= x509.KeyUsageKeyEncipherment
+	}
+	for _, name := range leaf.Serves {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	pair, err := i.sign(template, &ca, key)
+	return pair.Under(ca), err
+}
+
+func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
+	if end := issued.Add(i.Lifetime); end.Before(ca.Cert.NotAfter) {
+		return end
+	}
+	return ca.Cert.NotAfter
+}
+
+func (i Issuer) sign(template *x509.Certificate, ca *Pair, key crypto.Signer) (Pair, error) {
+	var err error
+	if key == nil || algorithmOf(key.Public()) != i.Algorithm {
+		key, err = NewKey(i.Algorithm)
+	}
+	if err != nil {
+		return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
+	}
+	template.NotBefore, template.BasicConstraintsValid = i.Now.Add(-backdate), true
+	if ca == nil {
+		ca = &Pair{Cert: template, Key: key}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, ca.Cert, key.Public(), ca.Key)
+	if err != nil {
+		return Pair{}, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
+	}
+	cert, err := x509.ParseCertificate(der)
+	return Pair{Cert: cert, Key: key}, err
+}
+
+// Stale returns why a pair no longer serves as this leaf, or "" if it still does.
+// A certificate is near expiry in the last third of its life.
+func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
+	cert := have.Cert
+	switch change := nameChange(Names(cert), leaf.Serves); {
+	case !have.Matches():
+		return "its key did not match"
+	case cert.CheckSignatureFrom(ca.Cert) != nil:
+		return "it was not signed by " + leaf.CA.Cert()
+	case change != "":
+		return change
+	case cert.Subject.CommonName != leaf.User || !slices.Equal(cert.Subject.Organization, leaf.Groups) || !slices.Equal(cert.ExtKeyUsage, leaf.usages()):
+		return "its subject or usage changed"
+	case algorithmOf(cert.PublicKey) != i.Algorithm:
+		return "pki.keyAlgorithm changed"
+	case !cert.NotAfter.Equal(i.expiry(cert.NotBefore.Add(backdate), ca)):
+		return "pki.certLifetime changed"
+	case i.Now.Before(cert.NotBefore):
+		return "it was not valid before " + cert.NotBefore.Format(time.RFC3339)
+	case cert.NotAfter.Sub(i.Now) < i.Lifetime/3 && cert.NotAfter.Before(ca.Cert.NotAfter):
+		return "it was valid only until " + cert.NotAfter.Format(time.RFC3339)
+	}
+	return ""
+}
+
+// Supersedes reports whether a certificate and its key, in PEM, can stand in for another certificate:
+// they say the same, and last at least as long or are not due for renewal.
+func Supersedes(certText, keyText, otherText []byte, now time.Time) bool {
+	cert, certErr := ParseCert(certText)
+	key, keyErr := ParseKey(keyText)
+	other, otherErr := ParseCert(otherText)
+	if errors.Join(certErr, keyErr, otherErr) != nil || !(Pair{Cert: cert, Key: key}).Matches() || now.Before(cert.NotBefore) {
+		return false
+	}
+	same := bytes.Equal(cert.RawSubject, other.RawSubject) && bytes.Equal(cert.RawIssuer, other.RawIssuer) && bytes.Equal(cert.AuthorityKeyId, other.AuthorityKeyId) &&
+		nameChange(Names(cert), Names(other)) == "" && algorithmOf(cert.PublicKey) == algorithmOf(other.PublicKey)
+	return same && (!cert.NotAfter.Before(other.NotAfter) || cert.NotAfter.Sub(now) > other.NotAfter.Sub(other.NotBefore)/3)
+}
+
+func (l Leaf) usages() []x509.ExtKeyUsage {
+	var usages []x509.ExtKeyUsage
+	if len(l.Serves) > 0 {
+		usages = append(usages, x509.ExtKeyUsageServerAuth)
+	}
+	if l.Client {
+		usages = append(usages, x509.ExtKeyUsageClientAuth)
+	}
+	return usages
+}
+
+// Names returns the DNS names and addresses that a certificate serves.
+func Names(cert *x509.Certificate) []string {
+	names := slices.Clone(cert.DNSNames)
+	for _, ip := range cert.IPAddresses {
+		names = append(names, ip.String())
+	}
+	return names
+}
+
+func nameChange(have, want []string) string {
+	var changes []string
+	for _, name := range want {
+		if !slices.Contains(have, name) {
+			changes = append(changes, "added "+name)
+		}
+	}
+	for _, name := range have {
+		if !slices.Contains(want, name) {
+			changes = append(changes, "dropped "+name)
+		}
+	}
+	return strings.Join(changes, ", ")
+}

@@ -1,0 +1,34 @@
+package record
+
+import (
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+)
+
+// Identity is what a node knows of itself with no API to ask.
+type Identity struct {
+	Cluster string `json:"cluster"`
+	// Node has the pool's name, on a machine that booted a pool's config.
+	Node
+	// Kubernetes is the kubelet's version, and API the server that it talks to, if any.
+	Kubernetes string `json:"kubernetes"`
+	API        string `json:"api,omitempty"`
+	// Hosting is set on masters only.
+	Hosting      Hosting `json:"hosting,omitempty"`
+	Etcd         bool    `json:"etcd,omitempty"`
+	ExternalEtcd bool    `json:"externalEtcd,omitempty"`
+	// These are set on nodes that renew their own certificates.
+	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitempty"`
+	CertLifetime Duration     `json:"certLifetime,omitempty"`
+}
+
+// ParseIdentity reads the text of IdentityFile.
+func ParseIdentity(text []byte) (Identity, error) {
+	var id Identity
+	if err := yaml.Unmarshal(text, &id); err != nil || id.Name == "" {
+		return id, diag.Position{File: paths.IdentityFile}.Errorf("this file is damaged; install the node's config again")
+	}
+	return id, nil
+}

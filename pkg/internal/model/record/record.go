@@ -1,0 +1,167 @@
+// Package record is what a cluster and its nodes know of their config: the cluster-config ConfigMap,
+// each node's identity file, and the types of their fields. Both are stored formats, so a JSON key
+// is never renamed or given another meaning.
+package record
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Record is what a running cluster knows of its config, through the cluster-config
+// ConfigMap. It holds no free text of the user's, so it cannot hold a secret.
+type Record struct {
+	Name       string   `json:"name"`
+	Renderer   string   `json:"renderer"`
+	Kubernetes string   `json:"kubernetes"`
+	Platform   string   `json:"platform"`
+	Hosting    Hosting  `json:"hosting"`
+	Endpoint   Endpoint `json:"endpoint"`
+	ExtraSANs  []SAN    `json:"extraSANs,omitempty"`
+	// PodNetwork is false if the tree brings none, so that no node is Ready until the user adds one.
+	PodNetwork    bool           `json:"podNetwork"`
+	PodCIDR       []netip.Prefix `json:"podCIDR"`
+	ServiceCIDR   []netip.Prefix `json:"serviceCIDR"`
+	ClusterDomain Domain         `json:"clusterDomain"`
+	KeyAlgorithm  KeyAlgorithm   `json:"keyAlgorithm"`
+	CertLifetime  Duration       `json:"certLifetime"`
+	// ConfigServer is the host of delivery.url.
+	ConfigServer      string `json:"configServer,omitempty"`
+	ServedByFirstNode bool   `json:"servedByFirstMaster,omitempty"`
+	AdminGeneration   uint   `json:"adminGeneration,omitempty"`
+	ControlPlaneNodes []Node `json:"masters"`
+	Etcd              []Node `json:"etcd,omitempty"`
+	// EtcdDisks are by member.
+	EtcdDisks map[string]string `json:"etcdDisks,omitempty"`
+	Pools     []Pool            `json:"pools,omitempty"`
+}
+
+// The ConfigMap that holds the record, and its keys. `render start` adds the last three.
+const (
+	ConfigMapName   = "cluster-config"
+	DataKey         = "cluster.yaml"
+	BootstrappedKey = "bootstrapped"
+	RevisionKey     = "revision"
+	PoolsPendingKey = "pools-pending"
+)
+
+// Parse reads the record from the data of its ConfigMap.
+func Parse(data map[string]string) (Record, error) {
+	var r Record
+	if err := yaml.Unmarshal([]byte(data[DataKey]), &r); err != nil {
+		return r, fmt.Errorf("reading %s: %w", ConfigMapName, err)
+	}
+	if len(r.ControlPlaneNodes) == 0 || slices.ContainsFunc(slices.Concat(r.ControlPlaneNodes, r.Etcd), func(n Node) bool { return len(n.Addresses) == 0 }) {
+		return r, fmt.Errorf("%s lists no masters, or one with no address", ConfigMapName)
+	}
+	return r, nil
+}
+
+// InManifest reads the record from the file of its ConfigMap.
+func InManifest(manifest []byte) (Record, error) {
+	var configMap struct{ Data map[string]string }
+	if err := yaml.Unmarshal(manifest, &configMap); err != nil {
+		return Record{}, fmt.Errorf("reading %s: %w", ConfigMapName, err)
+	}
+	return Parse(configMap.Data)
+}
+
+// NetworkKey lists, in the record's ConfigMap, the objects that make the pod network.
+const NetworkKey = "network-objects"
+
+// CertifiedAnnotation is where a master's guard notes the CertificateDigest that its certificates follow.
+const CertifiedAnnotation = "renderer/certified"
+
+// CertificateDigest changes whenever the masters' certificates have to.
+func (r Record) CertificateDigest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.APINames(), r.KeyAlgorithm, r.CertLifetime)))
+}
+
+// Nodes returns every named node. A master that is a member of etcd comes twice.
+func (r Record) Nodes() []Node {
+	nodes := slices.Concat(r.ControlPlaneNodes, r.Etcd)
+	for _, pool := range r.Pools {
+		nodes = append(nodes, pool.Nodes...)
+	}
+	return nodes
+}
+
+// JoinGroupPrefix, followed by a pool's name, is the group of that pool's join token.
+const JoinGroupPrefix = "system:bootstrappers:pool:"
+
+// Node is a machine's name and its addresses, the primary family's first.
+type Node struct {
+	Name      string       `json:"name"`
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+	// Join is true of a member of etcd that enters one which is running.
+	Join bool `json:"join,omitempty"`
+}
+
+// Pool is a pool and its named nodes.
+type Pool struct {
+	Name            string `json:"name"`
+	Nodes           []Node `json:"nodes,omitempty"`
+	TokenGeneration uint   `json:"tokenGeneration,omitempty"`
+}
+
+// The ports of etcd.
+const (
+	EtcdClientPort = 2379
+	EtcdPeerPort   = 2380
+)
+
+// URL returns the https URL of a port on the node's primary address.
+func (n Node) URL(port uint16) string {
+	return "https://" + netip.AddrPortFrom(n.Addresses[0], port).String()
+}
+
+// LocalNames returns the names by which a server on this node is reached directly.
+func (n Node) LocalNames() []string {
+	return slices.Concat([]string{n.Name, "localhost", "127.0.0.1", "::1"}, Strings(n.Addresses))
+}
+
+// APINames returns the names by which any of the API servers is reached.
+func (r Record) APINames() []string {
+	names := []string{
+		r.Endpoint.Host,
+		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc." + string(r.ClusterDomain),
+	}
+	for _, san := range r.ExtraSANs {
+		names = append(names, string(san))
+	}
+	return append(names, Strings(r.serviceAddresses(apiServiceOffset))...)
+}
+
+// Strings returns the text of each address or range.
+func Strings[T fmt.Stringer](values []T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = value.String()
+	}
+	return texts
+}
+
+// The offsets into the service range that Kubernetes and convention fix.
+const (
+	apiServiceOffset = 1
+	dnsServiceOffset = 10
+)
+
+// DNSAddresses returns the address of the DNS Service in each IP family.
+func (r Record) DNSAddresses() []netip.Addr { return r.serviceAddresses(dnsServiceOffset) }
+
+func (r Record) serviceAddresses(offset int) []netip.Addr {
+	var addresses []netip.Addr
+	for _, services := range r.ServiceCIDR {
+		ip := services.Addr()
+		for range offset {
+			ip = ip.Next()
+		}
+		addresses = append(addresses, ip)
+	}
+	return addresses
+}

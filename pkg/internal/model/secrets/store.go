@@ -1,0 +1,173 @@
+package secrets
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/durable"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+)
+
+// Update is the secrets for one render, and what must be stored to keep them.
+type Update struct {
+	*Bundle
+	NewIdentity bool
+	Issued      []Issued
+
+	write  asset.Set
+	remove []string
+}
+
+// Stored is what a secrets folder holds.
+type Stored struct {
+	dir   string
+	files asset.Set
+	// Empty is true if the folder is missing, or holds no more than a killed first render leaves.
+	Empty bool
+
+	hasGitignore bool
+}
+
+// gitignore leaves the folder fit to commit once its keys are encrypted under other names.
+const gitignore, gitignoreText = ".gitignore", "# Never commit these unencrypted.\n*.key\n"
+
+// Read loads a secrets folder, which need not exist. It follows links, which is how
+// Kubernetes and secret managers mount files.
+func Read(dir string) (Stored, error) {
+	s := Stored{dir: dir, files: asset.Set{}}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, fmt.Errorf("reading the secrets: %w", err)
+	}
+	s.Empty = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{durable.Staging, gitignore, "lost+found"}, e.Name())
+	})
+	s.hasGitignore = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitignore })
+	names := []string{formatFile, rootPath(CAChain)}
+	for _, name := range rootNames() {
+		names = append(names, rootPath(name))
+	}
+	folder := os.DirFS(dir)
+	for _, pattern := range []string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"} {
+		matches, _ := fs.Glob(folder, leavesFolder+pattern) // the patterns are well formed
+		names = append(names, matches...)
+	}
+	for _, name := range names {
+		data, err := os.ReadFile(path.Join(dir, name))
+		if err == nil {
+			s.files[name] = asset.File{Data: data}
+		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) {
+			return s, fmt.Errorf("reading the secrets: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// Nearby returns the secrets folder that dir is probably a slip for: the one in it, or one that holds it.
+func Nearby(dir string) (string, bool) {
+	for _, relative := range []string{asset.Secrets, "..", "../.."} {
+		other := path.Join(dir, relative)
+		if _, err := os.Stat(path.Join(other, formatFile)); err == nil {
+			return other, true
+		}
+	}
+	return "", false
+}
+
+// HasRoots reports whether the folder holds an identity, whole or in part.
+func (s Stored) HasRoots() bool {
+	return slices.ContainsFunc(s.files.Paths(), func(name string) bool { return strings.HasPrefix(name, rootsFolder+"/") })
+}
+
+// Fill returns the secrets for these leaves, reusing all that it can. If no root at
+// all is stored it makes a new identity; whether that is wanted is for the caller to say.
+func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
+	u := &Update{NewIdentity: !s.HasRoots(), write: asset.Set{}}
+	var r *roots
+	var err error
+	if u.NewIdentity {
+		r, err = newRoots(issuer)
+	} else {
+		r, err = readRoots(s.dir, s.files, issuer.Now)
+	}
+	if err == nil && issuer.Own != nil && !r.cas[pki.KubernetesCA].Cert.Equal(issuer.Own.Chain[0]) {
+		err = diag.Position{File: s.dir}.Errorf("these secrets have another CA than pki.ca, and a cluster's CA is never replaced; remove pki.ca, or start a new cluster with secrets of its own")
+	}
+	if err == nil {
+		u.Bundle, err = r.bundle()
+	}
+	if err == nil {
+		u.Issued, err = u.fillLeaves(s.files, leaves, issuer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if u.NewIdentity {
+		u.write = u.Roots()
+		if !s.hasGitignore {
+			u.write[gitignore] = asset.File{Data: []byte(gitignoreText)}
+		}
+	}
+	for _, issued := range u.Issued {
+		cert := path.Join(leavesFolder, issued.Name)
+		key := strings.TrimSuffix(cert, ".crt") + ".key"
+		u.write[cert], u.write[key] = u.files[cert], u.files[key]
+	}
+	for _, name := range s.files.Paths() {
+		if _, wanted := u.files[name]; !wanted {
+			u.remove = append(u.remove, name)
+		}
+	}
+	return u, nil
+}
+
+// Stage takes the disk space that Commit needs, and changes nothing else.
+func (u *Update) Stage(folder *durable.Dir) error {
+	private := asset.Set{}
+	for name, file := range u.write {
+		private[name] = asset.File{Data: file.Data, Secret: true}
+	}
+	return folder.Stage(private, 0o700)
+}
+
+// Commit stores what was staged. A new identity appears in one rename, after the ignore
+// file and before any leaf. A kill between a leaf's two files only has that leaf issued again.
+func (u *Update) Commit(folder *durable.Dir) error {
+	var roots, leaves []string
+	for _, name := range u.write.Paths() {
+		if strings.HasPrefix(name, rootsFolder+"/") {
+			roots = append(roots, name)
+		} else if name != gitignore {
+			leaves = append(leaves, name)
+		}
+	}
+	if _, staged := u.write[gitignore]; staged {
+		if err := folder.Publish([]string{gitignore}, 0o700); err != nil {
+			return err
+		}
+	}
+	if len(roots) > 0 {
+		if err := folder.PublishDir(rootsFolder, roots); err != nil {
+			return err
+		}
+	}
+	if err := folder.Publish(leaves, 0o700); err != nil {
+		return err
+	}
+	for name, file := range u.files {
+		// A checkout or a decryption may have left a key readable. On a read-only
+		// mount that cannot be mended here, and is no reason to fail.
+		if info, err := folder.Lstat(name); err == nil && file.Secret && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
+			_ = folder.Chmod(name, file.Mode())
+		}
+	}
+	return folder.Delete(u.remove)
+}

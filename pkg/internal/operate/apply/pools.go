@@ -1,0 +1,89 @@
+package apply
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/clock"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/tmpl"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+)
+
+// MissingForPools names a kind of pools/ that the API does not serve and the tree does not define, or returns "".
+func (a Applier) MissingForPools(ctx context.Context) (missing string, err error) {
+	err = a.Log.Until(ctx, clock.System{}, "the API to list its kinds", func(ctx context.Context) error {
+		seen := map[schema.GroupVersionKind]bool{}
+		for _, o := range a.Tree.Objects[asset.Pools] {
+			kind := o.GroupVersionKind()
+			if seen[kind] {
+				continue
+			}
+			seen[kind] = true
+			resource, _, err := a.API.Resource(ctx, kind)
+			if err != nil {
+				return err
+			}
+			if resource.Name == "" && !object.Defines(a.Tree.all(), kind.GroupKind()) {
+				missing = "there is no " + kind.Kind + " in " + kind.GroupVersion().String()
+				break
+			}
+		}
+		return nil
+	})
+	return missing, err
+}
+
+// enablePools does what no manifest can. Cluster API starts no machine until it is told that the
+// infrastructure is ready, and it sees no Node without a kubeconfig.
+func (a Applier) enablePools(ctx context.Context) error {
+	for _, o := range a.Tree.Objects[asset.Pools] {
+		if id := o.ID(); id.Group != "infrastructure.cluster.x-k8s.io" || !strings.HasSuffix(id.Kind, "Cluster") {
+			continue
+		}
+		target, err := a.API.PathOf(ctx, o)
+		if err == nil {
+			err = kube.Merge(ctx, a.API, target+"/status", map[string]map[string]bool{"status": {"ready": true}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	account, err := kube.Get[corev1.Secret](ctx, a.API, "/api/v1/namespaces/"+record.PoolNamespace+"/secrets/"+record.PoolAccount)
+	if err != nil {
+		return err
+	}
+	if len(account.Data[corev1.ServiceAccountTokenKey]) == 0 {
+		return errors.New("the controller-manager has not issued Cluster API's token yet")
+	}
+	secret, err := kubeconfigSecret(a.Tree.Record, account)
+	if err != nil {
+		return err
+	}
+	return a.API.Apply(ctx, secret)
+}
+
+func kubeconfigSecret(rec record.Record, account corev1.Secret) (object.Object, error) {
+	kubeconfig, err := tmpl.Execute("keys/kubeconfig.yaml", map[string]string{
+		"Cluster": rec.Name, "Context": record.PoolAccount + "@" + rec.Name, "Server": rec.Endpoint.URL(), "Suffix": "-data",
+		"CA": base64.StdEncoding.EncodeToString(account.Data[corev1.ServiceAccountRootCAKey]), "Token": string(account.Data[corev1.ServiceAccountTokenKey]),
+	})
+	if err != nil {
+		return object.Object{}, err
+	}
+	return object.From(&corev1.Secret{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: rec.Name + "-kubeconfig", Namespace: record.PoolNamespace, Labels: map[string]string{"cluster.x-k8s.io/cluster-name": rec.Name},
+		},
+		Type: "cluster.x-k8s.io/secret", Data: map[string][]byte{"value": kubeconfig},
+	})
+}
