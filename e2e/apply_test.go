@@ -41,7 +41,7 @@ patches: [{target: {name: kube-scheduler}, patch: '[{op: add, path: /spec/templa
 	stale := filepath.Join(t.TempDir(), "stale")
 	sandbox.Run(t, "cp", "--archive", c.Tree.Dir, stale)
 	if changes := c.apply(0, "--dry-run"); changes != "" {
-		t.Errorf("the tree that the cluster started from would change it")
+		t.Errorf("the output that the cluster started from would change it")
 	}
 	c.mustKubectl("delete", "-n", "extra", "configmap/taken-over")
 	for _, name := range []string{"own", "taken-over"} {
@@ -100,7 +100,7 @@ func (c *cluster) replaceFirstMaster() {
 	c.edit("cluster.yaml", "{name: m0,", "{name: m0, join: true,")
 	c.rerender()
 	c.apply(0)
-	// The machine gets a tree that is already behind.
+	// The machine gets an output that is already behind.
 	c.masters[0] = c.NewNode("m0", 10, "machines/m0.ign")
 	c.masters[0].Preload(c.RendererImage)
 	behind := filepath.Join(c.t.TempDir(), "m0.ign")
@@ -115,7 +115,7 @@ func (c *cluster) replaceFirstMaster() {
 	tree.Write(c.t, c.Tree.Path("machines/m0.ign"), current, 0o600)
 
 	eventually(c.t, patience, "m0 has rejoined", func() error { return contains(bootstrapLog(c.masters[0]), "is up") })
-	c.want(bootstrapLog(c.masters[0]), "is at revision "+revision+"; nothing of this tree")
+	c.want(bootstrapLog(c.masters[0]), "is at revision "+revision+"; nothing of this output")
 	tools.Check(c.t, c.expect("yes", "get", "namespace/hello", "-o", "jsonpath={.metadata.labels.latest}"))
 	c.apply(0) // the client pod went with its Node
 	c.awaitWorking()

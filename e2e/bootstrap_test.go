@@ -61,7 +61,7 @@ func TestThreeMasters(t *testing.T) {
 	c.breakAndUndo()
 }
 
-// The first master waits for etcd's quorum long enough for the kubelet to back off.
+// The first control-plane node waits for etcd's quorum long enough for the kubelet to back off.
 func TestFirstMasterFirst(t *testing.T) {
 	c := newCluster(t, shape{masters: 3})
 	if c == nil {

@@ -35,7 +35,7 @@ type shape struct {
 	dualStack        bool
 	controlPlane     string // more keys, indented
 	top              string // more keys
-	// noRenderer leaves the renderer's image off the masters.
+	// noRenderer leaves the renderer's image off the control-plane nodes.
 	noRenderer bool
 	// pointers has the workers boot from pointers/. ubuntu is the OS of all but the first.
 	pointers, ubuntu bool
@@ -52,7 +52,7 @@ type cluster struct {
 	config           *rest.Config
 }
 
-// workload is an add-on: a client on the first master, and a server on the last node.
+// workload is an add-on: a client on the first control-plane node, and a server on the last node.
 const workload = `
 apiVersion: v1
 kind: Pod
@@ -215,7 +215,7 @@ func (c *cluster) nodesReady() error {
 	return nil
 }
 
-// planeUp wants each master's own pods Ready, in containers that started after since.
+// planeUp wants each control-plane node's own pods Ready, in containers that started after since.
 func (c *cluster) planeUp(since time.Time) error {
 	pods, err := c.api().CoreV1().Pods("kube-system").List(c.ctx(), metav1.ListOptions{})
 	if err != nil {

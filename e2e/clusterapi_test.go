@@ -20,7 +20,7 @@ import (
 	"github.com/renderer/renderer/e2e/tree"
 )
 
-// The master's name is a private DNS name, so nothing on it asks a metadata service. No worker
+// The control-plane node's name is a private DNS name, so nothing on it asks a metadata service. No worker
 // boots, and neither AWS's provider nor its controller manager runs.
 const onAWS = `apiVersion: renderer/v1
 kind: ClusterConfig

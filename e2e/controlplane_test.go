@@ -53,7 +53,7 @@ func TestControlPlane(t *testing.T) {
 	})
 }
 
-// testControlPlane runs etcd and the bootstrap control plane as plain processes, from the tree alone.
+// testControlPlane runs etcd and the bootstrap control plane as plain processes, from the output alone.
 func testControlPlane(t *testing.T, release tools.Release, address, more string) {
 	tools.Debian(t, "iproute2")
 	release.Program(t, "etcd")

@@ -25,7 +25,7 @@ func awsCRDs(t *testing.T) string {
 	return tools.Module(t, "sigs.k8s.io/cluster-api-provider-aws/v2@v2.13.0") + "/config/crd/bases"
 }
 
-// crds returns those in a folder, of some resources or of all, with the label that a provider's release adds.
+// crds returns those in a directory, of some resources or of all, with the label that a provider's release adds.
 func crds(t *testing.T, folder, label string, resources ...string) map[string]string {
 	files := tree.Files(t, folder)
 	for name, text := range files {
@@ -46,7 +46,7 @@ func TestCoreAWSObjectsAreAccepted(t *testing.T) {
 	testObjectsAreAccepted(t, "aws", "ip-10-0-0-10.eu-west-1.compute.internal", crds(t, awsCRDs(t), "", "awsclusters", "awsmachinetemplates"))
 }
 
-// RENDER_LAB_AZURE_CRDS names a folder that has them, where the provider's Go module cannot be had.
+// RENDER_LAB_AZURE_CRDS names a directory that has them, where the provider's Go module cannot be had.
 func TestAzureObjectsAreAccepted(t *testing.T) {
 	folder := os.Getenv("RENDER_LAB_AZURE_CRDS")
 	if folder == "" {
@@ -67,7 +67,7 @@ func testObjectsAreAccepted(t *testing.T, example, master string, definitions ma
 	}
 	sandbox.Run(t, "ip", "address", "add", "10.0.0.10/32", "dev", "lo")
 	files, other := tree.Files(t, "../examples/"+example), t.TempDir()
-	files["cluster.yaml"] = regexp.MustCompile(`(?m)^(api:\n.*|.*address: 10\.0\.[12]\.10.*)\n`).ReplaceAllString(files["cluster.yaml"], "") // one master
+	files["cluster.yaml"] = regexp.MustCompile(`(?m)^(api:\n.*|.*address: 10\.0\.[12]\.10.*)\n`).ReplaceAllString(files["cluster.yaml"], "") // one control-plane node
 	assets := tree.Render(t, files)
 	sandbox.Run(t, renderer, "--config", cmp.Or(os.Getenv("RENDER_LAB_CONFIG"), assets.Source+"/cluster.yaml"), "--out", other)
 	startPlane(t, tools.Release134, assets, master)

@@ -41,7 +41,7 @@ func TestCoreFullDisk(t *testing.T) {
 			t.Fatalf("got %v, want exit status 3 and the cause:\n%s", err, output)
 		}
 		if diff := cmp.Diff(before, tree.Files(t, out)); diff != "" {
-			t.Fatalf("the earlier tree changed:\n%s", diff)
+			t.Fatalf("the earlier output changed:\n%s", diff)
 		}
 	}
 	sandbox.Run(t, "env", "-C", out, "sha256sum", "--check", "--quiet", "SHA256SUMS")

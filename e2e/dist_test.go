@@ -22,7 +22,7 @@ func clone(t *testing.T, umask string) string {
 	return dir
 }
 
-// checkFirstRender does what a new user would, in an empty folder and with nothing else in the environment.
+// checkFirstRender does what a new user would, in an empty directory and with nothing else in the environment.
 func checkFirstRender(t *testing.T, binary string) {
 	command := exec.Command("sh", "-ec", `"$0" init >cluster.yaml; "$0" --config cluster.yaml --out assets; cd assets; sha256sum -c SHA256SUMS`, binary)
 	command.Dir, command.Env = t.TempDir(), []string{"PATH=/usr/bin:/bin"}

@@ -108,7 +108,7 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 	c.awaitTraffic()
 }
 
-// Also what a site adds: a proxy, awkward text, an audit log, and the first master as the config server.
+// Also what a site adds: a proxy, awkward text, an audit log, and the first control-plane node as the config server.
 func TestExternalEtcdBehindAProxy(t *testing.T) {
 	const password, argument = `p%w $HOME "q" 'r' ${s} %n`, `--provider-id=a%n%% $HOME ${x} "b" 'c' \d;`
 	c := newCluster(t, shape{
@@ -158,6 +158,6 @@ etcd:
 	tools.Check(t, contains(m.Must("cat", process+"/environ"), `HTTPS_PROXY=http://ops:p%25w%20$HOME%20%22q%22%20'r'%20$%7Bs%7D%20%25n@`))
 	tools.Check(t, contains(m.Must("cat", "/var/log/kubernetes/audit/audit.log"), `"name":"pull"`))
 	if pods := m.Must("ls", "/etc/kubernetes/manifests"); pods != "" {
-		t.Errorf("the master runs %s", pods)
+		t.Errorf("the control-plane node runs %s", pods)
 	}
 }

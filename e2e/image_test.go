@@ -62,11 +62,11 @@ func TestCoreImage(t *testing.T) {
 	}
 	want := tree.Files(t, byBinary)
 	if diff := cmp.Diff(want, tree.Files(t, byImage)); diff != "" || want["SHA256SUMS"] == "" {
-		t.Errorf("the image's tree differs from the binary's:\n%s", diff)
+		t.Errorf("the image's output differs from the binary's:\n%s", diff)
 	}
 
 	output, err := renderInto(filepath.Join(work, "owned-by-root")).CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 || !strings.Contains(string(output), "--user") {
-		t.Errorf("into a folder of another user's: got %v, want exit status 3 and a word on --user:\n%s", err, output)
+		t.Errorf("into a directory of another user's: got %v, want exit status 3 and a word on --user:\n%s", err, output)
 	}
 }

@@ -39,7 +39,7 @@ func TestCoreTheReadmesDockerLine(t *testing.T) {
 	}
 	host.Must("sh", "-ec", "chown -R 4242 /var/site && chmod -R a+rX /var/site")
 	group := strings.Split(host.Must("getent", "group", "docker"), ":")[2]
-	host.Must("setpriv", "--reuid=4242", "--regid=4242", "--groups="+group, "sh", "-ec", "cd /var/site\n"+docsBlock(t, "../README.md", "from the folder that holds"))
+	host.Must("setpriv", "--reuid=4242", "--regid=4242", "--groups="+group, "sh", "-ec", "cd /var/site\n"+docsBlock(t, "../README.md", "from the directory that holds"))
 	c.want(host.Must("sh", "-ec", "cd /var/site/assets && sha256sum -c SHA256SUMS && stat -c %u:%a auth/kubeconfig"), "machines/m0.ign: OK", "4242:600")
 }
 

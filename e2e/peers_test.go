@@ -33,7 +33,7 @@ const mergePatch = `patches:
   - patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: coredns, namespace: kube-system}, spec: {minReadySeconds: 3}}'
 `
 
-// contender is the processes that do one piece of work in a fresh folder.
+// contender is the processes that do one piece of work in a fresh directory.
 type contender struct {
 	name  string
 	run   func(dir string) []*exec.Cmd

@@ -96,7 +96,7 @@ func (p process) denials(t *testing.T) []string {
 	})
 }
 
-// startPlane runs the first master's etcd and bootstrap pods, and waits for the API. It also returns that master's files.
+// startPlane runs the first control-plane node's etcd and bootstrap pods, and waits for the API. It also returns that control-plane node's files.
 func startPlane(t *testing.T, release tools.Release, assets tree.Tree, name string) (string, []process) {
 	master := assets.Unpack(t, name)
 	tools.Check(t, os.CopyFS(filepath.Join(master, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))

@@ -92,7 +92,7 @@ func (c *cluster) cutPowerToMasters() {
 	c.t.Helper()
 	eventually(c.t, patience, "a last write is in", c.write)
 	before := c.objects()
-	c.Logf("cutting the power to all masters")
+	c.Logf("cutting the power to all control-plane nodes")
 	for _, m := range c.masters {
 		m.PowerCut()
 	}
@@ -106,7 +106,7 @@ func (c *cluster) cutPowerToMasters() {
 	})
 	api := time.Since(restored)
 	eventually(c.t, patience, "the control plane is back by itself", func() error { return c.planeUp(restored) })
-	c.Logf("FIGURE after a power cut: the API in %.0f s, the masters' own pods in %.0f s", api.Seconds(), time.Since(restored).Seconds())
+	c.Logf("FIGURE after a power cut: the API in %.0f s, the control-plane nodes' own pods in %.0f s", api.Seconds(), time.Since(restored).Seconds())
 	c.awaitControllers()
 	if after := c.objects(); len(before) == 0 || !maps.Equal(before, after) {
 		c.t.Errorf("there were %d objects, and now %d, or other ones", len(before), len(after))
@@ -147,7 +147,7 @@ func (c *cluster) checkWritesWithOneMasterCutOff() {
 }
 
 func (c *cluster) setFlag(program, flag string) {
-	eventually(c.t, patience, "every master has a known good "+program, func() (err error) {
+	eventually(c.t, patience, "every control-plane node has a known good "+program, func() (err error) {
 		for _, m := range c.masters {
 			_, missing := m.Run("test", "-e", knownGood+program+".yaml")
 			err = errors.Join(err, missing)
@@ -201,7 +201,7 @@ func (c *cluster) undo(program, bad string) {
 	eventually(c.t, patience, "kubectl rollout undo is accepted", func() error {
 		return c.expect("rolled back", "rollout", "undo", "-n", "kube-system", "daemonset/"+program)
 	})
-	eventually(c.t, patience, "kubectl rollout undo has mended "+program, func() error {
+	eventually(c.t, patience, "kubectl rollout undo has fixed "+program, func() error {
 		commands, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command}")
 		if err == nil && strings.Contains(commands, bad) {
 			err = errors.New("the broken pod is still there")

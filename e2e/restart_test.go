@@ -67,7 +67,7 @@ func TestCoreBootstrapSurvivesKills(t *testing.T) {
 			m.PowerOn()
 		}
 	}
-	awaitLine("nothing of this tree") // the last kill came before the done marker, so the next run only rejoins
+	awaitLine("nothing of this output") // the last kill came before the done marker, so the next run only rejoins
 	awaitLine("is up")
 	m.Must("touch", "/var/lib/lab/go-on")
 	c.awaitWorking()

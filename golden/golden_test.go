@@ -1,5 +1,5 @@
 // Package golden holds the renderer to its expected output. Some examples have a whole
-// review tree in trees/. The others, and each config in variants/, have their diff against
+// review output in trees/. The others, and each config in variants/, have their diff against
 // the minimal one in diffs/. They show change, not correctness: that is for e2e/.
 package golden
 
@@ -66,7 +66,7 @@ func TestGolden(t *testing.T) {
 	}
 }
 
-// review returns a review tree without its two lists of files, which would only repeat each change.
+// review returns a review output without its two lists of files, which would only repeat each change.
 func review(t *testing.T, config string) map[string]string {
 	t.Helper()
 	out := t.TempDir()

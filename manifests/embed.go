@@ -4,7 +4,7 @@ package manifests
 
 import "embed"
 
-// FS holds a folder of templates for each component, and releases.yaml.
+// FS holds a directory of templates for each component, and releases.yaml.
 //
 //go:embed releases.yaml */*
 var FS embed.FS

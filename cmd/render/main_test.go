@@ -60,7 +60,7 @@ func files(t *testing.T, dir string) map[string]string {
 	return all
 }
 
-// checkSums fails if there is a SHA256SUMS that is not exactly the tree. It reports whether there is one.
+// checkSums fails if there is a SHA256SUMS that is not exactly the output. It reports whether there is one.
 func checkSums(t *testing.T, out string) bool {
 	t.Helper()
 	tree := files(t, out)
@@ -176,7 +176,7 @@ func TestRendersAtOnceDoNotMix(t *testing.T) {
 			}
 		}
 		if whole := checkSums(t, out); !whole || identities != 1 {
-			t.Errorf("whole tree: %t; identities made: %d", whole, identities)
+			t.Errorf("whole output: %t; identities made: %d", whole, identities)
 		}
 	}
 }
@@ -189,7 +189,7 @@ func TestFailedWriteKeepsTheEarlierTree(t *testing.T) {
 	limited := render(configs[0], out)
 	limited.Path, limited.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 16 && exec "$@"`, "sh"}, limited.Args...)
 	output, _ := limited.CombinedOutput()
-	if limited.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "the earlier tree and secrets are unchanged") {
+	if limited.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "the earlier output and secrets are unchanged") {
 		t.Errorf("exit status %d:\n%s", limited.ProcessState.ExitCode(), output)
 	}
 	if diff := cmp.Diff(before, files(t, out)); diff != "" {

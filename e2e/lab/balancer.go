@@ -14,8 +14,8 @@ type backend struct {
 	ready   atomic.Bool
 }
 
-// Balance runs a TCP load balancer at Endpoint over the masters. Like a plain
-// haproxy, it checks /readyz twice a second, and tries another master only if it cannot connect.
+// Balance runs a TCP load balancer at Endpoint over the control-plane nodes. Like a plain
+// haproxy, it checks /readyz twice a second, and tries another control-plane node only if it cannot connect.
 func (l *Lab) Balance(masters ...int) {
 	var backends []*backend
 	for _, number := range masters {

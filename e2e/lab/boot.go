@@ -101,7 +101,7 @@ func (s bootSpec) ignite(root string) {
 	run(s.Applier, "--root", root, "--offline", "--ignore-unsupported", fetched)
 }
 
-// rootFS is the folder that becomes a node's root.
+// rootFS is the directory that becomes a node's root.
 type rootFS string
 
 func (r rootFS) path(name string) string { return filepath.Join(string(r), name) }

@@ -26,7 +26,7 @@ type Node struct {
 	boot int       // the number of its latest boot, among all in the lab
 }
 
-// NewNode returns a machine, still off, whose first boot applies a file of the tree, with Ignition
+// NewNode returns a machine, still off, whose first boot applies a file of the output, with Ignition
 // or with cloud-init. Its number gives its addresses, and its name is the one that DHCP would give.
 func (l *Lab) NewNode(name string, number int, config string) *Node {
 	if filepath.Ext(config) == ".ign" {

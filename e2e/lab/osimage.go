@@ -84,7 +84,7 @@ func writeOSLayer(t testing.TB, dir string, own map[string]string) {
 	}
 }
 
-// ignitionApplier returns Ignition's own binary, under the name that makes it apply a config to a folder.
+// ignitionApplier returns Ignition's own binary, under the name that makes it apply a config to a directory.
 func ignitionApplier(t testing.TB) string {
 	const module = "github.com/coreos/ignition/v2"
 	return tools.GoProgram(t, "ignition-apply", module, "2.24.0", "/internal",

@@ -20,11 +20,11 @@ const cgroupRoot = "/sys/fs/cgroup"
 // Cgroup names a cgroup below the caller's own, in every hierarchy.
 type Cgroup string
 
-// hierarchy is one mounted tree of cgroups.
+// hierarchy is one mounted output of cgroups.
 type hierarchy struct {
 	mount       string
 	controllers string // empty for version 2
-	own         string // the folder of this process's cgroup
+	own         string // the directory of this process's cgroup
 }
 
 func hierarchies() ([]hierarchy, error) {
@@ -50,7 +50,7 @@ func hierarchies() ([]hierarchy, error) {
 
 // Enter moves this process into the cgroup, and makes that the root of a new cgroup
 // namespace. The namespace is this thread's alone until it calls exec. The result
-// mounts the hierarchies, as the namespace sees them, below a root folder.
+// mounts the hierarchies, as the namespace sees them, below a root directory.
 func (c Cgroup) Enter() (mount func(root string) error, err error) {
 	runtime.LockOSThread()
 	all, err := hierarchies()

@@ -1,5 +1,5 @@
 // Package sandbox runs a test in namespaces of its own: a network with no route out,
-// private mounts, a process tree that ends with the test, and cgroups below the caller's.
+// private mounts, a process output that ends with the test, and cgroups below the caller's.
 package sandbox
 
 import (
@@ -21,7 +21,7 @@ import (
 // The test binary starts itself again with these set.
 const (
 	enterVariable   = "RENDER_LAB_ENTER"   // the cgroup to enter
-	scratchVariable = "RENDER_LAB_SCRATCH" // the folder that the caller removes afterwards
+	scratchVariable = "RENDER_LAB_SCRATCH" // the directory that the caller removes afterwards
 )
 
 // Inside reports whether this process is in a sandbox.

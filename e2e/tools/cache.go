@@ -14,7 +14,7 @@ import (
 	"github.com/renderer/renderer/e2e/sandbox"
 )
 
-// Folder returns a folder in the lab's cache, which need not exist.
+// Folder returns a directory in the lab's cache, which need not exist.
 func Folder(t testing.TB, name string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
@@ -22,7 +22,7 @@ func Folder(t testing.TB, name string) string {
 	return filepath.Join(cache, "renderer-lab", name)
 }
 
-// Cached returns a folder of the cache, after having fill make it if no earlier run did.
+// Cached returns a directory of the cache, after having fill make it if no earlier run did.
 func Cached(t testing.TB, name string, fill func(dir string)) string {
 	t.Helper()
 	dir := Folder(t, name)
@@ -75,7 +75,7 @@ func Libraries(program string) []string {
 	return paths
 }
 
-// Copy copies a file, following links, and creates the folders above the target.
+// Copy copies a file, following links, and creates the directories above the target.
 func Copy(t testing.TB, from, to string) {
 	t.Helper()
 	Check(t, os.MkdirAll(filepath.Dir(to), 0o755))

@@ -20,7 +20,7 @@ var RunFlags = []string{"run", "--rm", "--ulimit", "nofile=1024:1024", "--ulimit
 // NewPodman returns a podman whose store goes with the sandbox.
 func NewPodman(t testing.TB) Podman {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "p") // podman limits the length of its run folder's path
+	dir, err := os.MkdirTemp("", "p") // podman limits the length of its run directory's path
 	Check(t, err)
 	return Podman{[]string{
 		"--root", dir + "/root", "--runroot", dir + "/run", "--tmpdir", dir + "/tmp", "--storage-driver", "vfs",

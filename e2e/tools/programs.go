@@ -43,7 +43,7 @@ func (r Release) Program(t testing.TB, name string) string {
 	return filepath.Join(Conda(t, "kubernetes-"+r.Kubernetes, "kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes), name)
 }
 
-// Conda installs packages from conda-forge under a name in the cache, and returns the folder of their programs.
+// Conda installs packages from conda-forge under a name in the cache, and returns the directory of their programs.
 func Conda(t testing.TB, name string, packages ...string) string {
 	t.Helper()
 	return filepath.Join(Cached(t, name, func(dir string) {
@@ -124,7 +124,7 @@ func build(t testing.TB, dir, name, pkg string) string {
 	return binary
 }
 
-// Module returns the folder of a Go module, given as path@version.
+// Module returns the directory of a Go module, given as path@version.
 func Module(t testing.TB, module string) string {
 	t.Helper()
 	var download struct{ Dir string }

@@ -1,4 +1,4 @@
-// Package tree renders a config with the real binary, and reads the result as its consumers do.
+// Package output renders a config with the real binary, and reads the result as its consumers do.
 package tree
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-// Tree is a rendered folder, and the folder of the config that it came from.
+// Tree is a rendered directory, and the directory of the config that it came from.
 type Tree struct{ Dir, Source string }
 
 // Render writes the files, of which one is cluster.yaml, and renders them.
@@ -28,10 +28,10 @@ func Render(t testing.TB, files map[string]string) Tree {
 	return tree
 }
 
-// Path returns the path of a file in the tree.
+// Path returns the path of a file in the output.
 func (tr Tree) Path(name string) string { return filepath.Join(tr.Dir, name) }
 
-// Read returns a file of the tree.
+// Read returns a file of the output.
 func (tr Tree) Read(t testing.TB, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(tr.Path(name))
@@ -39,7 +39,7 @@ func (tr Tree) Read(t testing.TB, name string) []byte {
 	return data
 }
 
-// Unpack returns a new folder that holds the files and units of one machine's Ignition config.
+// Unpack returns a new directory that holds the files and units of one machine's Ignition config.
 func (tr Tree) Unpack(t testing.TB, machine string) string {
 	t.Helper()
 	config, report, err := ignition.Parse(tr.Read(t, "machines/"+machine+".ign"))
@@ -63,14 +63,14 @@ func (tr Tree) Unpack(t testing.TB, machine string) string {
 	return root
 }
 
-// Write writes a file, and the folders above it.
+// Write writes a file, and the directories above it.
 func Write(t testing.TB, path string, data []byte, mode fs.FileMode) {
 	t.Helper()
 	tools.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	tools.Check(t, os.WriteFile(path, data, mode))
 }
 
-// Files returns all the files below a folder, by relative path.
+// Files returns all the files below a directory, by relative path.
 func Files(t testing.TB, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}

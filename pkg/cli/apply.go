@@ -21,8 +21,8 @@ func applyCommand(streams Streams) *cobra.Command {
 	timeout := 30 * time.Minute
 	options := apply.Options{Print: func(line string) { _, _ = fmt.Fprintln(streams.Out, line) }}
 	command := &cobra.Command{
-		Use:   "apply --assets FOLDER",
-		Short: "Bring a running cluster to this tree; safe to kill and rerun",
+		Use:   "apply --assets DIR",
+		Short: "Bring a running cluster to this output; safe to kill and rerun",
 		Args:  cobra.NoArgs,
 		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
 			credentials, err := tree.Credentials(timeout)
@@ -36,7 +36,7 @@ func applyCommand(streams Streams) *cobra.Command {
 			return apply.Applier{API: api, Tree: tree, Log: streams.say}.Run(ctx, options)
 		}),
 	}
-	folderFlag(command, &assets, "assets", "the rendered tree")
+	dirFlag(command, &assets, "assets", "the rendered output")
 	require(command, "assets")
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "have the API judge every object, print what would change, and change nothing")
 	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint", func(text string) error { return server.UnmarshalText([]byte(text)) })
@@ -45,7 +45,7 @@ func applyCommand(streams Streams) *cobra.Command {
 	return command
 }
 
-// onTree is action for work that takes a rendered folder to a cluster. The pointers are to its flags.
+// onTree is action for work that takes a rendered directory to a cluster. The pointers are to its flags.
 func onTree(assets *string, timeout *time.Duration, streams Streams, work func(context.Context, *apply.Tree) error) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context) error {
 		ctx, stop := untilSignalOr(ctx, *timeout)

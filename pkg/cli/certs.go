@@ -24,8 +24,8 @@ func certsCommand(streams Streams) *cobra.Command {
 	var within *time.Duration
 	format := "table"
 	command := &cobra.Command{
-		Use:   "certs [--assets FOLDER]",
-		Short: "List certificates and their expiry, of a tree or of this node",
+		Use:   "certs [--assets DIR]",
+		Short: "List certificates and their expiry, of an output or of this node",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			list, err := listCerts(ctx, assets, streams)
@@ -44,7 +44,7 @@ func certsCommand(streams Streams) *cobra.Command {
 			return err
 		}),
 	}
-	folderFlag(command, &assets, "assets", "the rendered tree (default: this node)")
+	dirFlag(command, &assets, "assets", "the rendered output (default: this node)")
 	choiceFlag(command, &format, "format", "how to print them", "table", "json")
 	command.Flags().Func("check", "exit with status 1 if one expires within this `duration`, such as 30d or 12h", func(text string) error {
 		duration, err := record.ParseDuration(text)

@@ -87,7 +87,7 @@ func action(work func(context.Context) error) func(*cobra.Command, []string) err
 func remedy(err error) string {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Sprintf("\nThis ran as user %d. In a container, pass --user \"$(id -u):$(id -g)\" to docker run, and create the output folder first.", os.Getuid())
+		return fmt.Sprintf("\nThis ran as user %d. In a container, pass --user \"$(id -u):$(id -g)\" to docker run, and create the output directory first.", os.Getuid())
 	case errors.Is(err, syscall.EROFS):
 		return "\nIn a container, --out has to be a writable mount."
 	}

@@ -27,14 +27,14 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		"the path is empty":         {"--config", config, "--out", out, "--secrets", ""},
 		"[review secrets]":          {"--config", config, "--out", out, "--review", "--secrets", out},
 		"there is no such file":     {"--config", p.path("none.yaml"), "--out", out},
-		"this is a folder":          {"validate", "--config", p.dir},
+		"this is a directory":       {"validate", "--config", p.dir},
 		"but a file is in the way":  {"--config", "-", "--out", config},
 		"which a render fills":      {"--config", config, "--out", out, "--secrets", out + "/tls", "--new-secrets"},
 		"lies in this one; keep th": {"--config", config, "--out", out, "--secrets", out, "--new-secrets"},
 	} {
 		stdout, messages := p.run(2, single, args...)
 		if wantIn(t, messages, want); stdout != "" || p.exists("out") {
-			t.Errorf("%v printed %q or created the output folder", args, stdout)
+			t.Errorf("%v printed %q or created the output directory", args, stdout)
 		}
 	}
 }

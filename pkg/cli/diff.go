@@ -17,7 +17,7 @@ func diffCommand(streams Streams) *cobra.Command {
 	var o renderOptions
 	format := "text"
 	command := &cobra.Command{
-		Use:   "diff --config FILE --out FOLDER",
+		Use:   "diff --config FILE --out DIR",
 		Short: "Show what a render would change, and its effect; exit status 1 if there is any",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
@@ -41,7 +41,7 @@ func diffCommand(streams Streams) *cobra.Command {
 			})
 		}),
 	}
-	o.flags(command, "the tree to compare with")
+	o.flags(command, "the output to compare with")
 	choiceFlag(command, &format, "format", "markdown suits a pull request", "text", "markdown")
 	return command
 }

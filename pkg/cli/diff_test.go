@@ -33,7 +33,7 @@ func TestOneLineGivesAShortDiff(t *testing.T) {
 	bothKinds(t, func(t *testing.T, flags ...string) {
 		p := newProject(t, base)
 		if p.diff(1, flags...); p.exists("out") {
-			t.Fatal("a diff made the folder")
+			t.Fatal("a diff made the directory")
 		}
 		p.render(0, flags...)
 		before := p.files("out")
@@ -69,7 +69,7 @@ func TestDiffSaysWhichPoolsRoll(t *testing.T) {
 		p := newProject(t, onAWS+"pools: [{name: a}, {name: b}, {name: c}]")
 		p.render(0, flags...)
 		p.write("cluster.yaml", onAWS+"pools: [{name: a, kubelet: {maxPods: 9}}, {name: b, replicas: 2}, {name: c, tokenGeneration: 1}]")
-		wantIn(t, p.diff(1, flags...), "Pools that roll: a\n", "change size: b\n", "install`: none", "Objects that the tree drops: Secret kube-system/bootstrap-token-")
+		wantIn(t, p.diff(1, flags...), "Pools that roll: a\n", "change size: b\n", "install`: none", "Objects that the output drops: Secret kube-system/bootstrap-token-")
 	})
 }
 
@@ -93,7 +93,7 @@ pki: {ca: {cert: {file: ca.crt}, key: {secretFile: ca.key}}, certLifetime: %dh, 
 	secrets, shown := map[string]bool{}, ""
 	for round, word := range []string{"hunter2", "swordfish", "correcthorse"} {
 		open := "{secretFile: open.txt}"
-		if round == 2 { // only the earlier tree knows that this was a secret
+		if round == 2 { // only the earlier output knows that this was a secret
 			open = "public"
 		}
 		p.write("cluster.yaml", fmt.Sprintf(config, open, word, 100+round, []string{"ecdsa-p256", "rsa-2048"}[round%2]))
@@ -126,7 +126,7 @@ pki: {ca: {cert: {file: ca.crt}, key: {secretFile: ca.key}}, certLifetime: %dh, 
 				secrets[match[1]] = true
 			}
 			if len(found) == 0 {
-				t.Fatalf("a real tree has nothing like %s", pattern)
+				t.Fatalf("a real output has nothing like %s", pattern)
 			}
 		}
 		secrets[strings.TrimSpace(p.read("out/delivery/token.key"))], secrets["fixed-value"] = true, true

@@ -72,7 +72,7 @@ func backupCommand(streams Streams) *cobra.Command {
 		name, err := member.Snapshot(ctx, dir, cmp.Or(int(min(keep, math.MaxInt)), math.MaxInt))
 		return streams.print([]byte(name+"\n"), err)
 	})
-	folderFlag(command, &dir, "to", "where to keep snapshots")
+	dirFlag(command, &dir, "to", "where to keep snapshots")
 	command.Flags().UintVar(&keep, "keep", 0, "remove all but this many of the newest (default: remove none)")
 	return command
 }

@@ -64,7 +64,7 @@ func TestStartChecksTheTreeFirst(t *testing.T) {
 		_, messages := p.run(status, "", "start", "--assets", p.path("out"))
 		return messages
 	}
-	wantIn(t, start(2), "there is no such folder")
+	wantIn(t, start(2), "there is no such directory")
 	p.render(0)
 	p.write("out/images.txt", "edited")
 	wantIn(t, start(2), "out/images.txt: error: this is missing, or not as it was rendered")
@@ -72,5 +72,5 @@ func TestStartChecksTheTreeFirst(t *testing.T) {
 	wantIn(t, start(3), "its last render was cut off")
 	p.check(os.RemoveAll(p.path("out")))
 	p.render(0, "--review")
-	wantIn(t, start(2), "this is a review tree")
+	wantIn(t, start(2), "this is a review output")
 }

@@ -39,7 +39,7 @@ controlPlane:
 `
 )
 
-// project is a folder that holds cluster.yaml and, once rendered, out/.
+// project is a directory that holds cluster.yaml and, once rendered, out/.
 type project struct {
 	t   *testing.T
 	dir string
@@ -98,7 +98,7 @@ func (p project) render(wantStatus int, more ...string) string {
 	return messages
 }
 
-// files returns the contents of all files below a folder.
+// files returns the contents of all files below a directory.
 func (p project) files(folder string) map[string]string {
 	p.t.Helper()
 	files := map[string]string{}

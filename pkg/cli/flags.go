@@ -83,8 +83,8 @@ func allowFlag(command *cobra.Command, given *change.Permits, known change.Permi
 	must(command.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-func folderFlag(command *cobra.Command, path *string, name, usage string) {
-	command.Flags().Var(pathValue{path, "folder"}, name, usage)
+func dirFlag(command *cobra.Command, path *string, name, usage string) {
+	command.Flags().Var(pathValue{path, "dir"}, name, usage)
 	must(command.MarkFlagDirname(name))
 }
 

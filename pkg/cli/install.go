@@ -35,7 +35,7 @@ func installCommand(streams Streams) *cobra.Command {
 	}
 	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
 	require(command, "from")
-	folderFlag(command, &target.Root, "root", "where the host's root file system is")
+	dirFlag(command, &target.Root, "root", "where the host's root file system is")
 	choiceFlag(command, &target.Only, "only", "for an upgrade, install these static pods alone", slices.Sorted(maps.Keys(install.Parts))...)
 	allowFlag(command, &target.Allow, change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk})
 	return command

@@ -10,7 +10,7 @@ import (
 
 const activation = "host/etc/systemd/system/render-install.service"
 
-// install installs a machine of the project's tree into host/, and returns the messages.
+// install installs a machine of the project's output into host/, and returns the messages.
 func (p project) install(wantStatus int, from string) string {
 	p.t.Helper()
 	p.check(os.MkdirAll(p.path("host"), 0o755))

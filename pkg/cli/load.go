@@ -84,9 +84,9 @@ func readInput(path string, in io.Reader, limit int64) (name string, text []byte
 func unreadable(path string, err error) error {
 	switch at := (diag.Position{File: path}); {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-		return at.Errorf("there is no such file; in a container, is its folder mounted?")
+		return at.Errorf("there is no such file; in a container, is its directory mounted?")
 	case errors.Is(err, syscall.EISDIR):
-		return at.Errorf("this is a folder, not a file")
+		return at.Errorf("this is a directory, not a file")
 	}
 	return fmt.Errorf("reading %s: %w", path, err)
 }

@@ -51,7 +51,7 @@ func TestMastersAreUntaintedWhenNothingElseRunsPods(t *testing.T) {
 func TestWhatWouldNotBootIsRefused(t *testing.T) {
 	for settings, want := range map[string]string{
 		"files: [{path: /usr/local/bin/x, contents: x}]":                                    "put programs in /opt/bin",
-		"files: [{path: /etc/kubernetes, contents: x}]":                                     "is a folder on this machine",
+		"files: [{path: /etc/kubernetes, contents: x}]":                                     "is a directory on this machine",
 		"files: [{path: /etc/hostname/x, contents: x}]":                                     "nothing can lie below it",
 		"files: [{path: /etc/systemd/system/kubelet.service, contents: x}]":                 "change it under units",
 		"files: [{path: /etc/kubernetes/pki/etcd/etcd-ca.crt, contents: x}]":                "the renderer's own",

@@ -23,7 +23,7 @@ func TestStrictFailsOnAWarning(t *testing.T) {
 	} {
 		p := newProject(t, single+more)
 		if wantIn(t, p.render(2, "--strict"), "cluster.yaml:8:", "warning", warning); p.exists("out") {
-			t.Error("--strict wrote a tree")
+			t.Error("--strict wrote an output")
 		}
 		p.render(0)
 	}
@@ -65,9 +65,9 @@ func TestFaultsOfOverlaysNameTheirLine(t *testing.T) {
 		"patches:\n  - " + fmt.Sprintf(spec, "containers/0/imagePullPolicy, value: always"):                                         "expected Always",
 		"patches:\n  - {target: {name: kube-scheduler}, patch: '[{op: remove, path: /spec/template/metadata/labels}]'}":             "by which it selects them",
 		"patches:\n  - {target: {name: kube-scheduler}, patch: '[{op: remove, path: /spec/template/spec/containers/0/command/0}]'}": "lost its first word",
-		"patches:\n  - " + fmt.Sprintf(spec, "tolerations, value: []"):                                                              "must tolerate the masters' taints",
+		"patches:\n  - " + fmt.Sprintf(spec, "tolerations, value: []"):                                                              "must tolerate the control-plane nodes' taints",
 		"resources:\n  - https://example.com/a.yaml":                                                                                "is remote",
-		"resources:\n  - ../cluster.yaml":                                                                                           "leaves the folder",
+		"resources:\n  - ../cluster.yaml":                                                                                           "leaves the directory",
 	} {
 		p := newProject(t, single+"overlays: [é]\npools: [{name: p}]\n")
 		p.write("é/kustomization.yaml", asWindowsSavesIt("kind: Component\n"+entry+"\n"))

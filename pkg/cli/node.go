@@ -17,14 +17,14 @@ func startCommand(streams Streams) *cobra.Command {
 	var assets string
 	timeout := 20 * time.Minute
 	command := &cobra.Command{
-		Use:   "start --assets FOLDER",
-		Short: "Bootstrap the cluster, on its first master; safe to kill and rerun",
+		Use:   "start --assets DIR",
+		Short: "Bootstrap the cluster, on its first control-plane node; safe to kill and rerun",
 		Args:  cobra.NoArgs,
 		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
 			return boot.Start(ctx, tree, streams.say)
 		}),
 	}
-	folderFlag(command, &assets, "assets", "the rendered tree")
+	dirFlag(command, &assets, "assets", "the rendered output")
 	require(command, "assets")
 	timeoutFlag(command, &timeout, "when to give up, leaving the bootstrap control plane running")
 	return command
@@ -33,7 +33,7 @@ func startCommand(streams Streams) *cobra.Command {
 func guardCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "guard",
-		Short: "On every master: bring the control plane back, and look after certificates",
+		Short: "On every control-plane node: bring the control plane back, and look after certificates",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			ctx, stop := untilSignal(ctx)

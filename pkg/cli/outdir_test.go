@@ -105,7 +105,7 @@ func TestReviewAndRealTreesDoNotShareAFolder(t *testing.T) {
 	wantIn(t, p.render(2, "--review"), "holds a cluster's keys")
 	p = newProject(t, single)
 	p.render(0, "--review")
-	wantIn(t, p.render(2), "this is a review tree")
+	wantIn(t, p.render(2), "this is a review output")
 }
 
 func TestSecretsAre0600UnderAnyUmask(t *testing.T) {

@@ -228,7 +228,7 @@ func (c randomCluster) checkConnections(p project, tree map[string]string, machi
 		}
 	}
 	everywhere := maps.Clone(machines)
-	everywhere["the tree"] = tree
+	everywhere["the output"] = tree
 	for from, files := range everywhere {
 		for name := range files {
 			if strings.Contains(path.Base(name), "kubeconfig") {

@@ -29,7 +29,7 @@ type renderOptions struct {
 func renderCommand(streams Streams) *cobra.Command {
 	var o renderOptions
 	command := &cobra.Command{
-		Use:   "render --config FILE --out FOLDER",
+		Use:   "render --config FILE --out DIR",
 		Short: "Turn one file into everything a Kubernetes cluster needs",
 		Long: `Render turns one file into everything a Kubernetes cluster needs: keys, the control
 plane, etcd, the network, and each machine's Ignition or cloud-init config.
@@ -38,18 +38,18 @@ Exit status: 0 done; 1 differences found; 2 bad input, retrying will not help; 3
 environment failed, retrying may help.`,
 		RunE: action(func(ctx context.Context) error { return o.run(ctx, streams) }),
 	}
-	o.flags(command, "where to write the tree")
+	o.flags(command, "where to write the output")
 	versionFlag(command)
 	return command
 }
 
 func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
 	configFlags(command, &o.config)
-	folderFlag(command, &o.out, "out", outUsage)
+	dirFlag(command, &o.out, "out", outUsage)
 	require(command, "out")
-	folderFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
+	dirFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
 	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
-	command.Flags().BoolVar(&o.review, "review", false, "a tree to commit: no secrets, and node configs as plain files")
+	command.Flags().BoolVar(&o.review, "review", false, "an output to commit: no secrets, and node configs as plain files")
 	allowFlag(command, &o.allow, change.ChangePermits)
 	command.MarkFlagsMutuallyExclusive("review", "secrets")
 	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
@@ -65,7 +65,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 	})
 }
 
-// withTree renders in memory, and calls use while the folder is locked.
+// withTree renders in memory, and calls use while the directory is locked.
 func (o renderOptions) withTree(ctx context.Context, streams Streams,
 	open func(context.Context, string, bool, func(string)) (*outdir.Dir, error), use func(*outdir.Dir, asset.Set, *secrets.Update) error,
 ) error {
@@ -106,7 +106,7 @@ func (o renderOptions) withTree(ctx context.Context, streams Streams,
 	return use(dir, tree, update)
 }
 
-// checkChange refuses what the cluster of the earlier tree would not survive.
+// checkChange refuses what the cluster of the earlier output would not survive.
 func (o renderOptions) checkChange(earlier record.Record, c *cluster.Cluster, streams Streams) error {
 	source := c.Config.Source
 	known := source.Diagnostics()

@@ -66,14 +66,14 @@ func TestNoNewIdentityUnasked(t *testing.T) {
 	p := newProject(t, single)
 	wantIn(t, p.render(2, "--secrets", p.path("vault")), "there are no secrets here", "--new-secrets")
 	if p.exists("vault") {
-		t.Error("the refusal created the secrets folder")
+		t.Error("the refusal created the secrets directory")
 	}
 	p.write("vault/secrets.tar.age", "still encrypted")
 	wantIn(t, p.render(2, "--secrets", p.path("vault")), "no roots/")
 
 	p.render(0, "--secrets", p.path("vault"), "--new-secrets")
 	wantIn(t, p.read("vault/.gitignore"), "*.key")
-	wantIn(t, p.render(2, "--secrets", p.path("vault/roots"), "--new-secrets"), "this is not a secrets folder, but vault is")
+	wantIn(t, p.render(2, "--secrets", p.path("vault/roots"), "--new-secrets"), "this is not a secrets directory, but vault is")
 	first := p.files("out")
 	wantIn(t, p.render(2), "the secrets that out was rendered with are not here")
 	p.render(0, "--secrets", p.path("vault"), "--new-secrets")
@@ -162,7 +162,7 @@ func TestReviewHoldsNoSecret(t *testing.T) {
 	secret := regexp.MustCompile(`hunter2|aHVudGVyMg|-----BEGIN|[a-z0-9]{6}\.[a-z0-9]{16}"`)
 	for name, text := range files {
 		if secret.MatchString(text) || strings.HasPrefix(name, "secrets/") || name == ".gitignore" {
-			t.Errorf("%s does not belong in a review tree", name)
+			t.Errorf("%s does not belong in a review output", name)
 		}
 	}
 	wantIn(t, files["addons/app_secret_db.yaml"], "password: <secret>")

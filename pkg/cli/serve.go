@@ -15,7 +15,7 @@ import (
 func serveCommand(streams Streams) *cobra.Command {
 	var assets, address string
 	command := &cobra.Command{
-		Use:   "serve --assets FOLDER",
+		Use:   "serve --assets DIR",
 		Short: "Serve node configs to booting machines, each by its own token",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
@@ -42,7 +42,7 @@ func serveCommand(streams Streams) *cobra.Command {
 			return handler.Serve(ctx, listener)
 		}),
 	}
-	folderFlag(command, &assets, "assets", "the rendered tree; it need not be there yet")
+	dirFlag(command, &assets, "assets", "the rendered output; it need not be there yet")
 	require(command, "assets")
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:22623", "the `address` to listen on")
 	return command

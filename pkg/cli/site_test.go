@@ -54,7 +54,7 @@ func TestExternalEtcd(t *testing.T) {
 		t.Error("the API server does not have the user's certificates")
 	}
 	if _, runs := master["/etc/kubernetes/manifests/etcd.yaml"]; runs || strings.Contains(p.read("out/images.txt"), "etcd") {
-		t.Error("the tree has an etcd of its own")
+		t.Error("the output has an etcd of its own")
 	}
 	for config, want := range map[string]string{
 		strings.Replace(external, "client.key", "other.key", 1):  "this is not the key of cert",
@@ -108,7 +108,7 @@ func TestASiteWithoutInternet(t *testing.T) {
 		}
 	}
 
-	// The first master renders the same from the files that it carries.
+	// The first control-plane node renders the same from the files that it carries.
 	p.run(0, "", "--config", p.path("host/etc/render/cluster.yaml"), "--secrets", p.path("out/secrets"), "--out", p.path("again"))
 	if p.read("again/SHA256SUMS") != p.read("out/SHA256SUMS") {
 		t.Errorf("differ: %v", changed(p.files("out/machines"), p.files("again/machines")))

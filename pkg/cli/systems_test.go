@@ -8,7 +8,7 @@ import (
 
 var systems = []string{"flatcar", "fedora-coreos", "ubuntu"}
 
-// reviewed returns the files of a machine of any OS, from a review tree.
+// reviewed returns the files of a machine of any OS, from a review output.
 func (p project) reviewed(name string) map[string]string {
 	files := map[string]string{}
 	for path, text := range p.files("out/machines/" + name + "/files") {

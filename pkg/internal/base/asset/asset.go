@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// The folders and files at the top of a tree.
+// The directories and files at the top of an output.
 const (
 	Auth               = "auth"
 	TLS                = "tls"
@@ -44,8 +44,11 @@ var Dirs = []string{Auth, TLS, BootstrapManifests, Manifests, Pools, Addons, Mac
 
 // File is the contents of one file.
 type File struct {
-	Data   []byte
+	Data []byte
+	// Secret is set where the file is made. Nothing guesses it later from a path, a mode or the contents.
 	Secret bool
+	// SecretParts is for a node config: the paths of those files in it that are secret, in order.
+	SecretParts []string
 }
 
 // Mode returns the permissions that the file is written with.
@@ -62,7 +65,7 @@ type Set map[string]File
 // Paths returns the paths in order.
 func (s Set) Paths() []string { return slices.Sorted(maps.Keys(s)) }
 
-// Add puts the files of other below folder.
+// Add puts the files of other below directory.
 func (s Set) Add(folder string, other Set) {
 	for name, file := range other {
 		s[path.Join(folder, name)] = file

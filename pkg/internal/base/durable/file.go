@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// WriteFile replaces one file in one rename, creating the folders above it. The
-// temporary name starts with a dot, so a kubelet that watches the folder passes over it.
+// WriteFile replaces one file in one rename, creating the directories above it. The
+// temporary name starts with a dot, so a kubelet that watches the directory passes over it.
 func WriteFile(name string, data []byte, mode fs.FileMode) error {
 	dir := filepath.Dir(name)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -46,7 +46,7 @@ func fill(file *os.File, data []byte, mode fs.FileMode) error {
 	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
 }
 
-// syncFolder takes the results of opening a folder, and syncs and closes it.
+// syncFolder takes the results of opening a directory, and syncs and closes it.
 func syncFolder(dir *os.File, err error) error {
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// MakeDirs creates those of the folders that are missing, parents first, with
+// MakeDirs creates those of the directories that are missing, parents first, with
 // exactly this mode under any umask.
 func (f *Dir) MakeDirs(folders []string, mode fs.FileMode) error {
 	for _, folder := range folders {
@@ -38,7 +38,7 @@ func (f *Dir) syncFolders(folders []string) error {
 	return group.Wait()
 }
 
-// Parents returns every folder above the paths, each after its own parent.
+// Parents returns every directory above the paths, each after its own parent.
 func Parents(paths []string) []string {
 	var folders []string
 	seen := map[string]bool{".": true}

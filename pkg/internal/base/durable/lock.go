@@ -11,15 +11,15 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Dir is an open folder that no other holder of its lock is changing.
+// Dir is an open directory that no other holder of its lock is changing.
 // Nothing done through it can reach outside it, by a link or otherwise.
 type Dir struct {
 	*os.Root
 	lock *flock.Flock
 }
 
-// Lock opens a folder and waits for its lock, calling waiting once if it has to.
-// The lock is on the folder itself, so it leaves no file, works on a read-only
+// Lock opens a directory and waits for its lock, calling waiting once if it has to.
+// The lock is on the directory itself, so it leaves no file, works on a read-only
 // mount, and ends with the process.
 func Lock(ctx context.Context, dir string, waiting func()) (*Dir, error) {
 	root, err := os.OpenRoot(dir)

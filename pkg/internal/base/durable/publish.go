@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Publish moves staged files into place, each in one rename. A top folder that is not
+// Publish moves staged files into place, each in one rename. A top directory that is not
 // there yet appears in one rename, with all that is staged in it, and last: a .gitignore precedes what it hides.
 func (f *Dir) Publish(paths []string, folderMode fs.FileMode) error {
 	if len(paths) == 0 {
@@ -45,17 +45,17 @@ func (f *Dir) has(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// PublishDir moves a staged folder into place in one rename, or fails. staged lists the files in it.
+// PublishDir moves a staged directory into place in one rename, or fails. staged lists the files in it.
 func (f *Dir) PublishDir(name string, staged []string) error {
 	if err := f.syncFolders(below(Staging, Parents(staged))); err != nil {
 		return err
 	}
-	// An empty folder may be in the way; the rename reports any other.
+	// An empty directory may be in the way; the rename reports any other.
 	_ = f.Remove(name)
 	return f.Publish([]string{name}, 0o700)
 }
 
-// Delete removes files, and the folders that this leaves empty.
+// Delete removes files, and the directories that this leaves empty.
 func (f *Dir) Delete(paths []string) error {
 	if len(paths) == 0 {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 )
 
-// Staging is where files wait. It lies inside the folder, which is often a mount
+// Staging is where files wait. It lies inside the directory, which is often a mount
 // point, because a rename cannot cross file systems.
 const Staging = ".render-staging"
 
@@ -28,7 +28,7 @@ const syncers = 32
 const batchSize = 96
 
 // Stage writes files to the staging area, where they take up their disk space but
-// change nothing yet. folderMode is for the folders that they lie in.
+// change nothing yet. folderMode is for the directories that they lie in.
 func (f *Dir) Stage(files asset.Set, folderMode fs.FileMode) error {
 	if len(files) == 0 {
 		return nil
@@ -48,7 +48,7 @@ func (f *Dir) Stage(files asset.Set, folderMode fs.FileMode) error {
 	return group.Wait()
 }
 
-// stageBatch writes all the files before it syncs any. They share blocks of inodes and folders, which are then written once.
+// stageBatch writes all the files before it syncs any. They share blocks of inodes and directories, which are then written once.
 func (f *Dir) stageBatch(paths []string, files asset.Set) (err error) {
 	var written []*os.File
 	parent := lastFolder{in: f.Root}
@@ -74,7 +74,7 @@ func (f *Dir) stageBatch(paths []string, files asset.Set) (err error) {
 	return cmp.Or(err, group.Wait())
 }
 
-// lastFolder keeps the folder of the last file open, since an os.Root walks a whole path at each call.
+// lastFolder keeps the directory of the last file open, since an os.Root walks a whole path at each call.
 type lastFolder struct {
 	in, open *os.Root
 	name     string

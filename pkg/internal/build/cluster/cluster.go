@@ -17,7 +17,7 @@ import (
 type Cluster struct {
 	record.Record
 	Config *config.Config
-	// Machines has the masters first, then the dedicated etcd nodes, then each pool followed by its named nodes.
+	// Machines has the control-plane nodes first, then the dedicated etcd nodes, then each pool followed by its named nodes.
 	Machines []Machine
 }
 
@@ -101,7 +101,7 @@ func withLabel(settings config.Machine, key, value string) config.Machine {
 }
 
 // masterTaints adds the control-plane taint, unless there is nowhere else to run
-// pods or the masters' own settings clear their taints.
+// pods or the control-plane nodes' own settings clear their taints.
 func masterTaints(cfg *config.Config, node config.Node, taints []config.Taint) []config.Taint {
 	own := config.Layered(cfg.ControlPlane.Machine, node.Machine).Taints
 	taint := config.Taint{Key: record.ControlPlaneRole, Effect: "NoSchedule"}

@@ -15,7 +15,7 @@ const (
 	shortestTurn = 5 * time.Minute
 )
 
-// staggerReboots sees to it that no two of these masters, or etcd members, are ever
+// staggerReboots sees to it that no two of these control-plane nodes, or etcd members, are ever
 // down together: those that share a window take turns in it.
 func (c *Cluster) staggerReboots(group []Machine) {
 	if len(group) == 0 {

@@ -10,7 +10,7 @@ import (
 
 // API is how clients reach the cluster.
 type API struct {
-	Endpoint  record.Endpoint `json:"endpoint,omitzero" doc:"The host or host:port that clients and workers use: a TCP load balancer or a DNS name over the masters, which listen on 6443. Default: the address of a sole master"`
+	Endpoint  record.Endpoint `json:"endpoint,omitzero" doc:"The host or host:port that clients and workers use: a TCP load balancer or a DNS name over the control-plane nodes, which listen on 6443. Default: the address of a sole control-plane node"`
 	ExtraSANs []record.SAN    `json:"extraSANs,omitzero" doc:"More names and addresses for the API servers' certificates"`
 }
 
@@ -35,7 +35,7 @@ func (a API) check(r diag.Report, c *Config) {
 		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; if your load balancer has 443, write that", record.APIServerPort)
 	}
 	if host := "." + a.Endpoint.Host; strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc."+string(c.Network.ClusterDomain)) {
-		r.Errorf("no other machine reaches the API under the name %s; give a load balancer, or a DNS name over the masters", a.Endpoint.Host)
+		r.Errorf("no other machine reaches the API under the name %s; give a load balancer, or a DNS name over the control-plane nodes", a.Endpoint.Host)
 	}
 	ip, err := netip.ParseAddr(a.Endpoint.Host)
 	if err != nil {

@@ -30,7 +30,7 @@ type OIDC struct {
 
 // Audit is the API server's log of who did what.
 type Audit struct {
-	Enabled bool  `json:"enabled,omitzero" doc:"Log to /var/log/kubernetes/audit on each master, up to 1.1 GB"`
+	Enabled bool  `json:"enabled,omitzero" doc:"Log to /var/log/kubernetes/audit on each control-plane node, up to 1.1 GB"`
 	Policy  *Text `json:"policy,omitzero" doc:"An audit Policy. Default: one that logs no object's contents"`
 }
 

@@ -28,12 +28,12 @@ type Config struct {
 	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"Public keys for the OS's usual user on every machine"`
 	Platform        Platform     `json:"platform" doc:"Where the machines run: a name, or one name with its keys below it. Default: metal"`
 	Network         Network      `json:"network,omitzero" doc:"The pod and service network"`
-	ControlPlane    ControlPlane `json:"controlPlane" need:"" doc:"The masters, and what runs on them"`
-	Etcd            Etcd         `json:"etcd,omitzero" doc:"The cluster's store. Default: on the masters"`
+	ControlPlane    ControlPlane `json:"controlPlane" need:"" doc:"The control-plane nodes, and what runs on them"`
+	Etcd            Etcd         `json:"etcd,omitzero" doc:"The cluster's store. Default: on the control-plane nodes"`
 	MachineDefaults Machine      `json:"machineDefaults,omitzero" doc:"Machine settings for every machine"`
 	Pools           []Pool       `json:"pools,omitzero" doc:"Groups of workers"`
-	Overlays        []string     `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes manifests/"`
-	Addons          []string     `json:"addons,omitzero" doc:"Manifests, folders of them, or kustomizations, applied last"`
+	Overlays        []string     `json:"overlays,omitzero" doc:"Directories, each a kustomize Component that changes manifests/"`
+	Addons          []string     `json:"addons,omitzero" doc:"Manifests, directories of them, or kustomizations, applied last"`
 	PKI             PKI          `json:"pki,omitzero" doc:"Keys and certificates"`
 	Images          Images       `json:"images,omitzero" doc:"Where container images come from"`
 	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet and the CNI plugins come from"`

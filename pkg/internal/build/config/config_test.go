@@ -145,7 +145,7 @@ func TestFaults(t *testing.T) {
 		{base + "  apiServer: {extraArgs: [--help]}\n", "prints that and ends"},
 		{base + "etcd: {extraArgs: [--quota-backend-bytes=8GB]}\n", "takes a whole number"},
 		{base + "  units: [{name: kubelet.service, mask: true}]\n", "no pod runs"},
-		{base + "  files: [{path: /var/log, contents: a}]\n", "is a folder"},
+		{base + "  files: [{path: /var/log, contents: a}]\n", "is a directory"},
 		{base + "api: {endpoint: localhost}\n", "no other machine"},
 		{base + "proxy: {https: 'http://10.3.0.5:3128'}\n", "lies in network.serviceCIDR"},
 		{edit("192.0.2.10", "192.0.2.255/24"), "broadcast address"},
@@ -296,7 +296,7 @@ etcd: {extraArgs: [--quota-backend-bytes=8589934592, --tls-min-version=TLS1.3, -
 
 func FuzzLoad(f *testing.F) {
 	f.Add(base + "pools: [{name: p, kubelet: &k {maxPods: 1}, containerd: *k, taints: a:NoSchedule}]\nnetwork: {nodeMask: 25}\n")
-	examples, _ := filepath.Glob("../../../examples/*/cluster.yaml")
+	examples, _ := filepath.Glob("../../../../examples/*/cluster.yaml")
 	for _, name := range examples {
 		text, err := os.ReadFile(name)
 		if err != nil {

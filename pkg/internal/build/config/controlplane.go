@@ -10,10 +10,10 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// ControlPlane is the masters and what runs on them.
+// ControlPlane is the control-plane nodes and what runs on them.
 type ControlPlane struct {
 	Machine
-	Nodes             []Node          `json:"nodes" need:"" doc:"The masters, each with an address. The first one bootstraps the cluster"`
+	Nodes             []Node          `json:"nodes" need:"" doc:"The control-plane nodes, each with an address. The first one bootstraps the cluster"`
 	Hosting           record.Hosting  `json:"hosting,omitzero" doc:"Run the control plane as DaemonSets, or as static pods. Default: self-hosted"`
 	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"What bootstraps the cluster. Default: render"`
 	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Gates for the API server, controller-manager and scheduler"`
@@ -27,7 +27,7 @@ type Component struct {
 	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. One may repeat, and replaces a built-in flag of the same name"`
 }
 
-// Starter is the program that bootstraps the cluster on the first master.
+// Starter is the program that bootstraps the cluster on the first control-plane node.
 type Starter string
 
 // The starters.
@@ -43,7 +43,7 @@ const (
 	watchedLease = "the guard watches the lease under its usual name"
 )
 
-// Flags that the rest of the tree depends on, each with the reason or the key to use.
+// Flags that the rest of the output depends on, each with the reason or the key to use.
 var (
 	FixedAPIServerFlags = map[string]string{
 		"advertise-address":           "it is each node's address",

@@ -15,11 +15,11 @@ import (
 
 // Delivery is where machines fetch their full config.
 type Delivery struct {
-	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a folder of a private bucket, s3://bucket/folder"`
-	FirstMaster bool        `json:"firstMaster,omitzero" doc:"Have the first master run render serve"`
+	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, s3://bucket/folder"`
+	FirstMaster bool        `json:"firstMaster,omitzero" doc:"Have the first control-plane node run render serve"`
 }
 
-// DeliveryURL is that of `render serve`, or of a folder in a bucket.
+// DeliveryURL is that of `render serve`, or of a directory in a bucket.
 type DeliveryURL string
 
 var bucketURL = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w.=-]+)*$`)
@@ -29,7 +29,7 @@ func (d *DeliveryURL) UnmarshalText(text []byte) error {
 		return (*BaseURL)(d).UnmarshalText(text)
 	}
 	if !bucketURL.MatchString(string(*d)) {
-		return errors.New("expected a bucket's name, and optionally a folder of letters, digits and ._=-, such as s3://my-node-configs/prod")
+		return errors.New("expected a bucket's name, and optionally a directory of letters, digits and ._=-, such as s3://my-node-configs/prod")
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ func (d Delivery) check(r diag.Report, c *Config) {
 	}
 	if d.URL == "" {
 		if d.FirstMaster {
-			r.At("url").Errorf("required: the URL at which machines reach the first master, such as https://192.0.2.10:22623")
+			r.At("url").Errorf("required: the URL at which machines reach the first control-plane node, such as https://192.0.2.10:22623")
 		}
 		return
 	}
@@ -62,7 +62,7 @@ func (d Delivery) check(r diag.Report, c *Config) {
 		return
 	}
 	if slices.Contains(takenPorts, u.Port()) {
-		r.At("url").Errorf("a master uses port %s for something else; take another, such as 22623", u.Port())
+		r.At("url").Errorf("a control-plane node uses port %s for something else; take another, such as 22623", u.Port())
 	}
 	if ip, err := netip.ParseAddr(d.Host()); err == nil && !masters[0].has(ip) {
 		r.At("url").Warnf("%s is not the address of %s, which serves; something has to forward to it", ip, masters[0].Name)

@@ -44,7 +44,7 @@ func (b *BaseURL) UnmarshalText(text []byte) error {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
 		return errors.New("expected an http or https URL, such as https://files.example.com/k8s")
 	case u.User != nil:
-		return errors.New("the URL may not hold a user or password: every machine and review tree shows it")
+		return errors.New("the URL may not hold a user or password: every machine and review output shows it")
 	case u.RawQuery != "" || u.ForceQuery || u.Fragment != "":
 		return errors.New("the URL may not have a query or fragment, since paths are appended to it")
 	}

@@ -59,7 +59,7 @@ func (c *Config) checkEtcd(root diag.Report) {
 	e.check(r)
 	checkAddressed(e.Nodes)
 	if len(e.Nodes) == 0 && !reflect.ValueOf(e.Machine).IsZero() {
-		r.Errorf("machine settings here are for etcd.nodes, and there are none; for etcd on the masters, put them in controlPlane")
+		r.Errorf("machine settings here are for etcd.nodes, and there are none; for etcd on the control-plane nodes, put them in controlPlane")
 	}
 	c.checkDisks(r.At("disk"))
 	if r.At("backup").Blank() {

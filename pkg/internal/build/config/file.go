@@ -68,9 +68,9 @@ func (f File) check(r diag.Report) {
 	case strings.ContainsFunc(f.Path, unicode.IsControl):
 		r.Errorf("%q holds a control character", f.Path)
 	case strings.HasSuffix(f.Path, "/") || clean == "/":
-		r.Errorf("%s names a folder, not a file", f.Path)
+		r.Errorf("%s names a directory, not a file", f.Path)
 	case slices.Contains(systemFolders, f.Path):
-		r.Errorf("%s is a folder on every machine; give the path of a file in it", f.Path)
+		r.Errorf("%s is a directory on every machine; give the path of a file in it", f.Path)
 	case f.Path != clean:
 		r.Errorf("%s is not a plain absolute path; did you mean %s?", f.Path, clean)
 	case slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return len(part) > maxFileName }):

@@ -15,7 +15,7 @@ import (
 // Images is where container images come from.
 type Images struct {
 	Mirror      Mirror       `json:"mirror,omitzero" doc:"A registry and path that replaces each image's registry; the image keeps its own path"`
-	Renderer    Image        `json:"renderer,omitzero" doc:"This program's own image, at this version. Masters run it, so push it to a registry or preload it. Default: renderer:<version>"`
+	Renderer    Image        `json:"renderer,omitzero" doc:"This program's own image, at this version. Control-plane nodes run it, so push it to a registry or preload it. Default: renderer:<version>"`
 	Bootkube    Image        `json:"bootkube,omitzero" doc:"The image that the bootkube unit runs. Default: quay.io/coreos/bootkube:v0.14.0"`
 	Credentials []Credential `json:"credentials,omitzero" doc:"Accounts at registries. Every node holds them"`
 }
@@ -32,7 +32,7 @@ var versionTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)(@|$)`)
 
 func (i Images) check(r diag.Report) {
 	if tag := versionTag.FindStringSubmatch(string(i.Renderer)); tag != nil && tag[1] != strings.TrimPrefix(buildinfo.Version, "v") {
-		r.At("renderer").Warnf("this tag says %s, and masters refuse an image of any version but this renderer's, %s", tag[1], buildinfo.Version)
+		r.At("renderer").Warnf("this tag says %s, and control-plane nodes refuse an image of any version but this renderer's, %s", tag[1], buildinfo.Version)
 	}
 	r = r.At("credentials")
 	checkUnique(r, i.Credentials, func(c Credential) string { return c.Registry })

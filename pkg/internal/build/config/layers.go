@@ -15,7 +15,7 @@ type layer struct {
 	source diag.Report
 }
 
-// group is the masters, the dedicated etcd nodes, or a pool.
+// group is the control-plane nodes, the dedicated etcd nodes, or a pool.
 type group struct {
 	layer
 	nodes []Node

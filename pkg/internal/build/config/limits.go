@@ -56,7 +56,7 @@ func (c *Config) withinLimits() bool {
 	case nodes > maxNodes:
 		r.Errorf("the cluster may have %d machines, and the limit is %d", nodes, maxNodes)
 	case len(c.ControlPlane.Nodes) > maxMasters:
-		c.Source.At("controlPlane", "nodes").Errorf("there are %d masters, and the limit is %d", len(c.ControlPlane.Nodes), maxMasters)
+		c.Source.At("controlPlane", "nodes").Errorf("there are %d control-plane nodes, and the limit is %d", len(c.ControlPlane.Nodes), maxMasters)
 	case len(c.Etcd.Nodes) > maxMasters:
 		c.Source.At("etcd", "nodes").Errorf("there are %d members, and the limit is %d", len(c.Etcd.Nodes), maxMasters)
 	case c.spread() > maxSpread:

@@ -21,7 +21,7 @@ type Network struct {
 	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the machines' own network; flannel takes 50 off. Default: the interface's"`
 	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero" doc:"How Services are implemented. Default: iptables"`
 	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero" doc:"Keys of a KubeProxyConfiguration"`
-	Manifests         []string      `json:"manifests,omitzero" doc:"With the provider none: files or folders of your own network, applied with the control plane"`
+	Manifests         []string      `json:"manifests,omitzero" doc:"With the provider none: files or directories of your own network, applied with the control plane"`
 }
 
 // Provider is what gives pods their network.

@@ -22,7 +22,7 @@ func (n Node) check(r diag.Report) {
 	n.Machine.check(r)
 }
 
-// checkAddressed checks masters and etcd members.
+// checkAddressed checks control-plane nodes and etcd members.
 func checkAddressed(nodes []Node) {
 	for _, node := range nodes {
 		node.check(node.Source)

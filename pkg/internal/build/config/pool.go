@@ -21,7 +21,7 @@ type Pool struct {
 	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
 	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
 	Zones           []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
-	Overlays        []string   `json:"overlays,omitzero" doc:"Folders, each a kustomize Component that changes this pool's Cluster API objects"`
+	Overlays        []string   `json:"overlays,omitzero" doc:"Directories, each a kustomize Component that changes this pool's Cluster API objects"`
 	ManagedBy       Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
 	TokenGeneration uint       `json:"tokenGeneration,omitzero" doc:"Raise it to replace the pool's join token and the tokens of its pointers. Default: 0"`
 
@@ -65,7 +65,7 @@ func (c *Config) Size(p Pool) (least, most int) {
 	return 0, 0
 }
 
-// NodesOf returns a pool's named nodes. Where the tree describes every machine, its replicas are among them.
+// NodesOf returns a pool's named nodes. Where the output describes every machine, its replicas are among them.
 func (c *Config) NodesOf(p Pool) []Node {
 	if c.Platform.Traits().Makes != platform.EveryMachine {
 		return p.Nodes

@@ -43,12 +43,12 @@ func (c *Config) checkRoom() {
 	})
 	for key, ranges := range map[string][]Range{"podCIDR": n.PodCIDR, "serviceCIDR": n.ServiceCIDR} {
 		if usesDocker && slices.ContainsFunc(ranges, func(taken Range) bool { return taken.Overlaps(dockerBridge) }) {
-			r.At(key).Warnf("this overlaps %s, which Docker's bridge takes on the masters unless you move it", dockerBridge)
+			r.At(key).Warnf("this overlaps %s, which Docker's bridge takes on the control-plane nodes unless you move it", dockerBridge)
 		}
 	}
 	for _, node := range c.nodes() {
 		if usesDocker && slices.ContainsFunc(node.Address, func(a Address) bool { return dockerBridge.Contains(a.Addr) }) {
-			node.Source.At("address").Warnf("this lies in %s, which Docker's bridge takes on the masters unless you move it", dockerBridge)
+			node.Source.At("address").Warnf("this lies in %s, which Docker's bridge takes on the control-plane nodes unless you move it", dockerBridge)
 			break
 		}
 	}

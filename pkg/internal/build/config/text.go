@@ -122,7 +122,7 @@ type Files struct {
 	OpenSecrets bool
 }
 
-// Resolve returns the path of a file or folder that the config names.
+// Resolve returns the path of a file or directory that the config names.
 func (f Files) Resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return path

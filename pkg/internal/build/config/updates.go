@@ -38,7 +38,7 @@ func (r *Reboot) UnmarshalText(text []byte) error {
 	case len(fields) == 0 || len(fields) > 2:
 		return invalid
 	case fields[0] == "etcd-lock":
-		return errors.New(`etcd-lock needs an API that etcd no longer has; give a time such as "Sun 02:00", and masters and etcd members take turns`)
+		return errors.New(`etcd-lock needs an API that etcd no longer has; give a time such as "Sun 02:00", and control-plane nodes and etcd members take turns`)
 	case len(fields) == 1 && (fields[0] == "off" || fields[0] == "false"):
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
 
-// secretByPath does not go by modes, which a copy of a tree may have lost and a config may have changed.
+// secretByPath does not go by modes, which a copy of an output may have lost and a config may have changed.
 func secretByPath(name string) bool {
 	base := path.Base(name)
 	return path.Ext(base) == ".key" || strings.Contains(base, "kubeconfig") || base == "encryption.yaml" ||
@@ -31,7 +31,7 @@ var (
 	secretInside  = regexp.MustCompile(`(PRIVATE|SECRET) KEY|\.auth\]\nauth = `)
 )
 
-// learnSecrets reads the first master's copy of the config, which is all that tells of an earlier tree's secretFiles.
+// learnSecrets reads the first control-plane node's copy of the config, which is all that tells of an earlier output's secretFiles.
 func (v view) learnSecrets(m *machine.Machine) {
 	for _, match := range carriedSecret.FindAllSubmatch(m.File(paths.Config), -1) {
 		value := m.File(path.Join(paths.Own, string(match[1])))
@@ -71,7 +71,7 @@ func (c *comparison) isSecret(name string, file *asset.File) bool {
 		return false
 	}
 	_, _, onMachine := machineOf(name)
-	// If the earlier first master's config is gone, nothing says which files were secretFiles.
+	// If the earlier first control-plane node's config is gone, nothing says which files were secretFiles.
 	unsure := !c.knowsEarlierSecrets && (onMachine || strings.HasPrefix(name, asset.TLS+"/")) && c.before.files[name].Data != nil
 	return file.Secret || unsure || len(file.Data) > 0 && (c.before.secretValues[string(file.Data)] || c.after.secretValues[string(file.Data)]) || secretInside.Match(file.Data)
 }

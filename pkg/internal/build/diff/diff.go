@@ -16,7 +16,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// Report is the difference between two trees.
+// Report is the difference between two outputs.
 type Report struct {
 	effects []effect
 	changes []*fileChange
@@ -40,7 +40,7 @@ type comparison struct {
 	changed []string
 }
 
-// Compare returns the difference between two real trees, or two review trees.
+// Compare returns the difference between two real outputs, or two review outputs.
 func Compare(before, after asset.Set, review bool) (Report, error) {
 	c := &comparison{review: review, byKey: map[string]*fileChange{}, nodes: map[string]record.Node{}}
 	if !review {
@@ -66,7 +66,7 @@ func Compare(before, after asset.Set, review bool) (Report, error) {
 			c.changed = append(c.changed, name)
 		}
 	}
-	// The first master's copy of the input changes with every edit, so it shows only if nothing else does.
+	// The first control-plane node's copy of the input changes with every edit, so it shows only if nothing else does.
 	listed := slices.DeleteFunc(slices.Clone(c.changed), c.isCopyOfInput)
 	if len(listed) == 0 {
 		listed = c.changed
@@ -142,7 +142,7 @@ func (c *comparison) addMachine(machine string, was, is map[string][]string) err
 	return nil
 }
 
-// sibling returns a machine of the same role that is in both trees, or "".
+// sibling returns a machine of the same role that is in both outputs, or "".
 func (c *comparison) sibling(machine string, was, is map[string][]string) string {
 	rec := c.after.record
 	names := func(nodes []record.Node) (all []string) {
@@ -216,5 +216,5 @@ func (c *comparison) group(key string, next *fileChange) {
 	c.byKey[key], c.report.changes = next, append(c.report.changes, next)
 }
 
-// Empty reports whether the trees are the same.
+// Empty reports whether the outputs are the same.
 func (r Report) Empty() bool { return len(r.changes) == 0 }

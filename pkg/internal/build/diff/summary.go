@@ -33,8 +33,8 @@ const (
 	departures  = "Machines to retire"
 	additions   = "Objects added"
 	alterations = "Other objects changed"
-	removals    = "Objects that the tree drops"
-	reissues    = "Masters that reissue certificates"
+	removals    = "Objects that the output drops"
+	reissues    = "Control-plane nodes that reissue certificates"
 )
 
 var titles = []string{restarts, rolls, installs, resizes, arrivals, departures, additions, alterations, removals, reissues}
@@ -123,7 +123,7 @@ func isLeaf(file string) bool {
 	return strings.HasPrefix(file, paths.Keys+"/") && pki.IsLeafName(stem)
 }
 
-// isCarried is true of the first master's copy of the input, which is read only to bootstrap and to serve.
+// isCarried is true of the first control-plane node's copy of the input, which is read only to bootstrap and to serve.
 func isCarried(file string) bool {
 	rest, own := strings.CutPrefix(file, paths.Own+"/")
 	top, _, _ := strings.Cut(rest, "/")

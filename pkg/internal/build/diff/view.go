@@ -17,7 +17,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// view is a tree in the layout of a review: each node config is a folder of plain files.
+// view is an output in the layout of a review: each node config is a directory of plain files.
 type view struct {
 	files  asset.Set
 	record record.Record
@@ -56,7 +56,7 @@ func newView(tree asset.Set, review bool) view {
 	return v
 }
 
-// machineOf splits a path of the view into a machine's name and the path within its folder.
+// machineOf splits a path of the view into a machine's name and the path within its directory.
 func machineOf(name string) (machine, inner string, ok bool) {
 	rest, ok := strings.CutPrefix(name, asset.Machines+"/")
 	machine, inner, nested := strings.Cut(rest, "/")

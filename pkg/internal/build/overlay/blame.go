@@ -73,7 +73,7 @@ func (a attempt) reportMiss(s *step, present []result) {
 	var hint string
 	if s.layer.sealed && a.given > 0 {
 		present = slices.DeleteFunc(present, func(r result) bool { return r.source >= 0 && r.source < a.given })
-		hint = " (a folder under resources sees only its own objects; one under components sees all)"
+		hint = " (a directory under resources sees only its own objects; one under components sees all)"
 	}
 	at.Errorf("%s%s", s.match.miss(objectsOf(present)), hint)
 }

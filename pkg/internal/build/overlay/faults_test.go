@@ -24,7 +24,7 @@ func TestFaults(t *testing.T) {
 		"not YAML":          {only("a: b: c"), []string{top + ":3 not valid YAML"}},
 		"misspelt key":      {only("patchs: []\nresources: [nope.yaml]"), []string{top + ":3 did you mean patches?", top + ":4 prod/nope.yaml does not exist"}},
 		"a number for text": {only("images: [{name: a, newTag: 1.40}]"), []string{top + ":3 put it in quotes"}},
-		"paths":             {only("resources:\n- /etc/a.yaml\n- a/../../b\n- ''\n- ."), []string{top + ":4 is absolute", top + ":5 leaves the folder", top + ":6 expected a path", top + ":7 includes itself"}},
+		"paths":             {only("resources:\n- /etc/a.yaml\n- a/../../b\n- ''\n- ."), []string{top + ":4 is absolute", top + ":5 leaves the directory", top + ":6 expected a path", top + ":7 includes itself"}},
 		"helm":              {only("helmCharts: [{name: a}]"), []string{top + ":3 helm template"}},
 		"vars":              {only("vars: [{name: A}]"), []string{top + ":3 use replacements"}},
 		"plugin":            {only("generators: ['{apiVersion: example.com/v1, kind: Mine}']"), []string{top + ":3 never runs a plugin"}},
@@ -61,7 +61,7 @@ replicas: [{name: cordns, count: 1}]`),
 		},
 		"a base cannot reach outside itself": {
 			files{"kustomization.yaml": component + "resources: [a]", "a/kustomization.yaml": "patches: [{target: {name: coredns}, " + add + "}]"},
-			[]string{"prod/a/kustomization.yaml:1 matches no object (a folder under resources"},
+			[]string{"prod/a/kustomization.yaml:1 matches no object (a directory under resources"},
 		},
 		"added twice": {
 			files{"kustomization.yaml": component + "resources: [a.yaml]", "a.yaml": clusterText},

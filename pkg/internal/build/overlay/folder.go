@@ -23,12 +23,12 @@ type Dir struct {
 	used map[string][]byte
 }
 
-// NewDir returns the folder at the root of fsys. Messages call it name.
+// NewDir returns the directory at the root of fsys. Messages call it name.
 func NewDir(name string, fsys fs.FS) *Dir {
 	return &Dir{name: name, fsys: fsys, used: map[string][]byte{}}
 }
 
-// Used returns each file that has been read, by its path within the folder. A folder
+// Used returns each file that has been read, by its path within the directory. A directory
 // of only these gives the same objects. The contents must not be changed.
 func (f *Dir) Used() map[string][]byte {
 	f.mu.Lock()
@@ -36,7 +36,7 @@ func (f *Dir) Used() map[string][]byte {
 	return maps.Clone(f.used)
 }
 
-// badPath is a trouble with a path that is the user's to mend, unlike an I/O error.
+// badPath is a trouble with a path that is the user's to fix, unlike an I/O error.
 type badPath string
 
 func (b badPath) Error() string { return string(b) }
@@ -53,7 +53,7 @@ func (f *Dir) read(name string) ([]byte, error) {
 	case err != nil:
 		return nil, f.classify(name, err)
 	case info.IsDir():
-		return nil, badPath(f.show(name) + " is a folder; expected a file")
+		return nil, badPath(f.show(name) + " is a directory; expected a file")
 	case !info.Mode().IsRegular(): // reading a pipe would never end
 		return nil, badPath(f.show(name) + " is not a regular file")
 	}
@@ -73,12 +73,12 @@ func (f *Dir) isDir(name string) (bool, error) {
 	return info.IsDir(), nil
 }
 
-// list returns the names in a folder, sorted.
+// list returns the names in a directory, sorted.
 func (f *Dir) list(dir string) ([]string, error) {
 	if isDir, err := f.isDir(dir); err != nil {
 		return nil, err
 	} else if !isDir {
-		return nil, badPath(f.show(dir) + " is a file; expected a folder")
+		return nil, badPath(f.show(dir) + " is a file; expected a directory")
 	}
 	entries, err := fs.ReadDir(f.fsys, dir)
 	if err != nil {
@@ -100,7 +100,7 @@ func (f *Dir) classify(name string, err error) error {
 	case errors.Is(err, fs.ErrInvalid), errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.ENAMETOOLONG):
 		return badPath(fmt.Sprintf("%q is not a valid path", name))
 	case strings.Contains(err.Error(), "path escapes from parent"): // os.Root does not export this error
-		return badPath(fmt.Sprintf("%s goes through a symbolic link that is absolute or leaves %s; copy its target into the folder", f.show(name), f.name))
+		return badPath(fmt.Sprintf("%s goes through a symbolic link that is absolute or leaves %s; copy its target into the directory", f.show(name), f.name))
 	}
 	return fmt.Errorf("reading %s: %w", f.show(name), err)
 }
@@ -129,23 +129,23 @@ func (f *Dir) show(name string) string { return path.Join(f.name, name) }
 func (f *Dir) position(name string) diag.Position { return diag.Position{File: f.show(name)} }
 
 // remote matches what kustomize would fetch or clone. It only makes for a better
-// message: a path that it misses is looked for in the folder like any other.
+// message: a path that it misses is looked for in the directory like any other.
 var remote = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9+.-]*:[/:]|https?:|[a-z][\w-]*@[^/]+[:/]|github\.com[:/])|\?(?:ref|version)=`)
 })
 
-// resolve returns the place in the folder of a path that is written in dir.
+// resolve returns the place in the directory of a path that is written in dir.
 func resolve(dir, written string) (string, error) {
 	name := path.Join(dir, written)
 	switch {
 	case written == "":
 		return "", badPath("expected a path")
 	case remote().MatchString(written):
-		return "", badPath(written + " is remote, and rendering never uses the network; download it into the folder and name the copy")
+		return "", badPath(written + " is remote, and rendering never uses the network; download it into the directory and name the copy")
 	case path.IsAbs(written):
-		return "", badPath(written + " is absolute; expected a path within the folder")
+		return "", badPath(written + " is absolute; expected a path within the directory")
 	case name == ".." || strings.HasPrefix(name, "../"):
-		return "", badPath(written + " leaves the folder, which must hold all that it needs; copy it in")
+		return "", badPath(written + " leaves the directory, which must hold all that it needs; copy it in")
 	}
 	return name, nil
 }

@@ -24,7 +24,7 @@ type kustomization struct {
 	written types.Kustomization
 	r       diag.Report
 	dir     string
-	above   []string // the folders that led here, and this one
+	above   []string // the directories that led here, and this one
 }
 
 func isKustomization(name string) bool {
@@ -112,9 +112,9 @@ func (k *kustomization) checkKind() {
 	want := k.layer.fixed.Kind
 	switch {
 	case want == types.ComponentKind && k.written.Kind != want:
-		k.r.At("kind").Errorf("an overlay, or a folder under components, must be a Component; write %s", header(want))
+		k.r.At("kind").Errorf("an overlay, or a directory under components, must be a Component; write %s", header(want))
 	case k.written.Kind != "" && k.written.Kind != want:
-		k.r.At("kind").Errorf("an add-on, or a folder under resources, must be a Kustomization; write %s, or list a Component under components or overlays", header(want))
+		k.r.At("kind").Errorf("an add-on, or a directory under resources, must be a Kustomization; write %s, or list a Component under components or overlays", header(want))
 	case k.written.APIVersion != "" && k.written.APIVersion != apiVersionOf(want):
 		k.r.At("apiVersion").Errorf("expected %s for a %s", apiVersionOf(want), want)
 	}

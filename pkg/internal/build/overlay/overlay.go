@@ -30,7 +30,7 @@ func Apply(objects []object.Object, component *Dir) ([]object.Object, error) {
 	return p.build()
 }
 
-// Load reads an add-on: a kustomization if the folder has one, and otherwise every
+// Load reads an add-on: a kustomization if the directory has one, and otherwise every
 // manifest below it in path order, where a subfolder may be a kustomization.
 func Load(f *Dir) ([]object.Object, error) {
 	objects, err := loadTree(f, ".")
@@ -40,7 +40,7 @@ func Load(f *Dir) ([]object.Object, error) {
 	return objects, err
 }
 
-// LoadFile reads one manifest file of the folder.
+// LoadFile reads one manifest file of the directory.
 func LoadFile(f *Dir, name string) ([]object.Object, error) {
 	name, err := resolve(".", name)
 	if err != nil {
@@ -101,7 +101,7 @@ func loadEntry(f *Dir, name string) ([]object.Object, error) {
 	case extension == ".yaml" || extension == ".yml" || extension == ".json":
 		return parseFile(f, name)
 	case err != nil && extension == "":
-		// It may be a link to a folder of manifests, which must not go missing unnoticed.
+		// It may be a link to a directory of manifests, which must not go missing unnoticed.
 		return nil, f.blame(name, err)
 	}
 	return nil, nil

@@ -16,8 +16,8 @@ type Azure struct {
 	Location          string `json:"location" need:"" doc:"The region, such as westeurope"`
 	SubscriptionID    string `json:"subscriptionID" need:"" doc:"The subscription"`
 	TenantID          string `json:"tenantID" need:"" doc:"The tenant"`
-	ClientID          string `json:"clientID" need:"" doc:"The client id of the user-assigned identity that the masters have"`
-	ResourceGroup     string `json:"resourceGroup" need:"" doc:"The resource group of all machines, masters included"`
+	ClientID          string `json:"clientID" need:"" doc:"The client id of the user-assigned identity that the control-plane nodes have"`
+	ResourceGroup     string `json:"resourceGroup" need:"" doc:"The resource group of all machines, control-plane nodes included"`
 	VNet              string `json:"vnet" need:"" doc:"The name of an existing virtual network"`
 	VNetResourceGroup string `json:"vnetResourceGroup,omitzero" doc:"The network's resource group. Default: resourceGroup"`
 	Subnet            string `json:"subnet" need:"" doc:"The name of the pools' subnet"`

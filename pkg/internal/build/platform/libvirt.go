@@ -18,8 +18,8 @@ import (
 // Libvirt is one host.
 type Libvirt struct {
 	Network   string `json:"network,omitzero" doc:"The name of a libvirt network with DHCP. Default: default"`
-	Directory string `json:"directory,omitzero" doc:"The folder on the host for the disks and a copy of machines/. Default: /var/lib/libvirt/images/<name>"`
-	Subnet    string `json:"subnet,omitzero" doc:"That network's IPv4 range, in which machines with no address get one reserved. Default: the /24 of the first master"`
+	Directory string `json:"directory,omitzero" doc:"The directory on the host for the disks and a copy of machines/. Default: /var/lib/libvirt/images/<name>"`
+	Subnet    string `json:"subnet,omitzero" doc:"That network's IPv4 range, in which machines with no address get one reserved. Default: the /24 of the first control-plane node"`
 }
 
 // LibvirtMachine is a domain.

@@ -39,7 +39,7 @@ type Platform interface {
 	Traits() Traits
 	// Check judges the platform's own keys, and the cluster's fit with it.
 	Check(r diag.Report, c Cluster)
-	// CheckMachine judges the layered settings of a machine that the tree describes to the platform.
+	// CheckMachine judges the layered settings of a machine that the output describes to the platform.
 	CheckMachine(m Machine)
 }
 
@@ -59,9 +59,9 @@ type Cloud interface {
 // Traits are the fixed facts of a platform.
 type Traits struct {
 	Name string
-	// Overlays are folders of overlays/.
+	// Overlays are directories of overlays/.
 	Overlays []string
-	// Makes says which machines the tree describes to the platform.
+	// Makes says which machines the output describes to the platform.
 	Makes Scope
 	// MaxUserData is in bytes; 0 is no limit.
 	MaxUserData int

@@ -40,7 +40,7 @@ func apiServerArgs(c *config.Config) []cmdline.Flag {
 	return flags
 }
 
-// addAPIServerFiles adds to its folder what is not from the table of certificates.
+// addAPIServerFiles adds to its directory what is not from the table of certificates.
 func (t *tree) addAPIServerFiles(folder asset.Set) error {
 	cfg := t.cluster.Config
 	file := func(text *config.Text) asset.File {

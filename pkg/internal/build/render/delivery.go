@@ -57,7 +57,7 @@ func (t *tree) addDelivery() error {
 	return nil
 }
 
-// RefreshSeconds is how often the first master renders what it serves, which renews the server's certificate.
+// RefreshSeconds is how often the first control-plane node renders what it serves, which renews the server's certificate.
 func (n *node) RefreshSeconds() int {
 	return int(min(time.Duration(n.tree.cluster.CertLifetime)/8, time.Hour).Seconds())
 }

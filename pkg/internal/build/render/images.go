@@ -39,7 +39,7 @@ func (p *Plan) pauseImage(m cluster.Machine) string {
 	return p.cluster.Config.Images.Mirror.Of(p.pauseSource(m))
 }
 
-// ImageSources returns each image by the name that the tree has for it, with its name before mirroring.
+// ImageSources returns each image by the name that the output has for it, with its name before mirroring.
 func (p *Plan) ImageSources() map[string]string {
 	own, images := p.cluster.Config.Images, map[string]string{}
 	sources := []string{string(own.Renderer), string(own.Bootkube)}
@@ -64,10 +64,10 @@ func (p *Plan) ImageSources() map[string]string {
 	return images
 }
 
-// Images returns every image that the tree names, in order.
+// Images returns every image that the output names, in order.
 func (p *Plan) Images() []string { return slices.Sorted(maps.Keys(p.ImageSources())) }
 
-// DownloadSources returns each file that machines fetch by its URL in the tree, with its URL at its maker's.
+// DownloadSources returns each file that machines fetch by its URL in the output, with its URL at its maker's.
 func (p *Plan) DownloadSources() map[string]string {
 	cfg, urls := p.cluster.Config, map[string]string{}
 	add := func(d release.Download, pinned bool) {

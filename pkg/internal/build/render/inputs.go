@@ -16,7 +16,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// Inputs are the folders and files that a config names.
+// Inputs are the directories and files that a config names.
 type Inputs struct {
 	overlays, addons, network []input
 	pools                     map[string][]input // their overlays
@@ -27,7 +27,7 @@ type Inputs struct {
 	err    error
 }
 
-// input is a folder, or one file in it.
+// input is a directory, or one file in it.
 type input struct {
 	*overlay.Dir
 	path, file string
@@ -55,9 +55,9 @@ func (in *Inputs) openAll(at diag.Report, paths []string, mayBeFile bool) []inpu
 		path = in.files.Resolve(path)
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG):
-			at.Index(i).Errorf("%s does not exist; a relative path starts at the config's folder, and nothing is fetched", path)
+			at.Index(i).Errorf("%s does not exist; a relative path starts at the config's directory, and nothing is fetched", path)
 		case err == nil && !info.IsDir() && !mayBeFile:
-			at.Index(i).Errorf("%s is a file; name the folder that holds the kustomization", path)
+			at.Index(i).Errorf("%s is a file; name the directory that holds the kustomization", path)
 		default:
 			if _, isOpen := in.opened[path]; !isOpen {
 				if in.opened[path], err = in.open(path, err == nil && !info.IsDir()); err != nil && in.err == nil {
@@ -86,7 +86,7 @@ func (in *Inputs) open(path string, isFile bool) (input, error) {
 // Paths returns where the inputs are.
 func (in *Inputs) Paths() []string { return slices.Sorted(maps.Keys(in.opened)) }
 
-// Close closes the folders, which were only read.
+// Close closes the directories, which were only read.
 func (in *Inputs) Close() {
 	for _, root := range in.roots {
 		_ = root.Close()

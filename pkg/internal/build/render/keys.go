@@ -29,7 +29,7 @@ var rootsOf = map[pki.Holder][]string{
 	pki.Etcd:      {pki.EtcdCA.Cert()},
 }
 
-// The files in a holder's folder that are not keys themselves.
+// The files in a holder's directory that are not keys themselves.
 const (
 	kubeconfigFile     = "kubeconfig"
 	joinKubeconfigFile = "join-kubeconfig"
@@ -48,7 +48,7 @@ func (k kubeconfig) file() (asset.File, error) {
 	return asset.File{Data: text, Secret: true}, err
 }
 
-// keyFiles returns a folder for each of these programs on a named node.
+// keyFiles returns a directory for each of these programs on a named node.
 func (t *tree) keyFiles(node record.Node, holders ...pki.Holder) (asset.Set, error) {
 	files := asset.Set{}
 	leaves := slices.Concat(pki.ControlPlaneLeaves(t.cluster.Record, node), pki.EtcdLeaves(node))
@@ -106,7 +106,7 @@ func (t *tree) workerKeyFiles(m cluster.Machine) (asset.Set, error) {
 	return files, err
 }
 
-// addAuth adds the kubeconfigs that stand alone: the admin's, and that of the first master's kubelet.
+// addAuth adds the kubeconfigs that stand alone: the admin's, and that of the first control-plane node's kubelet.
 func (t *tree) addAuth() error {
 	first := t.cluster.ControlPlaneNodes[0]
 	leaves := pki.ControlPlaneLeaves(t.cluster.Record, first)

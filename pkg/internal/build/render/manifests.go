@@ -19,7 +19,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 )
 
-// components returns the template folders that this cluster uses.
+// components returns the template directories that this cluster uses.
 func components(cfg *config.Config) []string {
 	names := []string{"control-plane", "rbac", "guard", "coredns", cfg.Platform.Traits().Name + "/cloud"}
 	if cfg.PKI.AdminGeneration > 0 {
@@ -37,7 +37,7 @@ func components(cfg *config.Config) []string {
 	return names
 }
 
-// builtinOverlays returns the folders of overlays/ that this cluster uses.
+// builtinOverlays returns the directories of overlays/ that this cluster uses.
 func builtinOverlays(c *cluster.Cluster) []string {
 	names := c.Config.Platform.Traits().Overlays
 	if len(c.ControlPlaneNodes) > 1 {
@@ -181,7 +181,7 @@ func (p *Plan) buildAddons() error {
 	return err
 }
 
-// checkTogether checks what only shows across the folders of the tree: an add-on
+// checkTogether checks what only shows across the directories of the output: an add-on
 // that repeats another object, or that is of a kind which the network defines.
 func (p *Plan) checkTogether() error {
 	if len(p.inputs.addons)+len(p.inputs.overlays)+len(p.inputs.network) == 0 {

@@ -55,7 +55,7 @@ func (n *node) addMasterUnits() {
 	}
 }
 
-// addUnits adds the first master's units by themselves, for a host that is set up by other means.
+// addUnits adds the first control-plane node's units by themselves, for a host that is set up by other means.
 func (t *tree) addUnits() error {
 	first := t.newNode(t.cluster.Machines[0])
 	first.addMasterUnits()

@@ -65,7 +65,7 @@ func (n *node) addDropin(unit, name, contents string) {
 	u.Dropins = append(u.Dropins, machine.Dropin{Name: name, Contents: contents})
 }
 
-// add returns a function that takes the results of another, to put them below folder.
+// add returns a function that takes the results of another, to put them below directory.
 func (n *node) add(folder string) func(asset.Set, error) {
 	return func(files asset.Set, err error) {
 		n.fail(err)

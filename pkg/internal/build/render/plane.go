@@ -128,7 +128,7 @@ func takePods(objects []object.Object, before pods, cfg *config.Config) ([]objec
 	return objects, after, diagnostics.Err()
 }
 
-// bootstrap returns the files of a master's bootstrap pods, with their keys from the folder keys.
+// bootstrap returns the files of a control-plane node's bootstrap pods, with their keys from the directory keys.
 func (ps pods) bootstrap(node record.Node, keys string) (asset.Set, error) {
 	var derived []*corev1.Pod
 	for _, name := range staticpod.Plane {

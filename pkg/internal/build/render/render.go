@@ -17,7 +17,7 @@ import (
 )
 
 // Plan is a render that lacks only its secrets. All bad input is refused in making
-// it, before any secret is read or any folder is touched.
+// it, before any secret is read or any directory is touched.
 type Plan struct {
 	cluster   *cluster.Cluster
 	inputs    *Inputs
@@ -66,7 +66,7 @@ func gather(diagnostics *diag.Diagnostics, err error) error {
 // Leaves returns the certificates that Tree needs.
 func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 
-// Tree returns the files. With placeholders for secrets it is a review tree, which
+// Tree returns the files. With placeholders for secrets it is a review output, which
 // has the node configs as plain files.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	parts, err := inParallel([]func(*tree) error{
@@ -91,14 +91,14 @@ func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	return files, p.cluster.Config.Source.Diagnostics().Err()
 }
 
-// tree is a part of one render in progress.
+// output is a part of one render in progress.
 type tree struct {
 	*Plan
 	keys  *secrets.Bundle
 	files asset.Set
 }
 
-// addBootstrap adds what bootkube copies to the first master.
+// addBootstrap adds what bootkube copies to the first control-plane node.
 func (t *tree) addBootstrap() error {
 	first := t.cluster.ControlPlaneNodes[0]
 	keys, err := t.keyFiles(first, pki.APIServer, pki.ControllerManager, pki.Scheduler)

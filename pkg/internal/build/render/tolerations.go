@@ -32,7 +32,7 @@ func checkTolerations(objects []object.Object, c *cluster.Cluster) diag.Diagnost
 		}
 		for _, m := range c.Machines[:len(c.ControlPlaneNodes)] {
 			if slices.Contains(staticpod.Plane, name) && !tolerates(tolerations, m.Settings.Taints...) {
-				diagnostics = append(diagnostics, objects[i].Origin.Errorf("%s must tolerate the masters' taints", daemonSet(name))...)
+				diagnostics = append(diagnostics, objects[i].Origin.Errorf("%s must tolerate the control-plane nodes' taints", daemonSet(name))...)
 			}
 		}
 	}

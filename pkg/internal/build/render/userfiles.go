@@ -79,7 +79,7 @@ func (p *Plan) checkMachines() error {
 		for _, u := range m.Settings.Units {
 			unit := model.Unit(u.Name)
 			if unit.Masked && m.ControlPlane && u.Name == machine.System(m.Settings.OS).RunnerUnit {
-				u.Source.At("mask").Errorf("a master runs the renderer's image with %s", u.Name)
+				u.Source.At("mask").Errorf("a control-plane node runs the renderer's image with %s", u.Name)
 			}
 			if u.Source.Add(unit.Check()); unit.Enabled == nil && strings.Contains(unit.Contents, "[Install]") {
 				u.Source.Warnf("%s has an [Install] section but will not start; set enabled to true or false", u.Name)
@@ -109,7 +109,7 @@ func checkFile(f config.File, m cluster.Machine, builtin *machine.Machine) {
 	case f.Path == paths.KubeletConfig:
 		r.Errorf("this would discard the kubelet's built-in settings; put yours under kubelet")
 	case isBuiltin && f.Contents != nil:
-		r.Warnf("this replaces a built-in file whole; a review tree shows what that one holds")
+		r.Warnf("this replaces a built-in file whole; a review output shows what that one holds")
 	case f.Contents == nil && !isBuiltin:
 		f.Source.At("contents").Errorf(`required; for an empty file, write contents: ""`)
 	}
@@ -162,7 +162,7 @@ func checkNesting(files []config.File, model *machine.Machine) {
 	for _, f := range files {
 		r := f.Source.At("path")
 		if folders[f.Path] {
-			r.Errorf("%s is a folder on this machine", f.Path)
+			r.Errorf("%s is a directory on this machine", f.Path)
 		}
 		if count[f.Path] > 1 {
 			r.Errorf("%s is also written for a unit; change it under units", f.Path)

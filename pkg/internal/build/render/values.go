@@ -85,7 +85,7 @@ func newValues(c *cluster.Cluster) values {
 // AdminGroup returns that of the certificate in auth/kubeconfig.
 func (v values) AdminGroup() string { return pki.Admin(v.Record).Groups[0] }
 
-// ControlPlaneOnly returns an affinity for the masters by name, which no other node can take.
+// ControlPlaneOnly returns an affinity for the control-plane nodes by name, which no other node can take.
 func (v values) ControlPlaneOnly() corev1.Affinity {
 	var masters corev1.NodeSelector
 	for _, m := range v.ControlPlaneNodes {
@@ -142,7 +142,7 @@ func etcdServers(c *cluster.Cluster) []string {
 	switch etcd := c.Config.Etcd; {
 	case etcd.Stacked():
 		// The member on the same node only: with all of them, each API server would
-		// stall on a third of its requests whenever one master is cut off.
+		// stall on a third of its requests whenever one control-plane node is cut off.
 		return []string{fmt.Sprintf("https://127.0.0.1:%d", record.EtcdClientPort)}
 	case etcd.External != nil:
 		for _, endpoint := range etcd.External.Endpoints {

@@ -47,7 +47,7 @@ func (l *listing) soonestFirst() []Cert {
 	return l.certs
 }
 
-// InTree lists those of a real tree.
+// InTree lists those of a real output.
 func InTree(files asset.Set) ([]Cert, error) {
 	rec, err := record.InManifest(files[asset.Record].Data)
 	if err != nil {

@@ -69,7 +69,7 @@ func Breaks(before, after record.Record) []Break {
 	note(step > 1, SkipMinor, "kubernetes", "the cluster is at %s, and moves one minor at a time; go to 1.%d first", before.Kubernetes, record.Minor(before.Kubernetes)+1)
 	note(step < 0, Downgrade, "kubernetes", "the cluster is at %s, and an older minor cannot read all that it has stored; restore a backup instead", before.Kubernetes)
 	note(!slices.Equal(before.PodCIDR, after.PodCIDR), PodRange, "network.podCIDR", "the cluster has the pod range %v, and each Node keeps its share of that until it is deleted", before.PodCIDR)
-	note(before.Hosting != after.Hosting, Hosting, "controlPlane.hosting", "the cluster's control plane is %s, and each master has to be installed anew before that changes", before.Hosting)
+	note(before.Hosting != after.Hosting, Hosting, "controlPlane.hosting", "the cluster's control plane is %s, and each control-plane node has to be installed anew before that changes", before.Hosting)
 
 	key := "etcd"
 	if len(after.Etcd) > 0 && after.Etcd[0].Name == after.ControlPlaneNodes[0].Name {

@@ -137,7 +137,7 @@ func (m *Machine) addCloudFile(f cloudFile) {
 		u := m.Unit(unit)
 		u.Dropins = append(u.Dropins, Dropin{name, string(f.Content)})
 	default:
-		m.Files = append(m.Files, File{f.Path, octal(f.Permissions), f.Content})
+		m.Files = append(m.Files, File{Path: f.Path, Mode: octal(f.Permissions), Data: f.Content})
 	}
 }
 
@@ -156,7 +156,7 @@ func Decode(text []byte) (*Machine, error) {
 	return fromIgnition(text)
 }
 
-// In returns a machine of a real tree.
+// In returns a machine of a real output.
 func In(tree asset.Set, name string) (*Machine, error) {
 	for _, system := range systems {
 		if file, present := tree[path.Join(asset.Machines, system.FileName(name))]; present {

@@ -45,7 +45,7 @@ func fromIgnition(text []byte) (*Machine, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
 		}
-		m.Files = append(m.Files, File{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o644)), contents.Data})
+		m.Files = append(m.Files, File{Path: f.Path, Mode: fs.FileMode(ptr.Deref(f.Mode, 0o644)), Data: contents.Data})
 	}
 	for _, u := range cfg.Systemd.Units {
 		unit := Unit{Name: u.Name, Contents: ptr.Deref(u.Contents, ""), Enabled: u.Enabled, Masked: ptr.Deref(u.Mask, false)}

@@ -13,13 +13,13 @@ import (
 
 // Machine is all that a node is given before its first boot.
 type Machine struct {
-	Dirs  []Dir
+	Dirs  []Dir `json:"Folders"` // the names of pool templates hash this key
 	Files []File
 	Units []Unit
 	Users []User
 }
 
-// Dir is a folder that must exist even while it is empty.
+// Dir is a directory that must exist even while it is empty.
 type Dir struct {
 	Path string
 	Mode fs.FileMode
@@ -30,6 +30,8 @@ type File struct {
 	Path string
 	Mode fs.FileMode
 	Data []byte
+	// Secret is set where the file is made. No node config stores it, so it is false in a decoded one.
+	Secret bool `json:"-"`
 }
 
 // Unit is a systemd unit. With no contents, it changes one that the OS has.
@@ -53,10 +55,10 @@ type User struct {
 // UnitDir is where units and their drop-ins are written.
 const UnitDir = "/etc/systemd/system"
 
-// AddFiles puts a set of files below a folder.
+// AddFiles puts a set of files below a directory.
 func (m *Machine) AddFiles(folder string, files asset.Set) {
 	for name, file := range files {
-		m.Files = append(m.Files, File{Path: folder + "/" + name, Mode: file.Mode(), Data: file.Data})
+		m.Files = append(m.Files, File{Path: folder + "/" + name, Mode: file.Mode(), Data: file.Data, Secret: file.Secret})
 	}
 }
 
@@ -81,10 +83,10 @@ func (m *Machine) AllFiles() []File {
 	files := slices.Clone(m.Files)
 	for _, u := range m.Units {
 		if u.Contents != "" {
-			files = append(files, File{UnitDir + "/" + u.Name, 0o644, []byte(u.Contents)})
+			files = append(files, File{Path: UnitDir + "/" + u.Name, Mode: 0o644, Data: []byte(u.Contents)})
 		}
 		for _, d := range u.Dropins {
-			files = append(files, File{UnitDir + "/" + u.Name + ".d/" + d.Name, 0o644, []byte(d.Contents)})
+			files = append(files, File{Path: UnitDir + "/" + u.Name + ".d/" + d.Name, Mode: 0o644, Data: []byte(d.Contents)})
 		}
 	}
 	return files
@@ -110,5 +112,5 @@ func (m *Machine) AddInventory() {
 		}
 	}
 	slices.Sort(names)
-	m.Files = append(m.Files, File{paths.Inventory, 0o644, []byte(strings.Join(names, ""))})
+	m.Files = append(m.Files, File{Path: paths.Inventory, Mode: 0o644, Data: []byte(strings.Join(names, ""))})
 }

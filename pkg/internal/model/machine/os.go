@@ -20,14 +20,14 @@ type OS struct {
 	CloudInit bool
 	// User is the account that gets the SSH keys.
 	User string
-	// Bin is a writable folder from which systemd may run programs.
+	// Bin is a writable directory from which systemd may run programs.
 	Bin string
-	// Writable are the folders that files may go in; with none, all are.
+	// Writable are the directories that files may go in; with none, all are.
 	// ReadOnly are those that they may not.
 	Writable, ReadOnly []string
 	// ResolvConf lists the real DNS servers, not a stub on loopback that pods cannot reach.
 	ResolvConf string
-	// VolumePlugins is a writable folder for flexvolume drivers.
+	// VolumePlugins is a writable directory for flexvolume drivers.
 	VolumePlugins string
 	// SELinux is true if the runner labels containers, which keeps them from the host's files.
 	SELinux bool

@@ -7,7 +7,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
-// CheckApart refuses an output folder that overlaps the secrets or the inputs, so
+// CheckApart refuses an output directory that overlaps the secrets or the inputs, so
 // that a render never prunes them or reads its own output. secrets may be empty.
 func CheckApart(out, secrets string, inputs []string) error {
 	var diagnostics diag.Diagnostics
@@ -18,7 +18,7 @@ func CheckApart(out, secrets string, inputs []string) error {
 		}
 		at, path := diag.Position{File: input}, resolve(input)
 		if within(realOut, path) {
-			diagnostics = append(diagnostics, at.Errorf("the output folder %s lies in this one; keep them apart", out)...)
+			diagnostics = append(diagnostics, at.Errorf("the output directory %s lies in this one; keep them apart", out)...)
 		}
 		for _, folder := range asset.Dirs {
 			if within(path, filepath.Join(realOut, folder)) {

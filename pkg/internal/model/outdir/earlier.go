@@ -15,7 +15,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// Look is Open for a run that changes nothing. The folder need not exist.
+// Look is Open for a run that changes nothing. The directory need not exist.
 func Look(ctx context.Context, dir string, review bool, waiting func(dir string)) (*Dir, error) {
 	d := &Dir{name: dir, review: review, waiting: waiting, readOnly: true}
 	info, err := os.Stat(dir)
@@ -23,7 +23,7 @@ func Look(ctx context.Context, dir string, review bool, waiting func(dir string)
 	case errors.Is(err, fs.ErrNotExist):
 		return d, nil
 	case errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir():
-		return nil, diag.Position{File: dir}.Errorf("expected a folder, but a file is in the way")
+		return nil, diag.Position{File: dir}.Errorf("expected a directory, but a file is in the way")
 	}
 	if d.folder, err = durable.Lock(ctx, dir, func() { waiting(dir) }); err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func Look(ctx context.Context, dir string, review bool, waiting func(dir string)
 	return d.opened()
 }
 
-// Earlier returns the files of the last render as they are now, without those that describe the folder itself.
+// Earlier returns the files of the last render as they are now, without those that describe the directory itself.
 func (d *Dir) Earlier() (asset.Set, error) {
 	files := asset.Set{}
 	for _, name := range d.earlier.Files {

@@ -20,16 +20,16 @@ const (
 )
 
 // journal lists the files that a render may replace or delete. It is kept apart
-// from SHA256SUMS, which is withdrawn while the tree changes.
+// from SHA256SUMS, which is withdrawn while the output changes.
 type journal struct {
 	Format int  `json:"format"`
 	Review bool `json:"review,omitempty"`
-	// Identity has a fingerprint of each root that the tree was rendered with.
+	// Identity has a fingerprint of each root that the output was rendered with.
 	Identity map[string]string `json:"identity,omitempty"`
 	Files    []string          `json:"files"`
 }
 
-// readJournal returns the zero journal for a folder that no render has written to.
+// readJournal returns the zero journal for a directory that no render has written to.
 func readJournal(folder *durable.Dir) (journal, error) {
 	var j journal
 	data, err := folder.ReadFile(journalFile)
@@ -41,9 +41,9 @@ func readJournal(folder *durable.Dir) (journal, error) {
 	at := diag.Position{File: path.Join(folder.Name(), journalFile)}
 	switch err := json.Unmarshal(data, &j); {
 	case j.Format > journalFormat:
-		return j, at.Errorf("a newer renderer wrote this folder; use that version")
+		return j, at.Errorf("a newer renderer wrote this directory; use that version")
 	case err != nil || j.Format != journalFormat || slices.ContainsFunc(j.Files, func(name string) bool { return !isOutput(name) }):
-		return j, at.Errorf("this list of rendered files is damaged; restore it, or remove everything in the folder but %s/ and render again", asset.Secrets)
+		return j, at.Errorf("this list of rendered files is damaged; restore it, or remove everything in the directory but %s/ and render again", asset.Secrets)
 	}
 	return j, nil
 }

@@ -1,4 +1,4 @@
-// Package outdir keeps a rendered tree and its secrets on disk.
+// Package outdir keeps a rendered output and its secrets on disk.
 //
 // All that can fail for lack of space is staged first. Then the secrets are
 // committed, the journal claims the new paths, SHA256SUMS is withdrawn, the files
@@ -38,7 +38,7 @@ func gitignoreText() string {
 	return "# This tree holds the cluster's keys. Commit one made with --review instead.\n/" + strings.Join(names, "\n/") + "\n"
 }
 
-// Dir is a locked output folder.
+// Dir is a locked output directory.
 type Dir struct {
 	name     string
 	folder   *durable.Dir // nil if it is only looked at, and does not exist
@@ -51,8 +51,8 @@ type Dir struct {
 	secrets       *secrets.Update
 }
 
-// Open creates the folder if need be, and locks it. waiting is called when another
-// run holds a lock. A folder holds a real tree or a review tree, and never changes kind.
+// Open creates the directory if need be, and locks it. waiting is called when another
+// run holds a lock. A directory holds a real output or a review output, and never changes kind.
 func Open(ctx context.Context, dir string, review bool, waiting func(dir string)) (*Dir, error) {
 	folder, err := createAndLock(ctx, dir, folderMode, waiting)
 	if err != nil {
@@ -78,9 +78,9 @@ func (d *Dir) checkKind() error {
 	_, noSecrets := d.folder.Lstat(asset.Secrets)
 	switch {
 	case d.review && (len(d.earlier.Identity) > 0 || noSecrets == nil):
-		return at.Errorf("this folder holds a cluster's keys, and a review tree is meant to be committed; give --review a folder of its own")
+		return at.Errorf("this directory holds a cluster's keys, and a review output is meant to be committed; give --review a directory of its own")
 	case !d.review && d.earlier.Review:
-		return at.Errorf("this is a review tree, which is meant to be committed; add --review, or render into another folder")
+		return at.Errorf("this is a review output, which is meant to be committed; add --review, or render into another directory")
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func createAndLock(ctx context.Context, dir string, mode fs.FileMode, waiting fu
 		}
 	}
 	if info, err := os.Stat(dir); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
-		return nil, diag.Position{File: dir}.Errorf("expected a folder, but a file is in the way")
+		return nil, diag.Position{File: dir}.Errorf("expected a directory, but a file is in the way")
 	}
 	return durable.Lock(ctx, dir, func() { waiting(dir) })
 }
@@ -110,7 +110,7 @@ func (d *Dir) Close() {
 	}
 }
 
-// Write brings the folder to this tree, and stores the secrets that Secrets returned.
+// Write brings the directory to this output, and stores the secrets that Secrets returned.
 // If there is nothing to change, it touches no file.
 func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
 	files := maps.Clone(tree)
@@ -132,7 +132,7 @@ func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
 
 	changed := len(changes.Written)+len(changes.Removed) > 0 || !slices.Equal(next.Files, d.earlier.Files) || !maps.Equal(next.Identity, d.earlier.Identity)
 	if err := d.stage(changed, changes, files, next); err != nil {
-		return changes, fmt.Errorf("%w; the earlier tree and secrets are unchanged", err)
+		return changes, fmt.Errorf("%w; the earlier output and secrets are unchanged", err)
 	}
 	if d.secrets != nil {
 		if err := d.secrets.Commit(d.secretsFolder); err != nil {

@@ -16,12 +16,12 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
-// Changes is what it takes to bring a folder to a tree.
+// Changes is what it takes to bring a directory to an output.
 type Changes struct {
 	Written, Removed []string
 	// Edited are those of them that someone changed by hand since the last render.
 	Edited []string
-	// Foreign are files that no render wrote, in a folder that bootkube reads whole.
+	// Foreign are files that no render wrote, in a directory that bootkube reads whole.
 	Foreign []string
 
 	chmod []string
@@ -29,7 +29,7 @@ type Changes struct {
 
 const maxConflicts = 10
 
-// plan compares the folder with the files, and refuses to touch what is not ours.
+// plan compares the directory with the files, and refuses to touch what is not ours.
 func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error) {
 	var changes Changes
 	present, err := survey(folder)
@@ -82,7 +82,7 @@ func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error
 	return changes, refuse(folder.Name(), conflicts)
 }
 
-// survey returns the mode of all but the folders, wherever a render might write.
+// survey returns the mode of all but the directories, wherever a render might write.
 func survey(folder *durable.Dir) (map[string]fs.FileMode, error) {
 	present := map[string]fs.FileMode{}
 	for _, top := range append([]string{asset.Images, asset.Checksums, gitignore}, asset.Dirs...) {

@@ -16,13 +16,13 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
-// Read returns the files of a whole, real tree, each checked against SHA256SUMS. If
-// folders are given, it returns only the files in those.
+// Read returns the files of a whole, real output, each checked against SHA256SUMS. If
+// directories are given, it returns only the files in those.
 func Read(ctx context.Context, dir string, waiting func(dir string), folders ...string) (asset.Set, error) {
 	at := diag.Position{File: dir}
 	folder, err := durable.Lock(ctx, dir, func() { waiting(dir) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, at.Errorf("there is no such folder")
+		return nil, at.Errorf("there is no such directory")
 	} else if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func Read(ctx context.Context, dir string, waiting func(dir string), folders ...
 	list, err := folder.ReadFile(asset.Checksums)
 	switch {
 	case earlier.Review:
-		return nil, at.Errorf("this is a review tree, which has no keys; render without --review")
+		return nil, at.Errorf("this is a review output, which has no keys; render without --review")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s has no %s: it is not rendered yet, or its last render was cut off", dir, asset.Checksums)
 	case err != nil:

@@ -4,9 +4,9 @@ package paths
 
 // Paths on every kind of OS.
 const (
-	// StaticPods is the folder that the kubelet runs pods from.
+	// StaticPods is the directory that the kubelet runs pods from.
 	StaticPods = "/etc/kubernetes/manifests"
-	// Keys has a folder for each program that holds keys.
+	// Keys has a directory for each program that holds keys.
 	Keys = "/etc/kubernetes/pki"
 	// BootstrapKeys is where bootkube copies tls/ for the time of its run.
 	BootstrapKeys = "/etc/kubernetes/bootstrap-secrets"
@@ -20,13 +20,13 @@ const (
 	ContainerdConfig = "/etc/containerd/config.toml"
 	// Hostname names a named node.
 	Hostname = "/etc/hostname"
-	// EtcdData is the data folder of an etcd member.
+	// EtcdData is the data directory of an etcd member.
 	EtcdData = "/var/lib/etcd"
 
 	// EtcdBackups is where a member keeps its snapshots.
 	EtcdBackups = "/var/lib/etcd-backup"
 
-	// Own is the folder of the renderer's own files.
+	// Own is the directory of the renderer's own files.
 	Own = "/etc/render"
 	// IdentityFile says which node of which cluster this is.
 	IdentityFile = Own + "/node.yaml"
@@ -34,18 +34,18 @@ const (
 	Inventory = Own + "/inventory"
 	// Environment has the proxy and the place of registry credentials, for every unit that fetches something.
 	Environment = Own + "/environment"
-	// RegistryCredentials is a folder with a config.json, for Docker or podman.
+	// RegistryCredentials is a directory with a config.json, for Docker or podman.
 	RegistryCredentials = Own + "/registry"
-	// Secrets is a master's copy of the roots, in the layout of secrets/.
+	// Secrets is a control-plane node's copy of the roots, in the layout of secrets/.
 	Secrets = Own + "/secrets"
-	// RenderedPods are a master's bootstrap pods as they were rendered, with its permanent keys.
+	// RenderedPods are a control-plane node's bootstrap pods as they were rendered, with its permanent keys.
 	RenderedPods = Own + "/bootstrap-pods"
-	// Config is the first master's copy of the config. What it names lies beside it.
+	// Config is the first control-plane node's copy of the config. What it names lies beside it.
 	Config = Own + "/cluster.yaml"
 
-	// State is what a master learns as it runs. Whoever seeds or withdraws bootstrap pods locks this folder.
+	// State is what a control-plane node learns as it runs. Whoever seeds or withdraws bootstrap pods locks this directory.
 	State = "/var/lib/render"
-	// LastRecord is the cluster's record as a master last saw it.
+	// LastRecord is the cluster's record as a control-plane node last saw it.
 	LastRecord = State + "/record.yaml"
 	// KnownGoodPods are the bootstrap pods of the last revisions that did their job.
 	KnownGoodPods = State + "/known-good"

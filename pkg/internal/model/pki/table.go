@@ -31,7 +31,7 @@ func (a Authority) Cert() string { return string(a) + ".crt" }
 // Key returns the name of the CA's key file.
 func (a Authority) Key() string { return string(a) + ".key" }
 
-// Holder is a program on a node. Each has a folder of keys, and mounts no other's.
+// Holder is a program on a node. Each has a directory of keys, and mounts no other's.
 type Holder string
 
 // The holders of keys.

@@ -3,7 +3,7 @@ package record
 // Hosting is what keeps the control plane's pods running.
 type Hosting string
 
-// The control plane runs as DaemonSets, or as static pods on each master.
+// The control plane runs as DaemonSets, or as static pods on each control-plane node.
 const (
 	SelfHosted Hosting = "self-hosted"
 	Static     Hosting = "static"

@@ -15,7 +15,7 @@ type Identity struct {
 	// Kubernetes is the kubelet's version, and API the server that it talks to, if any.
 	Kubernetes string `json:"kubernetes"`
 	API        string `json:"api,omitempty"`
-	// Hosting is set on masters only.
+	// Hosting is set on control-plane nodes only.
 	Hosting      Hosting `json:"hosting,omitempty"`
 	Etcd         bool    `json:"etcd,omitempty"`
 	ExternalEtcd bool    `json:"externalEtcd,omitempty"`

@@ -6,7 +6,7 @@ const (
 	PoolLabel         = "node.kubernetes.io/pool"
 )
 
-// ControlPlaneRole is the key of the masters' taint, and of the role label that kubectl shows.
+// ControlPlaneRole is the key of the control-plane nodes' taint, and of the role label that kubectl shows.
 const ControlPlaneRole = "node-role.kubernetes.io/control-plane"
 
 // Where the objects for Cluster API are, and the service account with which it reaches Nodes.

@@ -22,7 +22,7 @@ type Record struct {
 	Hosting    Hosting  `json:"hosting"`
 	Endpoint   Endpoint `json:"endpoint"`
 	ExtraSANs  []SAN    `json:"extraSANs,omitempty"`
-	// PodNetwork is false if the tree brings none, so that no node is Ready until the user adds one.
+	// PodNetwork is false if the output brings none, so that no node is Ready until the user adds one.
 	PodNetwork    bool           `json:"podNetwork"`
 	PodCIDR       []netip.Prefix `json:"podCIDR"`
 	ServiceCIDR   []netip.Prefix `json:"serviceCIDR"`
@@ -56,7 +56,7 @@ func Parse(data map[string]string) (Record, error) {
 		return r, fmt.Errorf("reading %s: %w", ConfigMapName, err)
 	}
 	if len(r.ControlPlaneNodes) == 0 || slices.ContainsFunc(slices.Concat(r.ControlPlaneNodes, r.Etcd), func(n Node) bool { return len(n.Addresses) == 0 }) {
-		return r, fmt.Errorf("%s lists no masters, or one with no address", ConfigMapName)
+		return r, fmt.Errorf("%s lists no control-plane nodes, or one with no address", ConfigMapName)
 	}
 	return r, nil
 }
@@ -73,15 +73,15 @@ func InManifest(manifest []byte) (Record, error) {
 // NetworkKey lists, in the record's ConfigMap, the objects that make the pod network.
 const NetworkKey = "network-objects"
 
-// CertifiedAnnotation is where a master's guard notes the CertificateDigest that its certificates follow.
+// CertifiedAnnotation is where a control-plane node's guard notes the CertificateDigest that its certificates follow.
 const CertifiedAnnotation = "renderer/certified"
 
-// CertificateDigest changes whenever the masters' certificates have to.
+// CertificateDigest changes whenever the control-plane nodes' certificates have to.
 func (r Record) CertificateDigest() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.APINames(), r.KeyAlgorithm, r.CertLifetime)))
 }
 
-// Nodes returns every named node. A master that is a member of etcd comes twice.
+// Nodes returns every named node. A control-plane node that is a member of etcd comes twice.
 func (r Record) Nodes() []Node {
 	nodes := slices.Concat(r.ControlPlaneNodes, r.Etcd)
 	for _, pool := range r.Pools {

@@ -4,7 +4,7 @@
 //	roots/current/    the CAs and keys, which are never replaced
 //	leaves/           certificates, a cache that keeps the output's bytes stable
 //
-// Other folders in roots/ are room for a second set during a rotation.
+// Other directories in roots/ are room for a second set during a rotation.
 package secrets
 
 import (
@@ -22,7 +22,7 @@ import (
 
 // Bundle is all the secrets that a render needs, or placeholders for them.
 type Bundle struct {
-	files asset.Set // by path in the secrets folder
+	files asset.Set // by path in the secrets directory
 	roots *roots    // nil for placeholders
 }
 
@@ -60,7 +60,7 @@ func (b *Bundle) Root(name string) asset.File {
 	return file
 }
 
-// Roots returns a secrets folder that holds the roots alone.
+// Roots returns a secrets directory that holds the roots alone.
 func (b *Bundle) Roots() asset.Set {
 	if _, isOwn := b.files[rootPath(CAChain)]; isOwn {
 		return b.SomeRoots(append(rootNames(), CAChain)...)
@@ -68,7 +68,7 @@ func (b *Bundle) Roots() asset.Set {
 	return b.SomeRoots(rootNames()...)
 }
 
-// SomeRoots returns a part of such a folder.
+// SomeRoots returns a part of such a directory.
 func (b *Bundle) SomeRoots(names ...string) asset.Set {
 	files := asset.Set{formatFile: b.files[formatFile]}
 	for _, name := range names {
@@ -151,7 +151,7 @@ func derive(key []byte, purpose string, length int) string {
 	return digits[len(digits)-length:]
 }
 
-// Identity returns a fingerprint of each root, by which a tree knows its own secrets.
+// Identity returns a fingerprint of each root, by which an output knows its own secrets.
 func (b *Bundle) Identity() map[string]string {
 	if b.IsPlaceholders() {
 		return nil

@@ -173,7 +173,7 @@ func read[T any](rr *rootReader, name string, parse func([]byte) (T, error)) (va
 
 func (rr *rootReader) lost(name, why string) {
 	rr.diagnostics = append(rr.diagnostics, diag.Position{File: path.Join(rr.dir, name)}.Errorf(
-		"%s, and a new one would cut off the running cluster; restore it from a backup or from a master", why)...)
+		"%s, and a new one would cut off the running cluster; restore it from a backup or from a control-plane node", why)...)
 }
 
 func publicHalf(key crypto.Signer, text []byte) error {

@@ -26,20 +26,20 @@ type Update struct {
 	remove []string
 }
 
-// Stored is what a secrets folder holds.
+// Stored is what a secrets directory holds.
 type Stored struct {
 	dir   string
 	files asset.Set
-	// Empty is true if the folder is missing, or holds no more than a killed first render leaves.
+	// Empty is true if the directory is missing, or holds no more than a killed first render leaves.
 	Empty bool
 
 	hasGitignore bool
 }
 
-// gitignore leaves the folder fit to commit once its keys are encrypted under other names.
+// gitignore leaves the directory fit to commit once its keys are encrypted under other names.
 const gitignore, gitignoreText = ".gitignore", "# Never commit these unencrypted.\n*.key\n"
 
-// Read loads a secrets folder, which need not exist. It follows links, which is how
+// Read loads a secrets directory, which need not exist. It follows links, which is how
 // Kubernetes and secret managers mount files.
 func Read(dir string) (Stored, error) {
 	s := Stored{dir: dir, files: asset.Set{}}
@@ -71,7 +71,7 @@ func Read(dir string) (Stored, error) {
 	return s, nil
 }
 
-// Nearby returns the secrets folder that dir is probably a slip for: the one in it, or one that holds it.
+// Nearby returns the secrets directory that dir is probably a slip for: the one in it, or one that holds it.
 func Nearby(dir string) (string, bool) {
 	for _, relative := range []string{asset.Secrets, "..", "../.."} {
 		other := path.Join(dir, relative)
@@ -82,7 +82,7 @@ func Nearby(dir string) (string, bool) {
 	return "", false
 }
 
-// HasRoots reports whether the folder holds an identity, whole or in part.
+// HasRoots reports whether the directory holds an identity, whole or in part.
 func (s Stored) HasRoots() bool {
 	return slices.ContainsFunc(s.files.Paths(), func(name string) bool { return strings.HasPrefix(name, rootsFolder+"/") })
 }
@@ -164,7 +164,7 @@ func (u *Update) Commit(folder *durable.Dir) error {
 	}
 	for name, file := range u.files {
 		// A checkout or a decryption may have left a key readable. On a read-only
-		// mount that cannot be mended here, and is no reason to fail.
+		// mount that cannot be fixed here, and is no reason to fail.
 		if info, err := folder.Lstat(name); err == nil && file.Secret && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
 			_ = folder.Chmod(name, file.Mode())
 		}

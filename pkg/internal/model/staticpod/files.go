@@ -7,7 +7,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// FileName returns the name of a pod's file in the kubelet's folder.
+// FileName returns the name of a pod's file in the kubelet's directory.
 func FileName(pod string) string { return pod + ".yaml" }
 
 // Files returns the pods as the kubelet reads them.

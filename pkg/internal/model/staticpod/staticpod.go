@@ -63,7 +63,7 @@ func Static(name string, source corev1.PodTemplateSpec, node record.Node) *corev
 }
 
 // Bootstrap returns the pod that stands in for a workload while the control plane
-// cannot run it. keys is the host folder that takes the place of host.Keys.
+// cannot run it. keys is the host directory that takes the place of host.Keys.
 //
 // It has to start beside the workload's own pod, so it claims no port and no
 // resources, and it has no probe, which the other pod might answer.

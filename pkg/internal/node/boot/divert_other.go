@@ -7,5 +7,5 @@ import (
 	"net/netip"
 )
 
-// divert is only for masters, which run Linux.
+// divert is only for control-plane nodes, which run Linux.
 func divert(netip.AddrPort) error { return errors.ErrUnsupported }

@@ -1,4 +1,4 @@
-// Package boot starts a control plane on a master. The bootstrap plane is also the
+// Package boot starts a control plane on a control-plane node. The bootstrap plane is also the
 // recovery plane, so `render start` and `render guard` share what is here.
 package boot
 
@@ -25,7 +25,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// Plane is the control plane on this master. Whoever seeds or withdraws holds the lock on host.State.
+// Plane is the control plane on this control-plane node. Whoever seeds or withdraws holds the lock on host.State.
 type Plane struct {
 	Node record.Identity
 	// API dials the node's address, where a bootstrap server answers if there is one.
@@ -39,7 +39,7 @@ type Plane struct {
 	lastNudge time.Time
 }
 
-// NewPlane returns the plane of this master, seen with these credentials.
+// NewPlane returns the plane of this control-plane node, seen with these credentials.
 func NewPlane(node record.Identity, credentials kube.Credentials, log progress.Log) (*Plane, error) {
 	kubelet, err := kube.Load(path.Join(paths.Keys, string(pki.Kubelet), "kubeconfig"))
 	if err != nil {
@@ -55,7 +55,7 @@ func NewPlane(node record.Identity, credentials kube.Credentials, log progress.L
 	return p, errors.Join(errs[:]...)
 }
 
-// Probe asks this master's own pod of a program, never its stand-in, whether it is ready.
+// Probe asks this control-plane node's own pod of a program, never its stand-in, whether it is ready.
 // An API server must also serve the kubelet, or nothing could ever replace it.
 func (p *Plane) Probe(ctx context.Context, program string) error {
 	if program == staticpod.ControllerManager {

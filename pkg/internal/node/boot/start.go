@@ -20,12 +20,12 @@ type starter struct {
 	tree *apply.Tree
 	// rejoining is true if the cluster was bootstrapped before, so that nothing is applied.
 	rejoining bool
-	// resuming is true if that bootstrap, of this same tree, had to leave the pools out.
+	// resuming is true if that bootstrap, of this same output, had to leave the pools out.
 	resuming, poolsPending bool
 	unlock                 func()
 }
 
-// Start bootstraps the cluster from its first master. An error never takes the bootstrap plane down.
+// Start bootstraps the cluster from its first control-plane node. An error never takes the bootstrap plane down.
 func Start(ctx context.Context, tree *apply.Tree, log progress.Log) error {
 	node, err := host.Local("/").ControlPlaneIdentity()
 	if err != nil {

@@ -42,7 +42,7 @@ func (s *starter) awaitAPI(ctx context.Context) error {
 		}
 		s.resuming = rec.Data[record.PoolsPendingKey] == "true" && rec.Data[record.RevisionKey] == s.tree.Revision
 		if s.rejoining = rec.Data[record.BootstrappedKey] != ""; s.rejoining && !s.resuming {
-			s.log("the cluster has been bootstrapped and is at revision %s; nothing of this tree (%s) is applied", rec.Data[record.RevisionKey], s.tree.Revision)
+			s.log("the cluster has been bootstrapped and is at revision %s; nothing of this output (%s) is applied", rec.Data[record.RevisionKey], s.tree.Revision)
 		}
 		return nil
 	})
@@ -144,7 +144,7 @@ func (s *starter) checkOwnNode(ctx context.Context) error {
 		return err
 	}
 	// A node is Ready once a network's config file is there, even if its daemon then crashes.
-	// A cloud's controllers are not waited for: what they lack is mended outside, with the cluster up.
+	// A cloud's controllers are not waited for: what they lack is fixed outside, with the cluster up.
 	for _, pod := range pods {
 		if owner := metav1.GetControllerOf(&pod); pod.Spec.HostNetwork && owner != nil && owner.Kind == "DaemonSet" && pod.Labels["tier"] != "cloud" && !kube.PodReady(&pod) {
 			return kube.PodProblem(&pod)
@@ -182,7 +182,7 @@ func (s *starter) applyRest(ctx context.Context) error {
 	return s.applier().Dirs(ctx, folders...)
 }
 
-// checkAnyNode looks for a Ready worker, or a Ready master that is open to other pods.
+// checkAnyNode looks for a Ready worker, or a Ready control-plane node that is open to other pods.
 func (s *starter) checkAnyNode(ctx context.Context) error {
 	nodes, err := kube.Get[corev1.NodeList](ctx, s.API, kube.Nodes)
 	if err != nil {

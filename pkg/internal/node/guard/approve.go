@@ -16,7 +16,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// approver decides on kubelets' certificate requests. Every master's does; the first to write wins.
+// approver decides on kubelets' certificate requests. Every control-plane node's does; the first to write wins.
 type approver struct {
 	api *kube.Client
 	log progress.Log

@@ -1,4 +1,4 @@
-// Package guard runs on every master for good. It brings the control plane back when
+// Package guard runs on every control-plane node for good. It brings the control plane back when
 // it is gone, keeps the pods to do that with, renews the node's certificates, and decides on kubelets'.
 package guard
 
@@ -20,13 +20,13 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// Run guards this master, or renews the certificates of this member of etcd, until ctx ends.
+// Run guards this control-plane node, or renews the certificates of this member of etcd, until ctx ends.
 func Run(ctx context.Context, log progress.Log) error {
 	node, err := host.Local("/").Identity()
 	if err != nil {
 		return err
 	} else if node.Hosting == "" && !node.Etcd || len(node.Addresses) == 0 {
-		return diag.Errorf("this runs on a master or a member of etcd, and %s is neither", node.Name)
+		return diag.Errorf("this runs on a control-plane node or a member of etcd, and %s is neither", node.Name)
 	}
 	if err := os.MkdirAll(paths.State, 0o700); err != nil {
 		return err

@@ -29,7 +29,7 @@ const (
 	ready
 )
 
-// sight is what the guard sees of one program on this master at one moment.
+// sight is what the guard sees of one program on this control-plane node at one moment.
 type sight struct {
 	now    time.Time
 	seeded bool
@@ -40,7 +40,7 @@ type sight struct {
 type leaseSight struct {
 	// renewal changes each time the holder renews. Only changes count, so no clocks need agree.
 	renewal   string
-	elsewhere bool // another master holds it
+	elsewhere bool // another control-plane node holds it
 }
 
 type action int
@@ -124,7 +124,7 @@ func (j *judge) decideWithdrawal(s sight) (action, string) {
 		j.withdrawnAt = s.now
 		return withdraw, "it is ready"
 	case j.elected && s.lease.elsewhere:
-		return withdraw, "another master leads"
+		return withdraw, "another control-plane node leads"
 	}
 	return leave, ""
 }

@@ -79,7 +79,7 @@ func TestAProgramWithALease(t *testing.T) {
 			}
 			return phases(map[int]health{0: absent, 25: ready})(second), renewedAt(second)
 		}, []string{"seed@6", "withdraw@28"}},
-		"another master won the lease": {true, func(second int, _ bool) (health, *leaseSight) {
+		"another control-plane node won the lease": {true, func(second int, _ bool) (health, *leaseSight) {
 			return absent, &leaseSight{renewal: fmt.Sprint(second), elsewhere: true}
 		}, []string{"withdraw@1"}},
 	} {

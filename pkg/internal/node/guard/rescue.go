@@ -21,7 +21,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// rescuer seeds and withdraws this master's bootstrap pods. What it has seeded is on
+// rescuer seeds and withdraws this control-plane node's bootstrap pods. What it has seeded is on
 // disk, so it carries on after a kill of its own, of `render start` or of bootkube.
 type rescuer struct {
 	plane    *boot.Plane

@@ -25,7 +25,7 @@ func (h Host) Identity() (record.Identity, error) {
 func (h Host) ControlPlaneIdentity() (record.Identity, error) {
 	id, err := h.Identity()
 	if err == nil && (id.Hosting == "" || len(id.Addresses) == 0) {
-		err = diag.Errorf("this runs on a master, and %s is not one", id.Name)
+		err = diag.Errorf("this runs on a control-plane node, and %s is not one", id.Name)
 	}
 	return id, err
 }

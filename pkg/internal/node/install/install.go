@@ -42,14 +42,14 @@ type Result struct {
 }
 
 // backups has a copy of each file as it was before an installation first replaced it.
-// Beside the original, a program that reads a whole folder might still use it.
+// Beside the original, a program that reads a whole directory might still use it.
 const backups = paths.State + "/replaced"
 
 // Install writes the machine's files and the unit that puts them into effect. It is safe to kill and rerun.
 func (h Host) Install(ctx context.Context, m *machine.Machine) (Result, error) {
 	var result Result
 	if info, err := os.Stat(h.Root); err != nil || !info.IsDir() {
-		return result, diag.Position{File: h.Root}.Errorf("there is no such folder")
+		return result, diag.Position{File: h.Root}.Errorf("there is no such directory")
 	}
 	identity, ca := find(m, paths.IdentityFile), find(m, paths.ClusterCA)
 	if identity == nil || ca == nil {
@@ -146,7 +146,7 @@ func (h Host) backUp(name string) error {
 	return durable.WriteFile(target, data, info.Mode().Perm()&0o755)
 }
 
-// path returns where a path of the host is from here. Links in its folders are followed as the host would follow them.
+// path returns where a path of the host is from here. Links in its directories are followed as the host would follow them.
 func (h Host) path(name string) (string, error) {
 	dir, err := securejoin.SecureJoin(h.Root, path.Dir(name))
 	if err != nil {

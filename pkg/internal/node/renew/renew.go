@@ -22,7 +22,7 @@ type Renewal struct {
 	Left time.Duration
 }
 
-// Node is a master or a member of etcd, whose root file system is at Root.
+// Node is a control-plane node or a member of etcd, whose root file system is at Root.
 type Node struct {
 	record.Identity
 	Root string
@@ -64,7 +64,7 @@ func (n Node) table(rec *record.Record) []pki.Leaf {
 	case rec != nil:
 		return append(leaves, pki.ControlPlaneLeaves(*rec, n.Node)...)
 	}
-	// Until it has seen the record, a master goes by the names that its API server has.
+	// Until it has seen the record, a control-plane node goes by the names that its API server has.
 	var guess record.Record
 	if !n.ExternalEtcd {
 		guess.Etcd = []record.Node{n.Node}

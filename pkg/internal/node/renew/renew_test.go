@@ -18,7 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/node/renew"
 )
 
-// installed returns a master with etcd, laid into a folder, and its cluster's record.
+// installed returns a control-plane node with etcd, laid into a directory, and its cluster's record.
 func installed(t *testing.T) (renew.Node, record.Record, func() string) {
 	root, out := t.TempDir(), t.TempDir()
 	run := func(args ...string) string {

@@ -1,4 +1,4 @@
-// Package apply brings a running cluster to a rendered tree.
+// Package apply brings a running cluster to a rendered output.
 package apply
 
 import (
@@ -16,14 +16,14 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// Applier takes one tree to one cluster.
+// Applier takes one output to one cluster.
 type Applier struct {
 	API  *kube.Client
 	Tree *Tree
 	Log  progress.Log
 }
 
-// Dirs applies the objects of some folders of the tree.
+// Dirs applies the objects of some directories of the output.
 func (a Applier) Dirs(ctx context.Context, folders ...string) error {
 	var objects, pools []object.Object
 	folders = slices.DeleteFunc(folders, func(folder string) bool { return len(a.Tree.Objects[folder]) == 0 })

@@ -31,16 +31,16 @@ const (
 // Permits lists them.
 var Permits = change.Permits{Rollback, Overwrite, change.Skew, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes}
 
-// check refuses a tree that this cluster should not get. It changes nothing.
+// check refuses an output that this cluster should not get. It changes nothing.
 func (r *run) check(ctx context.Context) error {
 	live, err := kube.Get[corev1.ConfigMap](ctx, r.API, kube.SystemConfigMaps+"/"+record.ConfigMapName)
 	if _, foreign := errors.AsType[x509.UnknownAuthorityError](err); foreign || apierrors.IsUnauthorized(err) {
-		return diag.Position{File: r.Tree.Dir}.Errorf("the cluster that answers has another CA than this tree; nothing is applied")
+		return diag.Position{File: r.Tree.Dir}.Errorf("the cluster that answers has another CA than this output; nothing is applied")
 	} else if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	if live.Data[record.BootstrappedKey] == "" {
-		return errors.New("the cluster has not finished its bootstrap; `journalctl -u render-bootstrap` on the first master says what it waits for")
+		return errors.New("the cluster has not finished its bootstrap; `journalctl -u render-bootstrap` on the first control-plane node says what it waits for")
 	}
 	running, err := record.Parse(live.Data)
 	if err != nil {
@@ -70,8 +70,8 @@ func (r *run) check(ctx context.Context) error {
 	return diagnostics.Err()
 }
 
-// undoes says how the tree would take back a later apply, and what it would replace of one; either may
-// be "". Whoever made the last apply from this folder has seen it, and so means what they now change.
+// undoes says how the output would take back a later apply, and what it would replace of one; either may
+// be "". Whoever made the last apply from this directory has seen it, and so means what they now change.
 func (r *run) undoes() (rollback, overwrite string) {
 	l, t := r.ledger, r.Tree
 	if l.current() == t.Revision || l.current() == r.lastApplied {
@@ -79,7 +79,7 @@ func (r *run) undoes() (rollback, overwrite string) {
 	}
 	const remedy = "; bring the config up to date, and render again"
 	if l.serialOf(t.Revision) > 0 {
-		return fmt.Sprintf("this tree, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy), ""
+		return fmt.Sprintf("this output, the revision %s, was applied earlier, and the cluster has since moved on to %s%s", t.Revision, l.current(), remedy), ""
 	}
 	var undone, contested []string
 	seen := l.serialOf(r.lastApplied)
@@ -94,10 +94,10 @@ func (r *run) undoes() (rollback, overwrite string) {
 	}
 	some := func(names []string) string { return strings.Join(names[:min(len(names), 5)], ", ") }
 	if len(undone) > 0 {
-		rollback = "this tree would undo what a later apply did to " + some(undone) + remedy
+		rollback = "this output would undo what a later apply did to " + some(undone) + remedy
 	}
 	if len(contested) > 0 {
-		overwrite = "an apply from another folder has changed " + some(contested) + " too, and this tree would replace that; make sure that your config has that change"
+		overwrite = "an apply from another directory has changed " + some(contested) + " too, and this output would replace that; make sure that your config has that change"
 	}
 	return rollback, overwrite
 }
@@ -127,7 +127,7 @@ func (r *run) skew(ctx context.Context, running record.Record, server version.In
 		}
 	}
 	if want.Hosting == record.Static && record.Minor(server.GitVersion) < record.Minor(want.Kubernetes) {
-		return "the API server is still at " + server.GitVersion + "; run `render install --only control-plane` on each master first", nil
+		return "the API server is still at " + server.GitVersion + "; run `render install --only control-plane` on each control-plane node first", nil
 	}
 	return "", nil
 }

@@ -32,7 +32,7 @@ const (
 	goneKept = 10
 )
 
-// ledger is what has been applied to a cluster: all that may be pruned, and enough history to know a stale tree.
+// ledger is what has been applied to a cluster: all that may be pruned, and enough history to know a stale output.
 type ledger struct {
 	Format int `json:"format"`
 	// Serial counts the revisions that were ever applied. The last of Revisions is the current one, finished or not.
@@ -106,7 +106,7 @@ func (l *ledger) byID() map[object.ID]*entry {
 	return entries
 }
 
-// enter makes a tree the current revision. What it no longer has stays until it is pruned.
+// enter makes an output the current revision. What it no longer has stays until it is pruned.
 func (l *ledger) enter(t *Tree) {
 	if l.current() != t.Revision {
 		l.Serial, l.Revisions = l.Serial+1, last(append(l.Revisions, t.Revision), revisionsKept)
@@ -138,7 +138,7 @@ func (l *ledger) stale(t *Tree) []*entry {
 	return slices.DeleteFunc(slices.Clone(l.Entries), func(e *entry) bool { return e.Gone > 0 || t.digests[e.ID] != "" })
 }
 
-// write fails for good if another apply has entered its tree since this one read the ledger.
+// write fails for good if another apply has entered its output since this one read the ledger.
 func (l *ledger) write(ctx context.Context, api *kube.Client) error {
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)

@@ -31,12 +31,12 @@ func TestWhatUndoesALaterApply(t *testing.T) {
 	}
 	for _, test := range []struct{ name, tree, lastApplied, want string }{
 		{"a rerun", history[2], history[1], ""},
-		{"a stale tree", history[0], history[0], "was applied earlier"},
-		{"a stale tree in a fresh folder", history[1], "", "was applied earlier"},
-		{"a stale tree with an edit", "a1 b2 d1", "", "ConfigMap a"},
+		{"a stale output", history[0], history[0], "was applied earlier"},
+		{"a stale output in a fresh directory", history[1], "", "was applied earlier"},
+		{"a stale output with an edit", "a1 b2 d1", "", "ConfigMap a"},
 		{"one that brings back what was pruned", "a2 b2 c1 d1", "", "ConfigMap c"},
 		{"one that never saw an addition", "a2 b2", history[1], "ConfigMap d"},
-		{"another edit of the same object", "a3 b1 d1", history[0], "overwrite: an apply from another folder has changed ConfigMap a too"},
+		{"another edit of the same object", "a3 b1 d1", history[0], "overwrite: an apply from another directory has changed ConfigMap a too"},
 		{"an edit after a pull", "a2 b2 d1", history[0], ""},
 		{"a removal after a pull", "a2 d1", history[0], ""},
 		{"taking back one's own apply", history[0], history[2], ""},

@@ -18,7 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// MissingForPools names a kind of pools/ that the API does not serve and the tree does not define, or returns "".
+// MissingForPools names a kind of pools/ that the API does not serve and the output does not define, or returns "".
 func (a Applier) MissingForPools(ctx context.Context) (missing string, err error) {
 	err = a.Log.Until(ctx, clock.System{}, "the API to list its kinds", func(ctx context.Context) error {
 		seen := map[schema.GroupVersionKind]bool{}

@@ -127,9 +127,9 @@ func nodeOf(pod corev1.Pod) string {
 	return ""
 }
 
-// awaitCertificates waits until each master that is up has the names that the tree's record asks for.
+// awaitCertificates waits until each control-plane node that is up has the names that the output's record asks for.
 func (r *run) awaitCertificates(ctx context.Context) error {
-	return r.Log.Until(ctx, clock.System{}, "the masters' certificates", func(ctx context.Context) error {
+	return r.Log.Until(ctx, clock.System{}, "the control-plane nodes' certificates", func(ctx context.Context) error {
 		masters, err := kube.Get[corev1.NodeList](ctx, r.API, kube.Nodes+"?labelSelector="+url.QueryEscape(record.ControlPlaneRole))
 		for _, node := range masters.Items {
 			listed := slices.ContainsFunc(r.Tree.Record.ControlPlaneNodes, func(m record.Node) bool { return m.Name == node.Name })

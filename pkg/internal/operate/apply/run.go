@@ -19,7 +19,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// appliedFile is where a tree's folder remembers the last revision that was applied from it.
+// appliedFile is where an output's directory remembers the last revision that was applied from it.
 const appliedFile = ".render-applied"
 
 // Options are those of one `render apply`.
@@ -36,13 +36,13 @@ type run struct {
 	Options
 	ledger      *ledger
 	lastApplied string
-	// folders leaves out pools/ while Cluster API is missing.
+	// directories leaves out pools/ while Cluster API is missing.
 	folders []string
 }
 
-// Run brings a cluster that has been bootstrapped to the tree.
+// Run brings a cluster that has been bootstrapped to the output.
 func (a Applier) Run(ctx context.Context, options Options) error {
-	marker, _ := os.ReadFile(filepath.Join(a.Tree.Dir, appliedFile)) // none in a fresh folder
+	marker, _ := os.ReadFile(filepath.Join(a.Tree.Dir, appliedFile)) // none in a fresh directory
 	r := &run{Applier: a, Options: options, lastApplied: strings.TrimSpace(string(marker)), folders: []string{asset.Manifests, asset.Addons, asset.Pools}}
 	if err := r.check(ctx); err != nil {
 		return err
@@ -63,7 +63,7 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 		return err
 	}
 	if err := durable.WriteFile(filepath.Join(r.Tree.Dir, appliedFile), []byte(r.Tree.Revision+"\n"), 0o644); err != nil {
-		r.Log("warning: this folder cannot note the apply, so taking it back will need --allow %s: %v", Rollback, err)
+		r.Log("warning: this directory cannot note the apply, so taking it back will need --allow %s: %v", Rollback, err)
 	}
 	for _, step := range []func(context.Context) error{r.applyManifests, r.applyRest, r.prune} {
 		if err := step(ctx); err != nil {
@@ -98,7 +98,7 @@ func (r *run) rehearse(ctx context.Context) error {
 	}
 	for _, e := range r.ledger.stale(r.Tree) {
 		if r.spares(e) {
-			r.Print("keep " + e.String() + ", which the tree no longer has; to prune it, add --allow " + string(e.Guarded))
+			r.Print("keep " + e.String() + ", which the output no longer has; to prune it, add --allow " + string(e.Guarded))
 		} else {
 			r.Print("prune " + e.String())
 		}
@@ -169,7 +169,7 @@ func (a Applier) Enter(ctx context.Context) error {
 	})
 }
 
-// Finish records that the cluster is at this tree.
+// Finish records that the cluster is at this output.
 func (a Applier) Finish(ctx context.Context, poolsPending bool) error {
 	return a.Log.Until(ctx, clock.System{}, "the API to take the record", func(ctx context.Context) error {
 		return a.API.SetData(ctx, record.ConfigMapName, map[string]string{

@@ -23,11 +23,11 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
-// Tree is a rendered folder, as far as a cluster is made from it.
+// Tree is a rendered directory, as far as a cluster is made from it.
 type Tree struct {
 	Dir     string
 	Files   asset.Set
-	Objects map[string][]object.Object // by folder
+	Objects map[string][]object.Object // by directory
 	Record  record.Record
 	// Revision stands for all the objects.
 	Revision string
@@ -45,7 +45,7 @@ func NewTree(dir string, files asset.Set) (*Tree, error) {
 		t.Record, err = record.Parse(configMap.Data)
 	}
 	if err != nil {
-		return nil, diag.Position{File: dir}.Errorf("this is not a tree that render wrote: %v", err)
+		return nil, diag.Position{File: dir}.Errorf("this is not an output that render wrote: %v", err)
 	}
 	network := strings.Split(configMap.Data[record.NetworkKey], "\n")
 	// Keyed, since the revision is public and a Secret of the user's may be guessable.

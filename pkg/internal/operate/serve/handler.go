@@ -27,7 +27,7 @@ type Handler struct {
 	slots chan struct{}
 }
 
-// NewHandler returns a handler for the tree in dir, which need not be there yet.
+// NewHandler returns a handler for the output in dir, which need not be there yet.
 func NewHandler(dir string, log func(format string, args ...any)) *Handler {
 	return &Handler{&trees{dir: dir, log: log}, log, make(chan struct{}, maxRequests)}
 }
@@ -75,7 +75,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// answer also returns the name of the config asked for, if the tree has it or the token is its own.
+// answer also returns the name of the config asked for, if the output has it or the token is its own.
 func (h *Handler) answer(r *http.Request) (string, answer) {
 	name, isConfig := strings.CutPrefix(r.URL.Path, "/config/")
 	token, hasToken := bearerToken(r)

@@ -25,7 +25,7 @@ const (
 	gracePeriod = 8 * time.Second
 )
 
-// Check returns an error if the folder holds a tree that waiting will not make fit to serve.
+// Check returns an error if the directory holds an output that waiting will not make fit to serve.
 func (h *Handler) Check() error {
 	first := &trees{dir: h.trees.dir, log: func(string, ...any) {}}
 	first.current()
@@ -38,7 +38,7 @@ func (h *Handler) Check() error {
 
 // Serve serves over TLS until ctx ends, and then lets the requests under way finish.
 func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
-	// Until there is a tree. No machine trusts it, and so each tries again; a person can still read the 503.
+	// Until there is an output. No machine trusts it, and so each tries again; a person can still read the 503.
 	stopgap, err := pki.Issuer{Algorithm: record.ECDSAP256, Now: time.Now()}.NewCA("not-rendered-yet")
 	if err != nil {
 		return err

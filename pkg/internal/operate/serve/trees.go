@@ -18,7 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 )
 
-// tree is all that is served from one render.
+// output is all that is served from one render.
 type tree struct {
 	configs     map[string]answer
 	etcd        []string
@@ -27,7 +27,7 @@ type tree struct {
 	cert        tls.Certificate
 }
 
-// trees follows the renders in a folder.
+// outputs follows the renders in a directory.
 type trees struct {
 	dir string
 	log func(format string, args ...any)
@@ -41,7 +41,7 @@ type trees struct {
 
 const retryAfter = 500 * time.Millisecond
 
-// current returns the tree that is on disk now, or nil if none is whole. Each render
+// current returns the output that is on disk now, or nil if none is whole. Each render
 // that changes anything puts a new SHA256SUMS in place, so one stat tells.
 func (t *trees) current() *tree {
 	t.mutex.Lock()
@@ -49,7 +49,7 @@ func (t *trees) current() *tree {
 	sums, err := os.Stat(filepath.Join(t.dir, asset.Checksums))
 	switch {
 	case err != nil && !errors.Is(err, os.ErrPermission):
-		t.fail(fmt.Errorf("%s has no whole tree; waiting for a render", t.dir))
+		t.fail(fmt.Errorf("%s has no whole output; waiting for a render", t.dir))
 		return nil
 	case err == nil && t.last != nil && os.SameFile(sums, t.lastSums) && sums.ModTime().Equal(t.lastSums.ModTime()):
 		return t.last
@@ -74,7 +74,7 @@ func (t *trees) fail(err error) {
 	t.failure = err
 }
 
-// certificate returns that of the newest tree that was whole, or nil.
+// certificate returns that of the newest output that was whole, or nil.
 func (t *trees) certificate() *tls.Certificate {
 	t.current()
 	t.mutex.Lock()
@@ -101,7 +101,7 @@ func load(dir string) (*tree, error) {
 		key:     strings.TrimSpace(string(files[asset.DeliveryKey].Data)),
 	}
 	if t.key == "" {
-		return nil, diag.Position{File: dir}.Errorf("this tree has nothing to serve with; set delivery.url in the config, and render again")
+		return nil, diag.Position{File: dir}.Errorf("this output has nothing to serve with; set delivery.url in the config, and render again")
 	}
 	t.generations = map[string]uint{}
 	for line := range strings.Lines(string(files[asset.Generations].Data)) {
