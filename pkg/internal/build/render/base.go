@@ -21,16 +21,18 @@ func (n *node) addBase() {
 	if !n.Joins() { // the others get it with their credentials
 		n.model.AddFiles(path.Dir(paths.ClusterCA), n.tree.rootFiles(pki.Kubelet))
 	}
-	containerdMode := fs.FileMode(0o644)
+	containerd := machine.File{Path: paths.ContainerdConfig, Mode: 0o644, Data: []byte(n.containerdConfig())}
+	containerd.Secret = configuresRegistryAccess(n.Settings.Containerd)
 	if len(n.tree.cluster.Config.Images.Credentials) > 0 {
-		containerdMode = 0o600
+		containerd.Mode = 0o600
+		containerd.Secret = true
 	}
 	n.addFile(paths.IdentityFile, 0o644, n.identity())
 	n.addFile("/etc/modules-load.d/kubernetes.conf", 0o644, n.text("node/modules.conf"))
 	n.addFile("/etc/sysctl.d/80-kubernetes.conf", 0o644, n.text("node/sysctl.conf"))
 	n.addFile(path.Join(n.OS.Bin, "render-fetch"), 0o755, n.text("node/render-fetch"))
 	n.addFile(paths.KubeletConfig, 0o644, n.kubeletConfig())
-	n.addFile(paths.ContainerdConfig, containerdMode, n.containerdConfig())
+	n.model.Files = append(n.model.Files, containerd)
 	n.addUnit("node/kubelet-download.service", nil)
 	n.addUnit("node/kubelet.service", new(true))
 

@@ -50,7 +50,7 @@ func (t *tree) machineFiles(m cluster.Machine) (asset.Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[path.Join(asset.Machines, system.FileName(m.Name))] = asset.File{Data: text, Secret: true}
+		files[path.Join(asset.Machines, system.FileName(m.Name))] = asset.File{Data: text, Secret: true, SecretParts: model.SecretPaths()}
 	}
 	if t.cluster.Config.Platform.Cloud() == nil {
 		return files, nil

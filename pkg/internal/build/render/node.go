@@ -54,6 +54,10 @@ func (n *node) addFile(path string, mode fs.FileMode, contents string) {
 	n.model.Files = append(n.model.Files, machine.File{Path: path, Mode: mode, Data: []byte(contents)})
 }
 
+func (n *node) addSecretFile(path, contents string) {
+	n.model.Files = append(n.model.Files, machine.File{Path: path, Mode: 0o600, Data: []byte(contents), Secret: true})
+}
+
 // addUnit adds the unit in a template, under that template's name.
 func (n *node) addUnit(template string, enabled *bool) {
 	unit := n.model.Unit(path.Base(template))

@@ -21,12 +21,12 @@ func (n *node) addSite() {
 	environment := n.proxyVariables()
 	if len(cfg.Images.Credentials) > 0 {
 		credentials, file := n.dockerCredentials(), path.Join(paths.RegistryCredentials, "config.json")
-		n.addFile(file, 0o600, credentials)
-		n.addFile("/var/lib/kubelet/config.json", 0o600, credentials)
+		n.addSecretFile(file, credentials)
+		n.addSecretFile("/var/lib/kubelet/config.json", credentials)
 		environment += machine.Variable("DOCKER_CONFIG", paths.RegistryCredentials) + machine.Variable("REGISTRY_AUTH_FILE", file)
 	}
 	if environment != "" {
-		n.addFile(paths.Environment, 0o600, environment)
+		n.addSecretFile(paths.Environment, environment)
 		for _, unit := range n.fetchers() {
 			n.addDropin(unit, "20-environment.conf", "[Service]\nEnvironmentFile="+paths.Environment+"\n")
 		}
@@ -35,7 +35,8 @@ func (n *node) addSite() {
 	for _, text := range cfg.TrustedCAs {
 		for _, ca := range config.Certificates(text) { // one to a file, which some OSes insist on
 			count++
-			n.addFile(fmt.Sprintf("%s/render-%d%s", n.OS.TrustDir, count, n.OS.TrustSuffix), 0o644, ca)
+			name := fmt.Sprintf("%s/render-%d%s", n.OS.TrustDir, count, n.OS.TrustSuffix)
+			n.model.Files = append(n.model.Files, machine.File{Path: name, Mode: 0o644, Data: []byte(ca), Secret: text.IsSecret()})
 		}
 	}
 	if count > 0 {

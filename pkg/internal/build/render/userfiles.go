@@ -34,6 +34,9 @@ func addUserSettings(m *machine.Machine, settings config.Machine) {
 		if f.Contents != nil {
 			m.Files[i].Data = []byte(f.Contents.String())
 		}
+		if isSecret(f) {
+			m.Files[i].Secret = true
+		}
 	}
 	for _, u := range settings.Units {
 		amendUnit(m.Unit(u.Name), u)
@@ -43,6 +46,7 @@ func addUserSettings(m *machine.Machine, settings config.Machine) {
 func amendUnit(unit *machine.Unit, with config.Unit) {
 	if with.Contents != nil {
 		unit.Contents = *with.Contents
+		unit.Secret = holdsCredential(unit.Contents)
 	}
 	if with.Enabled != nil {
 		unit.Enabled = with.Enabled
@@ -53,7 +57,7 @@ func amendUnit(unit *machine.Unit, with config.Unit) {
 	for _, d := range with.Dropins {
 		unit.Dropins = append(
 			slices.DeleteFunc(unit.Dropins, func(other machine.Dropin) bool { return other.Name == d.Name }),
-			machine.Dropin{Name: d.Name, Contents: d.Contents})
+			machine.Dropin{Name: d.Name, Contents: d.Contents, Secret: holdsCredential(d.Contents)})
 	}
 }
 

@@ -135,7 +135,7 @@ func (m *Machine) addCloudFile(f cloudFile) {
 		m.Unit(name).Contents = string(f.Content)
 	case !plain && isDropin && !strings.Contains(unit, "/"):
 		u := m.Unit(unit)
-		u.Dropins = append(u.Dropins, Dropin{name, string(f.Content)})
+		u.Dropins = append(u.Dropins, Dropin{Name: name, Contents: string(f.Content)})
 	default:
 		m.Files = append(m.Files, File{Path: f.Path, Mode: octal(f.Permissions), Data: f.Content})
 	}

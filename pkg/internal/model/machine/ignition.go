@@ -50,7 +50,7 @@ func fromIgnition(text []byte) (*Machine, error) {
 	for _, u := range cfg.Systemd.Units {
 		unit := Unit{Name: u.Name, Contents: ptr.Deref(u.Contents, ""), Enabled: u.Enabled, Masked: ptr.Deref(u.Mask, false)}
 		for _, d := range u.Dropins {
-			unit.Dropins = append(unit.Dropins, Dropin{d.Name, ptr.Deref(d.Contents, "")})
+			unit.Dropins = append(unit.Dropins, Dropin{Name: d.Name, Contents: ptr.Deref(d.Contents, "")})
 		}
 		m.Units = append(m.Units, unit)
 	}

@@ -41,10 +41,16 @@ type Unit struct {
 	Enabled  *bool // nil leaves it as the OS has it
 	Masked   bool
 	Dropins  []Dropin
+	// Secret is File.Secret for Contents.
+	Secret bool `json:"-"`
 }
 
 // Dropin amends a unit.
-type Dropin struct{ Name, Contents string }
+type Dropin struct {
+	Name, Contents string
+	// Secret is File.Secret for Contents.
+	Secret bool `json:"-"`
+}
 
 // User is an account of the OS, and who may log in to it.
 type User struct {
@@ -83,13 +89,29 @@ func (m *Machine) AllFiles() []File {
 	files := slices.Clone(m.Files)
 	for _, u := range m.Units {
 		if u.Contents != "" {
-			files = append(files, File{Path: UnitDir + "/" + u.Name, Mode: 0o644, Data: []byte(u.Contents)})
+			files = append(files, unitFile(u.Name, u.Contents, u.Secret))
 		}
 		for _, d := range u.Dropins {
-			files = append(files, File{Path: UnitDir + "/" + u.Name + ".d/" + d.Name, Mode: 0o644, Data: []byte(d.Contents)})
+			files = append(files, unitFile(u.Name+".d/"+d.Name, d.Contents, d.Secret))
 		}
 	}
 	return files
+}
+
+func unitFile(name, contents string, secret bool) File {
+	return File{Path: UnitDir + "/" + name, Mode: 0o644, Data: []byte(contents), Secret: secret}
+}
+
+// SecretPaths returns the paths of the secret files, units and drop-ins, in order.
+func (m *Machine) SecretPaths() []string {
+	var names []string
+	for _, f := range m.AllFiles() {
+		if f.Secret {
+			names = append(names, f.Path)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // File returns the contents of one, or nil.

@@ -25,7 +25,7 @@ func randomMachine(random *rand.Rand) *Machine {
 		m.Files = append(m.Files, f)
 		m.Units = append(m.Units, []Unit{
 			{Name: fmt.Sprintf("u%d.service", i), Contents: "[Install]\nWantedBy=a.target\n", Enabled: new(random.IntN(2) == 0)},
-			{Name: fmt.Sprintf("u%d.timer", i), Dropins: []Dropin{{"a.conf", "[Unit]\nDescription=no: #é\n"}}},
+			{Name: fmt.Sprintf("u%d.timer", i), Dropins: []Dropin{{Name: "a.conf", Contents: "[Unit]\nDescription=no: #é\n"}}},
 			{Name: fmt.Sprintf("u%d.socket", i), Masked: true},
 		}[random.IntN(3)])
 	}
@@ -99,8 +99,8 @@ func TestOurVerdictIsTheValidators(t *testing.T) {
 		func(m *Machine) { m.Units[0].Contents = "[Unit" },
 		func(m *Machine) { m.Units[0] = Unit{Name: "a.service", Contents: "[Unit]\n", Enabled: new(true)} },
 		func(m *Machine) { m.Units[0] = Unit{Name: "a@b.service", Contents: "[Unit]\n"} },
-		func(m *Machine) { m.Units[0].Dropins = []Dropin{{"a", ""}} },
-		func(m *Machine) { m.Units[0].Dropins = []Dropin{{"a.conf", ""}, {"a.conf", ""}} },
+		func(m *Machine) { m.Units[0].Dropins = []Dropin{{Name: "a"}} },
+		func(m *Machine) { m.Units[0].Dropins = []Dropin{{Name: "a.conf"}, {Name: "a.conf"}} },
 		func(m *Machine) {
 			m.Units[0].Contents, m.Files[0].Path = "[Install]\nWantedBy=a\n", UnitDir+"/"+m.Units[0].Name
 		},

@@ -20,7 +20,7 @@ func (m *Machine) Review() asset.Set {
 		if f.Path == paths.Inventory { // the index says the same
 			continue
 		}
-		set["files"+f.Path] = asset.File{Data: f.Data}
+		set["files"+f.Path] = asset.File{Data: f.Data, Secret: f.Secret}
 		fmt.Fprintf(&index, "file   %04o %s\n", uint32(f.Mode), f.Path)
 	}
 	for _, u := range m.Units {
