@@ -9,17 +9,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
-	"path"
-	"path/filepath"
 	"strings"
 
-	securejoin "github.com/cyphar/filepath-securejoin"
-
 	"github.com/renderer/renderer/pkg/internal/base/clock"
-	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
 // Host is one machine.
@@ -28,6 +21,9 @@ type Host struct {
 	Root      string
 	Clock     clock.Clock
 	Systemctl func(ctx context.Context, args ...string) error
+	// BeforeChange, if set, is called before each WriteFile, Remove, Symlink and MkdirAll. If it returns
+	// an error, the change is not made. Tests use it to cut a run short.
+	BeforeChange func(name string) error
 }
 
 // Local returns the machine that this process runs on, or with a root other than /, one that is mounted there.
@@ -43,53 +39,5 @@ func systemctl(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// Path returns where this process finds a file of the host. If the file itself is a link, that is not followed.
-func (h Host) Path(name string) (string, error) {
-	dir, err := securejoin.SecureJoin(h.Root, path.Dir(name))
-	if err != nil {
-		return "", fmt.Errorf("finding %s: %w", name, err)
-	}
-	return filepath.Join(dir, path.Base(name)), nil
-}
-
-// Lstat describes a file, or the link that is in its place.
-func (h Host) Lstat(name string) (fs.FileInfo, error) {
-	target, err := h.Path(name)
-	if err != nil {
-		return nil, err
-	}
-	return os.Lstat(target)
-}
-
-// Exists reports whether there is anything under a name.
-func (h Host) Exists(name string) bool {
-	_, err := h.Lstat(name)
-	return err == nil
-}
-
-// ReadFile returns the contents of a file.
-func (h Host) ReadFile(name string) ([]byte, error) {
-	target, err := securejoin.SecureJoin(h.Root, name)
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(target)
-}
-
-// WriteFile replaces a file in one rename, and creates the directories above it.
-func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
-	target, err := h.Path(name)
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(target, data, mode)
-}
-
-// Remove removes a file or a link, if it is there.
-func (h Host) Remove(name string) error {
-	target, err := h.Path(name)
-	if err != nil {
-		return err
-	}
-	return durable.RemoveFile(target)
-}
+// Booted reports whether the host is running systemd, as opposed to being an image on a disk.
+func (h Host) Booted() bool { return h.Exists("/run/systemd/system") }

@@ -14,8 +14,10 @@ import (
 func (h Host) Identity() (record.Identity, error) {
 	text, err := h.ReadFile(paths.IdentityFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return record.Identity{}, diag.Errorf("this runs on a node of the cluster, and this host has no %s; set it up with `render install --from machines/<node>.ign`", paths.IdentityFile)
-	} else if err != nil {
+		return record.Identity{}, diag.Errorf("this runs on a node of the cluster, and this host has no %s; "+
+			"set it up with `render install --from machines/<node>.ign`", paths.IdentityFile)
+	}
+	if err != nil {
 		return record.Identity{}, fmt.Errorf("reading this node's identity: %w", err)
 	}
 	return record.ParseIdentity(text)
@@ -24,8 +26,11 @@ func (h Host) Identity() (record.Identity, error) {
 // ControlPlaneIdentity is Identity for what runs only on a control-plane node.
 func (h Host) ControlPlaneIdentity() (record.Identity, error) {
 	id, err := h.Identity()
-	if err == nil && (id.Hosting == "" || len(id.Addresses) == 0) {
-		err = diag.Errorf("this runs on a control-plane node, and %s is not one", id.Name)
+	if err != nil {
+		return id, err
 	}
-	return id, err
+	if id.Hosting == "" || len(id.Addresses) == 0 {
+		return id, diag.Errorf("this runs on a control-plane node, and %s is not one", id.Name)
+	}
+	return id, nil
 }

@@ -1,0 +1,68 @@
+package host
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/renderer/renderer/pkg/internal/base/durable"
+)
+
+// WriteFile replaces a file in one rename, and creates the directories above it.
+func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
+	target, err := h.pathToChange(name)
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(target, data, mode)
+}
+
+// Remove removes a file or a link, if it is there.
+func (h Host) Remove(name string) error {
+	target, err := h.pathToChange(name)
+	if err != nil {
+		return err
+	}
+	return durable.RemoveFile(target)
+}
+
+// Symlink creates a link, and the directories above it. It fails if the name is taken.
+func (h Host) Symlink(name, target string) error {
+	link, err := h.pathToChange(name)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
+		return err
+	}
+	return os.Symlink(target, link)
+}
+
+// MkdirAll creates a directory with this mode, and those above it with 0755. One that exists keeps its mode.
+func (h Host) MkdirAll(name string, mode fs.FileMode) error {
+	if err := h.beforeChange(name); err != nil {
+		return err
+	}
+	dir, err := h.Resolve(name)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	return os.MkdirAll(dir, mode)
+}
+
+func (h Host) pathToChange(name string) (string, error) {
+	if err := h.beforeChange(name); err != nil {
+		return "", err
+	}
+	return h.Path(name)
+}
+
+func (h Host) beforeChange(name string) error {
+	if h.BeforeChange == nil {
+		return nil
+	}
+	return h.BeforeChange(name)
+}
