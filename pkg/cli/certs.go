@@ -46,11 +46,13 @@ func certsCommand(streams Streams) *cobra.Command {
 	}
 	dirFlag(command, &assets, "assets", "the rendered output (default: this node)")
 	choiceFlag(command, &format, "format", "how to print them", "table", "json")
-	command.Flags().Func("check", "exit with status 1 if one expires within this `duration`, such as 30d or 12h", func(text string) error {
+	const checkUsage = "exit with status 1 if one expires within this `duration`, such as 30d or 12h"
+	command.Flags().Func("check", checkUsage, func(text string) error {
 		duration, err := record.ParseDuration(text)
-		if within = &duration; err != nil || duration < 0 {
+		if err != nil || duration < 0 {
 			return errors.New("expected a duration such as 30d or 12h")
 		}
+		within = &duration
 		return nil
 	})
 	return command
@@ -67,7 +69,7 @@ func listCerts(ctx context.Context, assets string, streams Streams) ([]certs.Cer
 	if err != nil {
 		return nil, err
 	}
-	return certs.InTree(files)
+	return certs.InOutput(files)
 }
 
 func formatCerts(list []certs.Cert, format string) ([]byte, error) {

@@ -25,14 +25,28 @@ const (
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	root := renderCommand(streams)
-	root.AddCommand(initCommand(streams), diffCommand(streams), applyCommand(streams), certsCommand(streams), etcdCommand(streams),
-		schemaCommand(streams), validateCommand(streams), imagesCommand(streams), versionCommand(streams), serveCommand(streams),
-		installCommand(streams), startCommand(streams), guardCommand(streams), extractCommand())
+	root.AddCommand(
+		initCommand(streams),
+		diffCommand(streams),
+		applyCommand(streams),
+		certsCommand(streams),
+		etcdCommand(streams),
+		schemaCommand(streams),
+		validateCommand(streams),
+		imagesCommand(streams),
+		versionCommand(streams),
+		serveCommand(streams),
+		installCommand(streams),
+		startCommand(streams),
+		guardCommand(streams),
+		extractCommand(),
+	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.Version = buildinfo.Version
 	root.SetVersionTemplate("render {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version")
@@ -63,7 +77,9 @@ func addCompletion(root *cobra.Command) {
 	completion, _, err := root.Find([]string{"completion"})
 	must(err)
 	completion.Args = cobra.ArbitraryArgs
-	completion.RunE = func(*cobra.Command, []string) error { return errors.New("expected bash, zsh, fish or powershell") }
+	completion.RunE = func(*cobra.Command, []string) error {
+		return errors.New("expected bash, zsh, fish or powershell")
+	}
 }
 
 // errFound ends a command that has printed what it found.
@@ -87,7 +103,8 @@ func action(work func(context.Context) error) func(*cobra.Command, []string) err
 func remedy(err error) string {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Sprintf("\nThis ran as user %d. In a container, pass --user \"$(id -u):$(id -g)\" to docker run, and create the output directory first.", os.Getuid())
+		return fmt.Sprintf("\nThis ran as user %d. In a container, "+
+			"pass --user \"$(id -u):$(id -g)\" to docker run, and create the output directory first.", os.Getuid())
 	case errors.Is(err, syscall.EROFS):
 		return "\nIn a container, --out has to be a writable mount."
 	}

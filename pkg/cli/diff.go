@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/build/diff"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
-	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
 func diffCommand(streams Streams) *cobra.Command {
@@ -21,12 +19,12 @@ func diffCommand(streams Streams) *cobra.Command {
 		Short: "Show what a render would change, and its effect; exit status 1 if there is any",
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
-			return o.withTree(ctx, streams, outdir.Look, func(dir *outdir.Dir, tree asset.Set, _ *secrets.Update) error {
-				earlier, err := dir.Earlier()
+			return o.withOutput(ctx, streams, outdir.Look, func(r rendered) error {
+				earlier, err := r.dir.Earlier()
 				if err != nil {
 					return err
 				}
-				report, err := diff.Compare(earlier, tree, o.review)
+				report, err := diff.Compare(earlier, r.files, o.review)
 				switch {
 				case err != nil:
 				case format == "markdown":

@@ -43,23 +43,29 @@ func configFlags(command *cobra.Command, source *configSource) {
 
 func choiceFlag(command *cobra.Command, chosen *string, name, usage string, options ...string) {
 	list := strings.Join(options, ", ")
-	if usage += ": the `name` is one of " + list; *chosen != "" {
+	usage += ": the `name` is one of " + list
+	if *chosen != "" {
 		usage += " (default " + *chosen + ")"
 	}
 	command.Flags().Func(name, usage, func(text string) error {
-		if *chosen = strings.ToLower(text); !slices.Contains(options, *chosen) {
+		choice := strings.ToLower(text)
+		if !slices.Contains(options, choice) {
 			return errors.New("expected one of " + list)
 		}
+		*chosen = choice
 		return nil
 	})
 	must(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func timeoutFlag(command *cobra.Command, timeout *time.Duration, usage string) {
-	command.Flags().Func("timeout", fmt.Sprintf("a `duration`: %s (default %s)", usage, *timeout), func(text string) (err error) {
-		if *timeout, err = time.ParseDuration(text); err != nil || *timeout <= 0 {
+	usage = fmt.Sprintf("a `duration`: %s (default %s)", usage, *timeout)
+	command.Flags().Func("timeout", usage, func(text string) error {
+		duration, err := time.ParseDuration(text)
+		if err != nil || duration <= 0 {
 			return errors.New("expected a duration of more than zero, such as 20m")
 		}
+		*timeout = duration
 		return nil
 	})
 }
@@ -74,9 +80,10 @@ func allowFlag(command *cobra.Command, given *change.Permits, known change.Permi
 			if slices.Contains(config.Waiver("").Choices(), name) {
 				return fmt.Errorf("this one lasts, and belongs in the config: allow: [%s]", name)
 			}
-			if *given = append(*given, change.Permit(name)); !slices.Contains(names, name) {
+			if !slices.Contains(names, name) {
 				return errors.New("expected any of " + strings.Join(names, ", "))
 			}
+			*given = append(*given, change.Permit(name))
 		}
 		return nil
 	})
@@ -90,9 +97,11 @@ func dirFlag(command *cobra.Command, path *string, name, usage string) {
 
 // versionFlag lets a unit refuse an image that is not the renderer which wrote that unit.
 func versionFlag(command *cobra.Command) {
-	command.Flags().Func("require-version", "refuse to run unless this renderer is that `version`", func(version string) error {
+	const usage = "refuse to run unless this renderer is that `version`"
+	command.Flags().Func("require-version", usage, func(version string) error {
 		if version != buildinfo.Version {
-			return fmt.Errorf("this renderer is version %s; use the image of that version, or render again with this one", buildinfo.Version)
+			return fmt.Errorf("this renderer is version %s; "+
+				"use the image of that version, or render again with this one", buildinfo.Version)
 		}
 		return nil
 	})

@@ -49,26 +49,36 @@ func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
 	require(command, "out")
 	dirFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
 	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
-	command.Flags().BoolVar(&o.review, "review", false, "an output to commit: no secrets, and node configs as plain files")
+	command.Flags().BoolVar(&o.review, "review", false,
+		"an output to commit: no secrets, and node configs as plain files")
 	allowFlag(command, &o.allow, change.ChangePermits)
 	command.MarkFlagsMutuallyExclusive("review", "secrets")
 	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
 }
 
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
-	return o.withTree(ctx, streams, outdir.Open, func(dir *outdir.Dir, tree asset.Set, update *secrets.Update) error {
-		changes, err := dir.Write(tree)
-		if err == nil {
-			o.report(streams, update, changes)
+	return o.withOutput(ctx, streams, outdir.Open, func(r rendered) error {
+		changes, err := r.dir.Write(r.files)
+		if err != nil {
+			return err
 		}
-		return err
+		o.report(streams, r.secrets, changes)
+		return nil
 	})
 }
 
-// withTree renders in memory, and calls use while the directory is locked.
-func (o renderOptions) withTree(ctx context.Context, streams Streams,
-	open func(context.Context, string, bool, func(string)) (*outdir.Dir, error), use func(*outdir.Dir, asset.Set, *secrets.Update) error,
-) error {
+// rendered is an output in memory, and the locked directory that it is meant for.
+type rendered struct {
+	dir     *outdir.Dir
+	files   asset.Set
+	secrets *secrets.Update
+}
+
+// opener is outdir.Open or outdir.Look.
+type opener func(ctx context.Context, dir string, review bool, waiting func(dir string)) (*outdir.Dir, error)
+
+// withOutput renders in memory, and calls use while the directory is locked.
+func (o renderOptions) withOutput(ctx context.Context, streams Streams, open opener, use func(rendered) error) error {
 	l, err := o.config.load(!o.review, streams)
 	if err != nil {
 		return err
@@ -81,29 +91,35 @@ func (o renderOptions) withTree(ctx context.Context, streams Streams,
 		return err
 	}
 	defer dir.Close()
-
-	update := &secrets.Update{}
-	if o.review {
-		update.Bundle = secrets.Placeholders(l.plan.Leaves())
-	} else {
-		issuer := pki.Issuer{Algorithm: l.cluster.KeyAlgorithm, Lifetime: time.Duration(l.cluster.CertLifetime), Now: time.Now()}
-		if own := l.cluster.Config.PKI.CA; own != nil {
-			issuer.Own = &own.OwnCA
-		}
-		if update, err = dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer); err != nil {
-			return err
-		}
+	update, err := o.fillSecrets(ctx, dir, l)
+	if err != nil {
+		return err
 	}
 	if earlier, exists := dir.EarlierRecord(); exists {
 		if err := o.checkChange(earlier, l.cluster, streams); err != nil {
 			return err
 		}
 	}
-	tree, err := l.plan.Tree(update.Bundle)
+	files, err := l.plan.Tree(update.Bundle)
 	if err != nil {
 		return err
 	}
-	return use(dir, tree, update)
+	return use(rendered{dir: dir, files: files, secrets: update})
+}
+
+func (o renderOptions) fillSecrets(ctx context.Context, dir *outdir.Dir, l *loaded) (*secrets.Update, error) {
+	if o.review {
+		return &secrets.Update{Bundle: secrets.Placeholders(l.plan.Leaves())}, nil
+	}
+	issuer := pki.Issuer{
+		Algorithm: l.cluster.KeyAlgorithm,
+		Lifetime:  time.Duration(l.cluster.CertLifetime),
+		Now:       time.Now(),
+	}
+	if own := l.cluster.Config.PKI.CA; own != nil {
+		issuer.Own = &own.OwnCA
+	}
+	return dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer)
 }
 
 // checkChange refuses what the cluster of the earlier output would not survive.
@@ -116,7 +132,8 @@ func (o renderOptions) checkChange(earlier record.Record, c *cluster.Cluster, st
 		case b.Fixable && !o.config.strict:
 			r.Warnf("%s; `render apply` takes this only with --allow %s", b.Message, b.Permit)
 		default:
-			r.Errorf("%s; if the cluster of %s is not running, or to go on regardless, add --allow %s", b.Message, o.out, b.Permit)
+			r.Errorf("%s; if the cluster of %s is not running, or to go on regardless, add --allow %s",
+				b.Message, o.out, b.Permit)
 		}
 	}
 	found := slices.DeleteFunc(source.Diagnostics(), func(f diag.Diagnostic) bool { return slices.Contains(known, f) })
@@ -128,17 +145,20 @@ func (o renderOptions) checkChange(earlier record.Record, c *cluster.Cluster, st
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {
 	if update.NewIdentity {
-		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again", o.secrets.Path(o.out))
+		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again",
+			o.secrets.Path(o.out))
 	} else {
 		for _, issued := range update.Issued {
 			streams.say("issued %s: %s", issued.Name, issued.Reason)
 		}
 	}
 	for _, name := range changes.Edited {
-		streams.say("%s: warning: a change made by hand is undone; make it in the config or an overlay", filepath.Join(o.out, name))
+		streams.say("%s: warning: a change made by hand is undone; make it in the config or an overlay",
+			filepath.Join(o.out, name))
 	}
 	for _, name := range changes.Foreign {
-		streams.say("%s: warning: no render wrote this; it is left alone, but bootkube would apply it", filepath.Join(o.out, name))
+		streams.say("%s: warning: no render wrote this; it is left alone, but bootkube would apply it",
+			filepath.Join(o.out, name))
 	}
 	if len(changes.Written)+len(changes.Removed) == 0 {
 		streams.say("%s is up to date", o.out)

@@ -66,8 +66,8 @@ type Set map[string]File
 func (s Set) Paths() []string { return slices.Sorted(maps.Keys(s)) }
 
 // Add puts the files of other below directory.
-func (s Set) Add(folder string, other Set) {
+func (s Set) Add(dir string, other Set) {
 	for name, file := range other {
-		s[path.Join(folder, name)] = file
+		s[path.Join(dir, name)] = file
 	}
 }

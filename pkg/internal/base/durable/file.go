@@ -20,14 +20,15 @@ func WriteFile(name string, data []byte, mode fs.FileMode) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
-	if err = fill(file, data, mode); err == nil {
+	err = fill(file, data, mode)
+	if err == nil {
 		err = os.Rename(file.Name(), name)
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
-	return syncFolder(os.Open(dir))
+	return syncDir(os.Open(dir))
 }
 
 // RemoveFile removes a file, if it is there, for good.
@@ -37,7 +38,7 @@ func RemoveFile(name string) error {
 	} else if err != nil {
 		return err
 	}
-	return syncFolder(os.Open(filepath.Dir(name)))
+	return syncDir(os.Open(filepath.Dir(name)))
 }
 
 // fill writes a new file through to the disk, and closes it.
@@ -46,13 +47,14 @@ func fill(file *os.File, data []byte, mode fs.FileMode) error {
 	return errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
 }
 
-// syncFolder takes the results of opening a directory, and syncs and closes it.
-func syncFolder(dir *os.File, err error) error {
+// syncDir takes the results of opening a directory, and syncs and closes it.
+func syncDir(dir *os.File, err error) error {
 	if err != nil {
 		return err
 	}
-	if err = dir.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		err = nil // as on some shared-folder file systems
+	err = dir.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil // some file systems that a host shares with a virtual machine cannot sync a directory
 	}
 	return errors.Join(err, dir.Close())
 }

@@ -43,16 +43,16 @@ func Lock(ctx context.Context, dir string, waiting func()) (*Dir, error) {
 func TryLock(dir string) (*Dir, error) {
 	ctx, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	folder, err := Lock(ctx, dir, giveUp)
+	locked, err := Lock(ctx, dir, giveUp)
 	if ctx.Err() != nil && err != nil {
 		err = nil
 	}
-	return folder, err
+	return locked, err
 }
 
 // Close gives up the lock. Whatever was written has been synced by then, so
 // there is no error to act on.
-func (f *Dir) Close() {
-	_ = f.Root.Close()
-	_ = f.lock.Close()
+func (d *Dir) Close() {
+	_ = d.Root.Close()
+	_ = d.lock.Close()
 }

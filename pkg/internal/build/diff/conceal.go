@@ -5,39 +5,15 @@ import (
 	"fmt"
 	"path"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/build/config"
-	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/object"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
-
-// secretByPath does not go by modes, which a copy of an output may have lost and a config may have changed.
-func secretByPath(name string) bool {
-	base := path.Base(name)
-	return path.Ext(base) == ".key" || strings.Contains(base, "kubeconfig") || base == "encryption.yaml" ||
-		name == "/var/lib/kubelet/config.json" || strings.HasPrefix(name, asset.Pointers+"/")
-}
-
-var (
-	carriedSecret = regexp.MustCompile(`secretFile: (files/\d+)`)
-	secretInside  = regexp.MustCompile(`(PRIVATE|SECRET) KEY|\.auth\]\nauth = `)
-)
-
-// learnSecrets reads the first control-plane node's copy of the config, which is all that tells of an earlier output's secretFiles.
-func (v view) learnSecrets(m *machine.Machine) {
-	for _, match := range carriedSecret.FindAllSubmatch(m.File(paths.Config), -1) {
-		value := m.File(path.Join(paths.Own, string(match[1])))
-		v.secretValues[string(value)], v.secretValues[string(config.Plain(value))] = true, true
-	}
-}
 
 // shown returns the two texts to compare for a file. Either side may be absent.
 func (c *comparison) shown(name string, before, after *asset.File) (string, string) {
@@ -46,7 +22,7 @@ func (c *comparison) shown(name string, before, after *asset.File) (string, stri
 	if holdsObjects && !c.review {
 		return shownObjects(before, after)
 	}
-	secret := c.isSecret(name, before) || c.isSecret(name, after)
+	secret := !c.review && (before != nil && before.Secret || after != nil && after.Secret)
 	show := func(file *asset.File, ifSecret string) string {
 		switch {
 		case file == nil:
@@ -64,16 +40,6 @@ func (c *comparison) shown(name string, before, after *asset.File) (string, stri
 		return "", show(after, "<secret>\n")
 	}
 	return show(before, "<secret>\n"), show(after, "<secret, changed>\n")
-}
-
-func (c *comparison) isSecret(name string, file *asset.File) bool {
-	if file == nil || c.review {
-		return false
-	}
-	_, _, onMachine := machineOf(name)
-	// If the earlier first control-plane node's config is gone, nothing says which files were secretFiles.
-	unsure := !c.knowsEarlierSecrets && (onMachine || strings.HasPrefix(name, asset.TLS+"/")) && c.before.files[name].Data != nil
-	return file.Secret || unsure || len(file.Data) > 0 && (c.before.secretValues[string(file.Data)] || c.after.secretValues[string(file.Data)]) || secretInside.Match(file.Data)
 }
 
 // describeCerts returns "" unless the data is certificates.

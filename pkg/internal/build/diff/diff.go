@@ -12,7 +12,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -29,10 +28,9 @@ type fileChange struct {
 }
 
 type comparison struct {
-	before, after       view
-	review              bool
-	knowsEarlierSecrets bool
-	nodes               map[string]record.Node
+	before, after view
+	review        bool
+	nodes         map[string]record.Node
 
 	report Report
 	byKey  map[string]*fileChange
@@ -49,9 +47,6 @@ func Compare(before, after asset.Set, review bool) (Report, error) {
 	c.before, c.after = newView(before, review), newView(after, review)
 	for _, node := range slices.Concat(c.before.record.Nodes(), c.after.record.Nodes()) {
 		c.nodes[node.Name] = node
-	}
-	if masters := c.before.record.ControlPlaneNodes; len(masters) > 0 {
-		_, c.knowsEarlierSecrets = c.before.files[path.Join(asset.Machines, masters[0].Name, "files", paths.Config)]
 	}
 	was, is := c.before.machines(), c.after.machines()
 	names := union(c.before.files, c.after.files)

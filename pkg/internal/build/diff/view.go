@@ -21,20 +21,14 @@ import (
 type view struct {
 	files  asset.Set
 	record record.Record
-	// secretValues are the contents of the files that its config names with secretFile.
-	secretValues map[string]bool
 }
 
-func newView(tree asset.Set, review bool) view {
-	v := view{files: asset.Set{}, secretValues: map[string]bool{}}
-	v.record, _ = record.InManifest(tree[asset.Record].Data) // empty before the first render
-	for name, file := range tree {
-		if review {
+func newView(output asset.Set, review bool) view {
+	v := view{files: asset.Set{}}
+	v.record, _ = record.InManifest(output[asset.Record].Data) // empty before the first render
+	for name, file := range output {
+		if review || path.Dir(name) != asset.Machines {
 			v.files[name] = file
-			continue
-		}
-		if path.Dir(name) != asset.Machines {
-			v.files[name] = asset.File{Data: file.Data, Secret: file.Secret || secretByPath(name)}
 			continue
 		}
 		model, err := machine.Decode(file.Data)
@@ -42,16 +36,11 @@ func newView(tree asset.Set, review bool) view {
 			v.files[name] = asset.File{Data: file.Data, Secret: true}
 			continue
 		}
-		folder := strings.TrimSuffix(name, path.Ext(name))
-		for inner, file := range model.Review() {
-			v.files[folder+"/"+inner] = file
+		dir := strings.TrimSuffix(name, path.Ext(name))
+		for inner, part := range model.Review() {
+			part.Secret = slices.Contains(file.SecretParts, strings.TrimPrefix(inner, "files"))
+			v.files[dir+"/"+inner] = part
 		}
-		for _, f := range model.Files {
-			if inner := folder + "/files" + f.Path; f.Mode&0o044 == 0 && path.Ext(f.Path) != ".nmconnection" || secretByPath(f.Path) {
-				v.files[inner] = asset.File{Data: f.Data, Secret: true}
-			}
-		}
-		v.learnSecrets(model)
 	}
 	return v
 }

@@ -3,12 +3,13 @@ package certs
 
 import (
 	"cmp"
-	"encoding/base64"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
@@ -37,18 +38,27 @@ func (l *listing) add(name string, text []byte) {
 	for _, cert := range pki.CertsIn(text) {
 		if !l.seen[string(cert.Raw)] {
 			l.seen[string(cert.Raw)] = true
-			l.certs = append(l.certs, Cert{name, cert.Subject.String(), cert.Issuer.String(), append([]string{}, pki.Names(cert)...), cert.IsCA, cert.NotAfter.UTC()})
+			l.certs = append(l.certs, Cert{
+				Name:     name,
+				Subject:  cert.Subject.String(),
+				Issuer:   cert.Issuer.String(),
+				Names:    append([]string{}, pki.Names(cert)...),
+				CA:       cert.IsCA,
+				NotAfter: cert.NotAfter.UTC(),
+			})
 		}
 	}
 }
 
 func (l *listing) soonestFirst() []Cert {
-	slices.SortStableFunc(l.certs, func(a, b Cert) int { return cmp.Or(a.NotAfter.Compare(b.NotAfter), strings.Compare(a.Name, b.Name)) })
+	slices.SortStableFunc(l.certs, func(a, b Cert) int {
+		return cmp.Or(a.NotAfter.Compare(b.NotAfter), strings.Compare(a.Name, b.Name))
+	})
 	return l.certs
 }
 
-// InTree lists those of a real output.
-func InTree(files asset.Set) ([]Cert, error) {
+// InOutput lists those of a real output.
+func InOutput(files asset.Set) ([]Cert, error) {
 	rec, err := record.InManifest(files[asset.Record].Data)
 	if err != nil {
 		return nil, err
@@ -60,13 +70,19 @@ func InTree(files asset.Set) ([]Cert, error) {
 		}
 	}
 	const admin = asset.Auth + "/kubeconfig"
-	_, encoded, _ := strings.Cut(string(files[admin].Data), "client-certificate-data: ")
-	encoded, _, _ = strings.Cut(encoded, "\n")
-	cert, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
+	var kubeconfig struct {
+		Users []struct {
+			User struct {
+				Cert []byte `json:"client-certificate-data"`
+			}
+		}
+	}
+	if err := yaml.Unmarshal(files[admin].Data, &kubeconfig); err != nil {
 		return nil, err
 	}
-	l.add(admin, cert)
+	for _, entry := range kubeconfig.Users {
+		l.add(admin, entry.User.Cert)
+	}
 	l.add(asset.ServerCert, files[asset.ServerCert].Data)
 	for _, node := range slices.Concat(rec.ControlPlaneNodes, rec.Etcd) {
 		model, err := machine.In(files, node.Name)
@@ -85,7 +101,12 @@ func InTree(files asset.Set) ([]Cert, error) {
 // OnNode lists those that a node's programs use. root is the node's root file system.
 func OnNode(root fs.FS) ([]Cert, error) {
 	l := &listing{seen: map[string]bool{}}
-	for _, pattern := range []string{paths.Secrets + "/roots/current/*.crt", paths.Keys + "/*/*.crt", "/var/lib/kubelet/pki/*-current.pem"} {
+	patterns := []string{
+		paths.Secrets + "/roots/current/*.crt",
+		paths.Keys + "/*/*.crt",
+		"/var/lib/kubelet/pki/*-current.pem",
+	}
+	for _, pattern := range patterns {
 		names, _ := fs.Glob(root, pattern[1:]) // the pattern is well formed
 		for _, name := range names {
 			text, err := fs.ReadFile(root, name)

@@ -16,21 +16,24 @@ func CheckApart(out, secrets string, inputs []string) error {
 		if input == "" {
 			continue
 		}
-		at, path := diag.Position{File: input}, resolve(input)
+		at := diag.Position{File: input}
+		path := resolve(input)
 		if within(realOut, path) {
-			diagnostics = append(diagnostics, at.Errorf("the output directory %s lies in this one; keep them apart", out)...)
+			found := at.Errorf("the output directory %s lies in this one; keep them apart", out)
+			diagnostics = append(diagnostics, found...)
 		}
-		for _, folder := range asset.Dirs {
-			if within(path, filepath.Join(realOut, folder)) {
-				diagnostics = append(diagnostics, at.Errorf("this lies in %s, which a render fills; move it, or choose another --out", filepath.Join(out, folder))...)
+		for _, dir := range asset.Dirs {
+			if within(path, filepath.Join(realOut, dir)) {
+				const message = "this lies in %s, which a render fills; move it, or choose another --out"
+				diagnostics = append(diagnostics, at.Errorf(message, filepath.Join(out, dir))...)
 			}
 		}
 	}
 	return diagnostics.Err()
 }
 
-func within(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
+func within(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }
 

@@ -25,35 +25,42 @@ func Look(ctx context.Context, dir string, review bool, waiting func(dir string)
 	case errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir():
 		return nil, diag.Position{File: dir}.Errorf("expected a directory, but a file is in the way")
 	}
-	if d.folder, err = durable.Lock(ctx, dir, func() { waiting(dir) }); err != nil {
+	d.locked, err = durable.Lock(ctx, dir, func() { waiting(dir) })
+	if err != nil {
 		return nil, err
 	}
 	return d.opened()
 }
 
-// Earlier returns the files of the last render as they are now, without those that describe the directory itself.
+// Earlier returns the files of the last render as they are now, without those that describe the directory
+// itself. Each says what is secret in it.
 func (d *Dir) Earlier() (asset.Set, error) {
 	files := asset.Set{}
 	for _, name := range d.earlier.Files {
-		info, err := d.folder.Lstat(name)
-		if name == gitignore || name == asset.Checksums || errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		if name == gitignore || name == asset.Checksums {
 			continue
 		}
-		data, err := d.folder.ReadFile(name)
+		info, err := d.locked.Lstat(name)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+			continue
+		}
+		data, err := d.locked.ReadFile(name)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", d.name, err)
 		}
 		files[name] = asset.File{Data: data}
 	}
+	d.earlier.secrecy(files).mark(files)
 	return files, nil
 }
 
-// EarlierRecord returns what the last render said of its cluster. There is none if this render is of another, by its secrets.
+// EarlierRecord returns what the last render said of its cluster. There is none if this render has other
+// secrets, and so is of another cluster.
 func (d *Dir) EarlierRecord() (record.Record, bool) {
 	if len(d.earlier.Files) == 0 || d.secrets != nil && !maps.Equal(d.earlier.Identity, d.secrets.Identity()) {
 		return record.Record{}, false
 	}
-	text, _ := d.folder.ReadFile(asset.Record) // without it there is nothing to compare with
+	text, _ := d.locked.ReadFile(asset.Record) // without it there is nothing to compare with
 	rec, err := record.InManifest(text)
 	return rec, err == nil
 }

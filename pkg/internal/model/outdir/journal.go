@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,30 +21,35 @@ const (
 )
 
 // journal lists the files that a render may replace or delete. It is kept apart
-// from SHA256SUMS, which is withdrawn while the output changes.
+// from SHA256SUMS, which is absent while the output changes.
 type journal struct {
 	Format int  `json:"format"`
 	Review bool `json:"review,omitempty"`
 	// Identity has a fingerprint of each root that the output was rendered with.
 	Identity map[string]string `json:"identity,omitempty"`
 	Files    []string          `json:"files"`
+	// Secret is absent in a review output, and in a directory that 0.1.0 wrote last.
+	Secret secrecy `json:"secret,omitempty"`
 }
 
 // readJournal returns the zero journal for a directory that no render has written to.
-func readJournal(folder *durable.Dir) (journal, error) {
+func readJournal(locked *durable.Dir) (journal, error) {
 	var j journal
-	data, err := folder.ReadFile(journalFile)
+	data, err := locked.ReadFile(journalFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return j, nil
 	} else if err != nil {
-		return j, fmt.Errorf("reading %s: %w", folder.Name(), err)
+		return j, fmt.Errorf("reading %s: %w", locked.Name(), err)
 	}
-	at := diag.Position{File: path.Join(folder.Name(), journalFile)}
-	switch err := json.Unmarshal(data, &j); {
+	at := diag.Position{File: path.Join(locked.Name(), journalFile)}
+	err = json.Unmarshal(data, &j)
+	hasStrayPath := slices.ContainsFunc(j.Files, func(name string) bool { return !isOutput(name) })
+	switch {
 	case j.Format > journalFormat:
 		return j, at.Errorf("a newer renderer wrote this directory; use that version")
-	case err != nil || j.Format != journalFormat || slices.ContainsFunc(j.Files, func(name string) bool { return !isOutput(name) }):
-		return j, at.Errorf("this list of rendered files is damaged; restore it, or remove everything in the directory but %s/ and render again", asset.Secrets)
+	case err != nil || j.Format != journalFormat || hasStrayPath:
+		return j, at.Errorf("this list of rendered files is damaged; restore it, "+
+			"or remove everything in the directory but %s/ and render again", asset.Secrets)
 	}
 	return j, nil
 }
@@ -55,6 +61,18 @@ func isOutput(name string) bool {
 		return fs.ValidPath(name) && slices.Contains(asset.Dirs, top)
 	}
 	return name == asset.Images || name == asset.Checksums || name == gitignore
+}
+
+func (j journal) equal(other journal) bool {
+	return bytes.Equal(j.file().Data, other.file().Data)
+}
+
+// secrecy returns what is secret in the files that the journal lists.
+func (j journal) secrecy(files asset.Set) secrecy {
+	if j.Secret == nil && !j.Review {
+		return secrecyOfFirstRelease(files)
+	}
+	return j.Secret
 }
 
 func (j journal) file() asset.File {

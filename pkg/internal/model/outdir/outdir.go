@@ -1,7 +1,7 @@
 // Package outdir keeps a rendered output and its secrets on disk.
 //
 // All that can fail for lack of space is staged first. Then the secrets are
-// committed, the journal claims the new paths, SHA256SUMS is withdrawn, the files
+// committed, the journal claims the new paths, SHA256SUMS is removed, the files
 // move into place, and SHA256SUMS returns. So wherever a run is cut off, a
 // SHA256SUMS that is present is true, and the next run knows what it may clean up.
 package outdir
@@ -17,8 +17,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
@@ -29,41 +27,44 @@ const (
 	gitignore = ".gitignore"
 	// nextJournal is where the journal waits that drops the stale paths.
 	nextJournal = journalFile + ".next"
-	folderMode  = 0o755
+	dirMode     = 0o755
 )
 
 // gitignoreText names what a render writes rather than everything, since the config may lie beside it.
 func gitignoreText() string {
 	names := append([]string{asset.Secrets, asset.Images, asset.Checksums, ".render-*", gitignore}, asset.Dirs...)
-	return "# This tree holds the cluster's keys. Commit one made with --review instead.\n/" + strings.Join(names, "\n/") + "\n"
+	const heading = "# This tree holds the cluster's keys. Commit one made with --review instead."
+	return heading + "\n/" + strings.Join(names, "\n/") + "\n"
 }
 
-// Dir is a locked output directory.
+// Dir is a locked output directory. It changes or deletes only what its journal lists, and holds either a
+// real output or a review output for its whole life.
 type Dir struct {
 	name     string
-	folder   *durable.Dir // nil if it is only looked at, and does not exist
+	locked   *durable.Dir // nil if it is only looked at, and does not exist
 	readOnly bool
 	earlier  journal
 	review   bool
 	waiting  func(dir string)
 
-	secretsFolder *durable.Dir
-	secrets       *secrets.Update
+	secretsDir *durable.Dir
+	secrets    *secrets.Update
 }
 
 // Open creates the directory if need be, and locks it. waiting is called when another
 // run holds a lock. A directory holds a real output or a review output, and never changes kind.
 func Open(ctx context.Context, dir string, review bool, waiting func(dir string)) (*Dir, error) {
-	folder, err := createAndLock(ctx, dir, folderMode, waiting)
+	locked, err := createAndLock(ctx, dir, dirMode, waiting)
 	if err != nil {
 		return nil, err
 	}
-	return (&Dir{name: dir, folder: folder, review: review, waiting: waiting}).opened()
+	return (&Dir{name: dir, locked: locked, review: review, waiting: waiting}).opened()
 }
 
 func (d *Dir) opened() (*Dir, error) {
 	var err error
-	if d.earlier, err = readJournal(d.folder); err == nil {
+	d.earlier, err = readJournal(d.locked)
+	if err == nil {
 		err = d.checkKind()
 	}
 	if err != nil {
@@ -74,13 +75,15 @@ func (d *Dir) opened() (*Dir, error) {
 }
 
 func (d *Dir) checkKind() error {
-	at := diag.Position{File: d.folder.Name()}
-	_, noSecrets := d.folder.Lstat(asset.Secrets)
+	at := diag.Position{File: d.locked.Name()}
+	_, noSecrets := d.locked.Lstat(asset.Secrets)
 	switch {
 	case d.review && (len(d.earlier.Identity) > 0 || noSecrets == nil):
-		return at.Errorf("this directory holds a cluster's keys, and a review output is meant to be committed; give --review a directory of its own")
+		return at.Errorf("this directory holds a cluster's keys, and a review output is meant to be committed; " +
+			"give --review a directory of its own")
 	case !d.review && d.earlier.Review:
-		return at.Errorf("this is a review output, which is meant to be committed; add --review, or render into another directory")
+		return at.Errorf("this is a review output, which is meant to be committed; " +
+			"add --review, or render into another directory")
 	}
 	return nil
 }
@@ -102,27 +105,29 @@ func createAndLock(ctx context.Context, dir string, mode fs.FileMode, waiting fu
 
 // Close gives up the locks.
 func (d *Dir) Close() {
-	if d.secretsFolder != nil {
-		d.secretsFolder.Close()
+	if d.secretsDir != nil {
+		d.secretsDir.Close()
 	}
-	if d.folder != nil {
-		d.folder.Close()
+	if d.locked != nil {
+		d.locked.Close()
 	}
 }
 
 // Write brings the directory to this output, and stores the secrets that Secrets returned.
 // If there is nothing to change, it touches no file.
-func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
-	files := maps.Clone(tree)
+func (d *Dir) Write(output asset.Set) (changes Changes, err error) {
+	files := maps.Clone(output)
 	next := journal{Format: journalFormat, Review: d.review}
 	if !d.review {
 		files[gitignore] = asset.File{Data: []byte(gitignoreText())}
 		next.Identity = d.secrets.Identity()
+		next.Secret = secrecyOf(output)
 	}
 	files[asset.Checksums] = checksums(files)
 	next.Files = files.Paths()
 
-	if changes, err = plan(d.folder, d.earlier, files); err != nil {
+	changes, err = plan(d.locked, d.earlier, files)
+	if err != nil {
 		return changes, err
 	}
 	if err := d.discard(); err != nil {
@@ -130,17 +135,17 @@ func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
 	}
 	defer func() { err = errors.Join(err, d.discard()) }()
 
-	changed := len(changes.Written)+len(changes.Removed) > 0 || !slices.Equal(next.Files, d.earlier.Files) || !maps.Equal(next.Identity, d.earlier.Identity)
+	changed := len(changes.Written)+len(changes.Removed) > 0 || !next.equal(d.earlier)
 	if err := d.stage(changed, changes, files, next); err != nil {
 		return changes, fmt.Errorf("%w; the earlier output and secrets are unchanged", err)
 	}
 	if d.secrets != nil {
-		if err := d.secrets.Commit(d.secretsFolder); err != nil {
+		if err := d.secrets.Commit(d.secretsDir); err != nil {
 			return changes, err
 		}
 	}
 	for _, name := range changes.chmod {
-		if err := d.folder.Chmod(name, files[name].Mode()); err != nil {
+		if err := d.locked.Chmod(name, files[name].Mode()); err != nil {
 			return changes, err
 		}
 	}
@@ -151,42 +156,51 @@ func (d *Dir) Write(tree asset.Set) (changes Changes, err error) {
 }
 
 func (d *Dir) discard() error {
-	if d.secretsFolder == nil {
-		return d.folder.Discard()
+	if d.secretsDir == nil {
+		return d.locked.Discard()
 	}
-	return errors.Join(d.folder.Discard(), d.secretsFolder.Discard())
+	return errors.Join(d.locked.Discard(), d.secretsDir.Discard())
 }
 
 func (d *Dir) stage(changed bool, changes Changes, files asset.Set, next journal) error {
-	var group errgroup.Group
 	if d.secrets != nil {
-		group.Go(func() error { return d.secrets.Stage(d.secretsFolder) })
+		if err := d.secrets.Stage(d.secretsDir); err != nil {
+			return err
+		}
 	}
-	if changed {
-		group.Go(func() error { return d.stageTree(changes, files, next) })
+	if !changed {
+		return nil
 	}
-	return group.Wait()
+	return d.stageOutput(changes, files, next)
 }
 
-func (d *Dir) stageTree(changes Changes, files asset.Set, next journal) error {
+func (d *Dir) stageOutput(changes Changes, files asset.Set, next journal) error {
 	both := next
 	both.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.earlier.Files, next.Files))))
+	if d.earlier.Secret != nil {
+		both.Secret = d.earlier.Secret.union(next.Secret)
+	} else if len(d.earlier.Files) > 0 {
+		both.Secret = nil // some files may still be those of 0.1.0
+	}
 	staged := asset.Set{journalFile: both.file(), nextJournal: next.file(), asset.Checksums: files[asset.Checksums]}
 	for _, name := range changes.Written {
 		staged[name] = files[name]
 	}
-	return d.folder.Stage(staged, folderMode)
+	return d.locked.Stage(staged, dirMode)
 }
 
 func (d *Dir) commit(changes Changes) error {
-	written := slices.DeleteFunc(slices.Clone(changes.Written), func(name string) bool { return name == asset.Checksums })
+	written := slices.DeleteFunc(slices.Clone(changes.Written), func(name string) bool {
+		return name == asset.Checksums
+	})
 	steps := []func() error{
-		func() error { return d.folder.Publish([]string{journalFile}, folderMode) },
-		func() error { return d.folder.Delete([]string{asset.Checksums}) },
-		func() error { return d.folder.Delete(changes.Removed) },
-		func() error { return d.folder.Publish(written, folderMode) },
-		func() error { return d.folder.Rename(durable.Staging+"/"+nextJournal, journalFile) },
-		func() error { return d.folder.Publish([]string{asset.Checksums}, folderMode) },
+		func() error { return d.locked.Publish([]string{journalFile}, dirMode) },
+		func() error { return d.locked.Delete([]string{asset.Checksums}) },
+		func() error { return d.locked.Delete(changes.Removed) },
+		// In order, so .gitignore is there before the keys that it hides.
+		func() error { return d.locked.Publish(written, dirMode) },
+		func() error { return d.locked.Rename(durable.Staging+"/"+nextJournal, journalFile) },
+		func() error { return d.locked.Publish([]string{asset.Checksums}, dirMode) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

@@ -30,9 +30,9 @@ type Changes struct {
 const maxConflicts = 10
 
 // plan compares the directory with the files, and refuses to touch what is not ours.
-func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error) {
+func plan(locked *durable.Dir, earlier journal, files asset.Set) (Changes, error) {
 	var changes Changes
-	present, err := survey(folder)
+	present, err := survey(locked)
 	if err != nil {
 		return changes, err
 	}
@@ -40,18 +40,19 @@ func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error
 	for _, name := range earlier.Files {
 		owned[name] = true
 	}
-	sums, _ := folder.ReadFile(asset.Checksums) // without it, edits go unremarked
+	sums, _ := locked.ReadFile(asset.Checksums) // without it, edits go unremarked
 	recorded := parseChecksums(sums)
 
 	var conflicts []string
-	wantedFolders := foldersOf(files)
+	wantedDirs := dirsOf(files)
 	for _, name := range slices.Sorted(maps.Keys(present)) {
 		file, wanted := files[name]
 		mode := present[name]
 		var data []byte
 		if mode.IsRegular() && (wanted || owned[name]) {
-			if data, err = folder.ReadFile(name); err != nil {
-				return changes, fmt.Errorf("reading %s: %w", folder.Name(), err)
+			data, err = locked.ReadFile(name)
+			if err != nil {
+				return changes, fmt.Errorf("reading %s: %w", locked.Name(), err)
 			}
 		}
 		switch ours := owned[name] && mode.IsRegular(); {
@@ -64,7 +65,7 @@ func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error
 			changes.Written = append(changes.Written, name)
 		case ours:
 			changes.Removed = append(changes.Removed, name)
-		case wanted || wantedFolders[name] || isBelowFile(files, name):
+		case wanted || wantedDirs[name] || isBelowFile(files, name):
 			conflicts = append(conflicts, name)
 		case strings.HasPrefix(name, asset.Manifests+"/") || strings.HasPrefix(name, asset.BootstrapManifests+"/"):
 			changes.Foreign = append(changes.Foreign, name)
@@ -79,14 +80,14 @@ func plan(folder *durable.Dir, earlier journal, files asset.Set) (Changes, error
 		}
 	}
 	slices.Sort(changes.Written)
-	return changes, refuse(folder.Name(), conflicts)
+	return changes, refuse(locked.Name(), conflicts)
 }
 
 // survey returns the mode of all but the directories, wherever a render might write.
-func survey(folder *durable.Dir) (map[string]fs.FileMode, error) {
+func survey(locked *durable.Dir) (map[string]fs.FileMode, error) {
 	present := map[string]fs.FileMode{}
 	for _, top := range append([]string{asset.Images, asset.Checksums, gitignore}, asset.Dirs...) {
-		info, err := folder.Lstat(top)
+		info, err := locked.Lstat(top)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
@@ -94,29 +95,30 @@ func survey(folder *durable.Dir) (map[string]fs.FileMode, error) {
 		case !info.IsDir() || isOutput(top):
 			present[top] = info.Mode()
 		default:
-			err = fs.WalkDir(folder.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+			err = fs.WalkDir(locked.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 				if err != nil || entry.IsDir() {
 					return err
 				}
-				if info, err = entry.Info(); err == nil {
+				info, err = entry.Info()
+				if err == nil {
 					present[name] = info.Mode()
 				}
 				return err
 			})
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", folder.Name(), err)
+			return nil, fmt.Errorf("reading %s: %w", locked.Name(), err)
 		}
 	}
 	return present, nil
 }
 
-func foldersOf(files asset.Set) map[string]bool {
-	folders := map[string]bool{}
+func dirsOf(files asset.Set) map[string]bool {
+	only := map[string]bool{}
 	for _, name := range durable.Parents(files.Paths()) {
-		folders[name] = true
+		only[name] = true
 	}
-	return folders
+	return only
 }
 
 func isBelowFile(files asset.Set, name string) bool {

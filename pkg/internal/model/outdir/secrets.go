@@ -28,7 +28,9 @@ func (s SecretsSource) Path(out string) string {
 
 // Secrets locks and loads the secrets, and issues in memory what is lacking. A new
 // identity is made unasked only for a directory that has never had one.
-func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Leaf, issuer pki.Issuer) (*secrets.Update, error) {
+func (d *Dir) Secrets(
+	ctx context.Context, source SecretsSource, leaves []pki.Leaf, issuer pki.Issuer,
+) (*secrets.Update, error) {
 	dir := source.Path(d.name)
 	// Checked before the lock as well, so that a refusal creates no directory.
 	if _, err := d.readSecrets(dir, source); err != nil {
@@ -36,7 +38,8 @@ func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Le
 	}
 	var err error
 	if !d.readOnly {
-		if d.secretsFolder, err = createAndLock(ctx, dir, 0o700, d.waiting); err != nil {
+		d.secretsDir, err = createAndLock(ctx, dir, 0o700, d.waiting)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -44,12 +47,14 @@ func (d *Dir) Secrets(ctx context.Context, source SecretsSource, leaves []pki.Le
 	if err != nil {
 		return nil, err
 	}
-	if d.secrets, err = stored.Fill(leaves, issuer); err != nil {
+	d.secrets, err = stored.Fill(leaves, issuer)
+	if err != nil {
 		return nil, err
 	}
 	if other := differing(d.earlier.Identity, d.secrets.Identity()); len(other) > 0 && !source.New {
 		return nil, diag.Position{File: dir}.Errorf(
-			"%s was rendered with other secrets (%s differ); use the cluster's own, or add --new-secrets to make this the output of another cluster",
+			"%s was rendered with other secrets (%s differ); use the cluster's own, "+
+				"or add --new-secrets to make this the output of another cluster",
 			d.name, strings.Join(other, ", "))
 	}
 	return d.secrets, nil
@@ -66,15 +71,18 @@ func (d *Dir) readSecrets(dir string, source SecretsSource) (secrets.Stored, err
 		return stored, at.Errorf("this is not a secrets directory, but %s is", nearby)
 	case source.New:
 	case !stored.Empty:
-		return stored, at.Errorf("this directory holds files, but no roots/ with the cluster's CAs; restore or decrypt them, %s", remedy)
+		return stored, at.Errorf("this directory holds files, but no roots/ with the cluster's CAs; "+
+			"restore or decrypt them, %s", remedy)
 	case source.Dir != "":
 		return stored, at.Errorf("there are no secrets here; restore or decrypt them, %s", remedy)
 	case len(d.earlier.Identity) > 0:
-		return stored, at.Errorf("the secrets that %s was rendered with are not here; restore them, name their directory with --secrets, %s", d.name, remedy)
+		return stored, at.Errorf("the secrets that %s was rendered with are not here; "+
+			"restore them, name their directory with --secrets, %s", d.name, remedy)
 	}
 	return stored, nil
 }
 
 func differing(earlier, now map[string]string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(earlier)), func(name string) bool { return earlier[name] == now[name] })
+	names := slices.Sorted(maps.Keys(earlier))
+	return slices.DeleteFunc(names, func(name string) bool { return earlier[name] == now[name] })
 }

@@ -43,7 +43,8 @@ const (
 	// Config is the first control-plane node's copy of the config. What it names lies beside it.
 	Config = Own + "/cluster.yaml"
 
-	// State is what a control-plane node learns as it runs. Whoever seeds or withdraws bootstrap pods locks this directory.
+	// State is what a control-plane node learns as it runs. Whoever starts or stops
+	// bootstrap pods locks this directory.
 	State = "/var/lib/render"
 	// LastRecord is the cluster's record as a control-plane node last saw it.
 	LastRecord = State + "/record.yaml"

@@ -25,7 +25,8 @@ type Endpoint struct {
 
 // UnmarshalText takes a host, host:port, or either as an https URL.
 func (e *Endpoint) UnmarshalText(text []byte) error {
-	rest, port, portless := string(text), strconv.Itoa(APIServerPort), false
+	rest := string(text)
+	port := strconv.Itoa(APIServerPort)
 	scheme, after, isURL := strings.Cut(rest, "://")
 	if isURL {
 		if !strings.EqualFold(scheme, "https") {
@@ -36,9 +37,11 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	if strings.ContainsAny(rest, "/?#@") {
 		return errors.New("expected a host or host:port, with no path or user")
 	}
-	if h, p, err := net.SplitHostPort(rest); err == nil {
+	h, p, err := net.SplitHostPort(rest)
+	hasPort := err == nil
+	if hasPort {
 		rest, port = h, p
-	} else if portless = isURL; strings.HasPrefix(rest, "[") {
+	} else if strings.HasPrefix(rest, "[") {
 		rest = strings.TrimSuffix(rest[1:], "]")
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
@@ -47,7 +50,7 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	}
 	host, err := dnsname.ParseHost(rest)
 	if err == nil {
-		*e = Endpoint{host, uint16(number), portless}
+		*e = Endpoint{Host: host, Port: uint16(number), Portless: isURL && !hasPort}
 	}
 	return err
 }
@@ -78,7 +81,7 @@ func (s *SAN) UnmarshalText(text []byte) error {
 // Domain is a DNS name in lower case.
 type Domain string
 
-// maxDomain leaves room for kubernetes.default.svc. in front.
+// maxDomain leaves space for kubernetes.default.svc. in front.
 const maxDomain = 230
 
 func (d *Domain) UnmarshalText(text []byte) error {

@@ -28,7 +28,8 @@ type Identity struct {
 func ParseIdentity(text []byte) (Identity, error) {
 	var id Identity
 	if err := yaml.Unmarshal(text, &id); err != nil || id.Name == "" {
-		return id, diag.Position{File: paths.IdentityFile}.Errorf("this file is damaged; install the node's config again")
+		at := diag.Position{File: paths.IdentityFile}
+		return id, at.Errorf("this file is damaged; install the node's config again")
 	}
 	return id, nil
 }

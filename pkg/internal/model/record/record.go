@@ -55,7 +55,8 @@ func Parse(data map[string]string) (Record, error) {
 	if err := yaml.Unmarshal([]byte(data[DataKey]), &r); err != nil {
 		return r, fmt.Errorf("reading %s: %w", ConfigMapName, err)
 	}
-	if len(r.ControlPlaneNodes) == 0 || slices.ContainsFunc(slices.Concat(r.ControlPlaneNodes, r.Etcd), func(n Node) bool { return len(n.Addresses) == 0 }) {
+	lacksAddress := func(n Node) bool { return len(n.Addresses) == 0 }
+	if len(r.ControlPlaneNodes) == 0 || slices.ContainsFunc(slices.Concat(r.ControlPlaneNodes, r.Etcd), lacksAddress) {
 		return r, fmt.Errorf("%s lists no control-plane nodes, or one with no address", ConfigMapName)
 	}
 	return r, nil
@@ -128,7 +129,10 @@ func (n Node) LocalNames() []string {
 func (r Record) APINames() []string {
 	names := []string{
 		r.Endpoint.Host,
-		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc." + string(r.ClusterDomain),
+		"kubernetes",
+		"kubernetes.default",
+		"kubernetes.default.svc",
+		"kubernetes.default.svc." + string(r.ClusterDomain),
 	}
 	for _, san := range r.ExtraSANs {
 		names = append(names, string(san))

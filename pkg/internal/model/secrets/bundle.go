@@ -4,7 +4,7 @@
 //	roots/current/    the CAs and keys, which are never replaced
 //	leaves/           certificates, a cache that keeps the output's bytes stable
 //
-// Other directories in roots/ are room for a second set during a rotation.
+// Other directories in roots/ are reserved for a second set during a rotation.
 package secrets
 
 import (
@@ -20,7 +20,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
 
-// Bundle is all the secrets that a render needs, or placeholders for them.
+// Bundle is all the secrets that a render needs, or placeholders for them. It does not change once it is filled,
+// and the same bundle always gives the same bytes.
 type Bundle struct {
 	files asset.Set // by path in the secrets directory
 	roots *roots    // nil for placeholders
@@ -34,7 +35,8 @@ func Placeholders(leaves []pki.Leaf) *Bundle {
 		b.put(rootPath(name), fmt.Appendf(nil, "<%s>\n", name))
 	}
 	for _, leaf := range leaves {
-		text := fmt.Sprintf("<certificate of %s, signed by %s>\n", strings.Join(append([]string{leaf.User}, leaf.Groups...), " in "), leaf.CA.Cert())
+		subject := strings.Join(append([]string{leaf.User}, leaf.Groups...), " in ")
+		text := fmt.Sprintf("<certificate of %s, signed by %s>\n", subject, leaf.CA.Cert())
 		for _, name := range leaf.Serves {
 			text += fmt.Sprintf("<serves %s>\n", name)
 		}
@@ -170,7 +172,7 @@ func fingerprint(data []byte) string {
 
 func leafPath(leaf pki.Leaf) string {
 	if leaf.Node == "" {
-		return path.Join(leavesFolder, leaf.Name)
+		return path.Join(leavesDir, leaf.Name)
 	}
-	return path.Join(leavesFolder, "nodes", leaf.Node, leaf.Name)
+	return path.Join(leavesDir, "nodes", leaf.Node, leaf.Name)
 }

@@ -23,13 +23,16 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, leaf := range leaves {
 		group.Go(func() (err error) {
-			result, ca := &results[i], b.roots.cas[leaf.CA]
+			result := &results[i]
+			ca := b.roots.cas[leaf.CA]
 			pair, reason := storedPair(stored, leafPath(leaf))
 			if reason == "" {
 				reason = issuer.Stale(pair, leaf, ca)
 			}
-			if result.reason = reason; reason != "" {
-				if pair, err = issuer.Issue(leaf, ca); err != nil {
+			result.reason = reason
+			if reason != "" {
+				pair, err = issuer.Issue(leaf, ca)
+				if err != nil {
 					return err
 				}
 			}
@@ -46,7 +49,7 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 		b.put(name+".crt", results[i].cert)
 		b.put(name+".key", results[i].key)
 		if results[i].reason != "" {
-			issued = append(issued, Issued{strings.TrimPrefix(name, leavesFolder+"/") + ".crt", results[i].reason})
+			issued = append(issued, Issued{strings.TrimPrefix(name, leavesDir+"/") + ".crt", results[i].reason})
 		}
 	}
 	return issued, nil

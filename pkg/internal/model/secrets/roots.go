@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	format       = "1"
-	rootsFolder  = "roots"
-	leavesFolder = "leaves"
-	formatFile   = rootsFolder + "/format"
+	format     = "1"
+	rootsDir   = "roots"
+	leavesDir  = "leaves"
+	formatFile = rootsDir + "/format"
 )
 
 // The roots besides the CAs.
@@ -49,7 +49,7 @@ func rootNames() []string {
 	return names
 }
 
-func rootPath(name string) string { return path.Join(rootsFolder, "current", name) }
+func rootPath(name string) string { return path.Join(rootsDir, "current", name) }
 
 func newRoots(issuer pki.Issuer) (*roots, error) {
 	r := &roots{cas: map[pki.Authority]pki.Pair{}, encryption: randomKey(), token: randomKey()}
@@ -109,7 +109,8 @@ func readRoots(dir string, stored asset.Set, now time.Time) (*roots, error) {
 		rr.lost(formatFile, "it is missing")
 	} else if text := string(bytes.TrimSpace(version.Data)); text != format {
 		return nil, diag.Position{File: path.Join(dir, formatFile)}.Errorf(
-			"this renderer reads format %s only; if the secrets are not damaged or still encrypted, use the newer renderer that wrote them", format)
+			"this renderer reads format %s only; if the secrets are not damaged or still encrypted, "+
+				"use the newer renderer that wrote them", format)
 	}
 	r := &roots{
 		cas:            map[pki.Authority]pki.Pair{},
@@ -117,7 +118,9 @@ func readRoots(dir string, stored asset.Set, now time.Time) (*roots, error) {
 		encryption:     read(rr, encryptionKey, parseSymmetric),
 		token:          read(rr, tokenKey, parseSymmetric),
 	}
-	read(rr, ServiceAccountPublicKey, func(text []byte) (struct{}, error) { return struct{}{}, publicHalf(r.serviceAccount, text) })
+	read(rr, ServiceAccountPublicKey, func(text []byte) (struct{}, error) {
+		return struct{}{}, publicHalf(r.serviceAccount, text)
+	})
 	for _, name := range pki.Authorities {
 		r.cas[name] = rr.ca(name, now)
 	}
@@ -137,8 +140,9 @@ func ReadCA(dir string, name pki.Authority, now time.Time) (pki.Pair, error) {
 
 func (rr *rootReader) ca(name pki.Authority, now time.Time) pki.Pair {
 	pair := pki.Pair{Cert: read(rr, name.Cert(), pki.ParseCert), Key: read(rr, name.Key(), pki.ParseKey)}
-	_, isOwn := rr.stored[rootPath(CAChain)]
-	if isOwn = isOwn && name == pki.KubernetesCA; isOwn {
+	_, hasChain := rr.stored[rootPath(CAChain)]
+	isOwn := hasChain && name == pki.KubernetesCA
+	if isOwn {
 		pair.Chain = read(rr, CAChain, pki.ParseChain)
 	}
 	at := diag.Position{File: path.Join(rr.dir, rootPath(name.Cert()))}
@@ -153,7 +157,8 @@ func (rr *rootReader) ca(name pki.Authority, now time.Time) pki.Pair {
 	case !isOwn && cert.CheckSignatureFrom(cert) != nil:
 		rr.lost(rootPath(name.Cert()), "it is not an intact CA certificate")
 	case now.After(cert.NotAfter):
-		rr.diagnostics = append(rr.diagnostics, at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))...)
+		expired := at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))
+		rr.diagnostics = append(rr.diagnostics, expired...)
 	}
 	return pair
 }
@@ -173,7 +178,8 @@ func read[T any](rr *rootReader, name string, parse func([]byte) (T, error)) (va
 
 func (rr *rootReader) lost(name, why string) {
 	rr.diagnostics = append(rr.diagnostics, diag.Position{File: path.Join(rr.dir, name)}.Errorf(
-		"%s, and a new one would cut off the running cluster; restore it from a backup or from a control-plane node", why)...)
+		"%s, and a new one would cut off the running cluster; "+
+			"restore it from a backup or from a control-plane node", why)...)
 }
 
 func publicHalf(key crypto.Signer, text []byte) error {
@@ -197,7 +203,8 @@ func randomKey() []byte {
 
 // encodeSymmetric adds a check value, since nothing else could tell a damaged key from a good one.
 func encodeSymmetric(key []byte) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "SECRET KEY", Headers: map[string]string{"Check": fingerprint(key)}, Bytes: key})
+	headers := map[string]string{"Check": fingerprint(key)}
+	return pem.EncodeToMemory(&pem.Block{Type: "SECRET KEY", Headers: headers, Bytes: key})
 }
 
 func parseSymmetric(text []byte) ([]byte, error) {

@@ -55,9 +55,9 @@ func Read(dir string) (Stored, error) {
 	for _, name := range rootNames() {
 		names = append(names, rootPath(name))
 	}
-	folder := os.DirFS(dir)
+	locked := os.DirFS(dir)
 	for _, pattern := range []string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"} {
-		matches, _ := fs.Glob(folder, leavesFolder+pattern) // the patterns are well formed
+		matches, _ := fs.Glob(locked, leavesDir+pattern) // the patterns are well formed
 		names = append(names, matches...)
 	}
 	for _, name := range names {
@@ -84,32 +84,25 @@ func Nearby(dir string) (string, bool) {
 
 // HasRoots reports whether the directory holds an identity, whole or in part.
 func (s Stored) HasRoots() bool {
-	return slices.ContainsFunc(s.files.Paths(), func(name string) bool { return strings.HasPrefix(name, rootsFolder+"/") })
+	return slices.ContainsFunc(s.files.Paths(), func(name string) bool { return strings.HasPrefix(name, rootsDir+"/") })
 }
 
 // Fill returns the secrets for these leaves, reusing all that it can. If no root at
 // all is stored it makes a new identity; whether that is wanted is for the caller to say.
 func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
-	u := &Update{NewIdentity: !s.HasRoots(), write: asset.Set{}}
-	var r *roots
-	var err error
-	if u.NewIdentity {
-		r, err = newRoots(issuer)
-	} else {
-		r, err = readRoots(s.dir, s.files, issuer.Now)
-	}
-	if err == nil && issuer.Own != nil && !r.cas[pki.KubernetesCA].Cert.Equal(issuer.Own.Chain[0]) {
-		err = diag.Position{File: s.dir}.Errorf("these secrets have another CA than pki.ca, and a cluster's CA is never replaced; remove pki.ca, or start a new cluster with secrets of its own")
-	}
-	if err == nil {
-		u.Bundle, err = r.bundle()
-	}
-	if err == nil {
-		u.Issued, err = u.fillLeaves(s.files, leaves, issuer)
-	}
+	r, err := s.roots(issuer)
 	if err != nil {
 		return nil, err
 	}
+	bundle, err := r.bundle()
+	if err != nil {
+		return nil, err
+	}
+	issued, err := bundle.fillLeaves(s.files, leaves, issuer)
+	if err != nil {
+		return nil, err
+	}
+	u := &Update{Bundle: bundle, NewIdentity: !s.HasRoots(), Issued: issued, write: asset.Set{}}
 	if u.NewIdentity {
 		u.write = u.Roots()
 		if !s.hasGitignore {
@@ -117,9 +110,10 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 		}
 	}
 	for _, issued := range u.Issued {
-		cert := path.Join(leavesFolder, issued.Name)
+		cert := path.Join(leavesDir, issued.Name)
 		key := strings.TrimSuffix(cert, ".crt") + ".key"
-		u.write[cert], u.write[key] = u.files[cert], u.files[key]
+		u.write[cert] = u.files[cert]
+		u.write[key] = u.files[key]
 	}
 	for _, name := range s.files.Paths() {
 		if _, wanted := u.files[name]; !wanted {
@@ -129,45 +123,63 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 	return u, nil
 }
 
+func (s Stored) roots(issuer pki.Issuer) (*roots, error) {
+	if !s.HasRoots() {
+		return newRoots(issuer)
+	}
+	r, err := readRoots(s.dir, s.files, issuer.Now)
+	if err != nil {
+		return nil, err
+	}
+	if issuer.Own != nil && !r.cas[pki.KubernetesCA].Cert.Equal(issuer.Own.Chain[0]) {
+		return nil, diag.Position{File: s.dir}.Errorf(
+			"these secrets have another CA than pki.ca, and a cluster's CA is never replaced; " +
+				"remove pki.ca, or start a new cluster with secrets of its own")
+	}
+	return r, nil
+}
+
 // Stage takes the disk space that Commit needs, and changes nothing else.
-func (u *Update) Stage(folder *durable.Dir) error {
+func (u *Update) Stage(locked *durable.Dir) error {
 	private := asset.Set{}
 	for name, file := range u.write {
 		private[name] = asset.File{Data: file.Data, Secret: true}
 	}
-	return folder.Stage(private, 0o700)
+	return locked.Stage(private, 0o700)
 }
 
 // Commit stores what was staged. A new identity appears in one rename, after the ignore
 // file and before any leaf. A kill between a leaf's two files only has that leaf issued again.
-func (u *Update) Commit(folder *durable.Dir) error {
+func (u *Update) Commit(locked *durable.Dir) error {
 	var roots, leaves []string
 	for _, name := range u.write.Paths() {
-		if strings.HasPrefix(name, rootsFolder+"/") {
+		if strings.HasPrefix(name, rootsDir+"/") {
 			roots = append(roots, name)
 		} else if name != gitignore {
 			leaves = append(leaves, name)
 		}
 	}
 	if _, staged := u.write[gitignore]; staged {
-		if err := folder.Publish([]string{gitignore}, 0o700); err != nil {
+		if err := locked.Publish([]string{gitignore}, 0o700); err != nil {
 			return err
 		}
 	}
 	if len(roots) > 0 {
-		if err := folder.PublishDir(rootsFolder, roots); err != nil {
+		if err := locked.PublishDir(rootsDir, roots); err != nil {
 			return err
 		}
 	}
-	if err := folder.Publish(leaves, 0o700); err != nil {
+	if err := locked.Publish(leaves, 0o700); err != nil {
 		return err
 	}
 	for name, file := range u.files {
 		// A checkout or a decryption may have left a key readable. On a read-only
 		// mount that cannot be fixed here, and is no reason to fail.
-		if info, err := folder.Lstat(name); err == nil && file.Secret && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
-			_ = folder.Chmod(name, file.Mode())
+		info, err := locked.Lstat(name)
+		othersCanRead := err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0
+		if file.Secret && othersCanRead {
+			_ = locked.Chmod(name, file.Mode())
 		}
 	}
-	return folder.Delete(u.remove)
+	return locked.Delete(u.remove)
 }

@@ -11,26 +11,26 @@ import (
 
 // MakeDirs creates those of the directories that are missing, parents first, with
 // exactly this mode under any umask.
-func (f *Dir) MakeDirs(folders []string, mode fs.FileMode) error {
-	for _, folder := range folders {
-		err := f.Mkdir(folder, mode)
+func (d *Dir) MakeDirs(dirs []string, mode fs.FileMode) error {
+	for _, dir := range dirs {
+		err := d.Mkdir(dir, mode)
 		if err == nil {
-			err = f.Chmod(folder, mode)
+			err = d.Chmod(dir, mode)
 		}
 		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return f.failed("creating", folder, err)
+			return d.failed("creating", dir, err)
 		}
 	}
 	return nil
 }
 
-func (f *Dir) syncFolders(folders []string) error {
+func (d *Dir) syncDirs(dirs []string) error {
 	var group errgroup.Group
 	group.SetLimit(syncers)
-	for _, folder := range folders {
+	for _, dir := range dirs {
 		group.Go(func() error {
-			if err := syncFolder(f.Open(folder)); err != nil {
-				return f.failed("syncing", folder, err)
+			if err := syncDir(d.Open(dir)); err != nil {
+				return d.failed("syncing", dir, err)
 			}
 			return nil
 		})
@@ -40,22 +40,22 @@ func (f *Dir) syncFolders(folders []string) error {
 
 // Parents returns every directory above the paths, each after its own parent.
 func Parents(paths []string) []string {
-	var folders []string
+	var dirs []string
 	seen := map[string]bool{".": true}
 	for _, name := range paths {
-		for folder := path.Dir(name); !seen[folder]; folder = path.Dir(folder) {
-			seen[folder] = true
-			folders = append(folders, folder)
+		for dir := path.Dir(name); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			dirs = append(dirs, dir)
 		}
 	}
-	slices.Sort(folders)
-	return folders
+	slices.Sort(dirs)
+	return dirs
 }
 
-func below(folder string, paths []string) []string {
+func below(dir string, paths []string) []string {
 	joined := make([]string, len(paths))
 	for i, name := range paths {
-		joined[i] = path.Join(folder, name)
+		joined[i] = path.Join(dir, name)
 	}
 	return joined
 }
