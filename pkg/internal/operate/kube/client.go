@@ -51,6 +51,11 @@ func FromPEM(ca, cert, key []byte) Credentials {
 	return newCredentials(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: ca, CertData: cert, KeyData: key}})
 }
 
+// FromTransport returns credentials whose clients send every request through transport, and open no connection.
+func FromTransport(transport http.RoundTripper) Credentials {
+	return newCredentials(&rest.Config{WrapTransport: func(http.RoundTripper) http.RoundTripper { return transport }})
+}
+
 func newCredentials(config *rest.Config) Credentials {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, metav1.Unversioned)

@@ -1,0 +1,56 @@
+package kubetest
+
+import (
+	"context"
+	"net/http"
+	"syscall"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Fault is how a request fails. The zero value lets it through.
+type Fault struct {
+	// Code is the HTTP status to answer with, such as 403, 409, 429 or 503.
+	Code int
+	// Err is what the client gets, at once, in place of any answer. Over a socket, the connection is closed.
+	Err error
+	// After has the request take effect first, so that only its answer is lost.
+	After bool
+}
+
+// The ways in which a client gets no answer.
+var (
+	Timeout    = Fault{Err: context.DeadlineExceeded}
+	LostAnswer = Fault{Err: context.DeadlineExceeded, After: true}
+	Down       = Fault{Err: syscall.ECONNREFUSED}
+)
+
+// Intercept has hook called before each request is handled, in place of any earlier hook. It may be nil.
+// A hook may also change the cluster, to play another client that gets there first.
+func (s *Server) Intercept(hook func(Request) Fault) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.intercept = hook
+}
+
+// Fail has the next requests that match fail, as many as times. It replaces the hook of Intercept.
+func (s *Server) Fail(times int, fault Fault, matches func(Request) bool) {
+	s.Intercept(func(r Request) Fault {
+		if !matches(r) {
+			return Fault{}
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if times == 0 {
+			return Fault{}
+		}
+		times--
+		return fault
+	})
+}
+
+func (f Fault) status(r Request) error {
+	resource := schema.GroupResource{Group: r.Group, Resource: r.Resource}
+	return apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, http.StatusText(f.Code), 0, false)
+}
