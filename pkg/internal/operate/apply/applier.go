@@ -18,20 +18,29 @@ import (
 
 // Applier takes one output to one cluster.
 type Applier struct {
-	API  *kube.Client
-	Tree *Tree
-	Log  progress.Log
+	API    *kube.Client
+	Assets *Assets
+	Clock  clock.Clock
+	Log    progress.Log
+
+	// Tree is the earlier name of Assets.
+	Tree *Assets
 }
 
-// Dirs applies the objects of some directories of the output.
-func (a Applier) Dirs(ctx context.Context, folders ...string) error {
+func (a Applier) until(ctx context.Context, what string, done func(context.Context) error) error {
+	return a.Log.Until(ctx, a.Clock, what, done)
+}
+
+// ApplyDirs applies the objects of some directories of the output.
+func (a Applier) ApplyDirs(ctx context.Context, folders ...string) error {
+	a = a.compat()
 	var objects, pools []object.Object
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return len(a.Tree.Objects[folder]) == 0 })
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return len(a.Assets.Objects[folder]) == 0 })
 	for _, folder := range folders {
 		if folder == asset.Pools {
-			pools = a.Tree.Objects[folder]
+			pools = a.Assets.Objects[folder]
 		} else {
-			objects = append(objects, a.Tree.Objects[folder]...)
+			objects = append(objects, a.Assets.Objects[folder]...)
 		}
 	}
 	what := strings.Join(folders, "/ and ") + "/"
@@ -46,7 +55,7 @@ func (a Applier) Dirs(ctx context.Context, folders ...string) error {
 // and for nothing else, since an add-on may need a worker.
 func (a Applier) apply(ctx context.Context, what string, objects, pools []object.Object) error {
 	pending, pendingPools := kube.InApplyOrder(objects), kube.InApplyOrder(pools)
-	return a.Log.Until(ctx, clock.System{}, "the API to take "+what, func(ctx context.Context) error {
+	return a.until(ctx, "the API to take "+what, func(ctx context.Context) error {
 		webhooksPending := slices.ContainsFunc(pending, func(o object.Object) bool { return strings.HasSuffix(o.ID().Kind, "WebhookConfiguration") })
 		err := a.round(ctx, &pending)
 		if _, final := diag.As(err); final || len(pools) == 0 {

@@ -23,8 +23,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
-// Tree is a rendered directory, as far as a cluster is made from it.
-type Tree struct {
+// Assets is a rendered directory, as far as a cluster is made from it.
+type Assets struct {
 	Dir     string
 	Files   asset.Set
 	Objects map[string][]object.Object // by directory
@@ -36,9 +36,9 @@ type Tree struct {
 	guards  map[object.ID]change.Permit
 }
 
-// NewTree parses the files that were read from dir.
-func NewTree(dir string, files asset.Set) (*Tree, error) {
-	t := &Tree{Dir: dir, Files: files, Objects: map[string][]object.Object{}, digests: map[object.ID]string{}, guards: map[object.ID]change.Permit{}}
+// NewAssets parses the files that were read from dir.
+func NewAssets(dir string, files asset.Set) (*Assets, error) {
+	t := &Assets{Dir: dir, Files: files, Objects: map[string][]object.Object{}, digests: map[object.ID]string{}, guards: map[object.ID]change.Permit{}}
 	var configMap corev1.ConfigMap
 	err := yaml.Unmarshal(files[asset.Record].Data, &configMap)
 	if err == nil {
@@ -70,12 +70,12 @@ func NewTree(dir string, files asset.Set) (*Tree, error) {
 	return t, nil
 }
 
-func (t *Tree) all() []object.Object {
+func (t *Assets) all() []object.Object {
 	return slices.Concat(t.Objects[asset.Manifests], t.Objects[asset.Addons], t.Objects[asset.Pools])
 }
 
 // etcdImage returns the one that the first member is to run, or "".
-func (t *Tree) etcdImage() string {
+func (t *Assets) etcdImage() string {
 	for _, member := range t.Record.Etcd {
 		var pod corev1.Pod
 		if model, err := machine.In(t.Files, member.Name); err == nil && yaml.Unmarshal(model.File(path.Join(paths.StaticPods, staticpod.FileName(staticpod.Etcd))), &pod) == nil && len(pod.Spec.Containers) > 0 {

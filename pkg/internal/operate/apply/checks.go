@@ -35,7 +35,7 @@ var Permits = change.Permits{Rollback, Overwrite, change.Skew, PruneNamespaces, 
 func (r *run) check(ctx context.Context) error {
 	live, err := kube.Get[corev1.ConfigMap](ctx, r.API, kube.SystemConfigMaps+"/"+record.ConfigMapName)
 	if _, foreign := errors.AsType[x509.UnknownAuthorityError](err); foreign || apierrors.IsUnauthorized(err) {
-		return diag.Position{File: r.Tree.Dir}.Errorf("the cluster that answers has another CA than this output; nothing is applied")
+		return diag.Position{File: r.Assets.Dir}.Errorf("the cluster that answers has another CA than this output; nothing is applied")
 	} else if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -53,7 +53,7 @@ func (r *run) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if want := r.Tree.Record.Kubernetes; record.Minor(server.GitVersion) < record.Minor(running.Kubernetes) && record.Minor(running.Kubernetes) <= record.Minor(want) {
+	if want := r.Assets.Record.Kubernetes; record.Minor(server.GitVersion) < record.Minor(running.Kubernetes) && record.Minor(running.Kubernetes) <= record.Minor(want) {
 		running.Kubernetes = strings.TrimPrefix(server.GitVersion, "v") // the record is applied first, and that upgrade has not finished
 	}
 	skew, err := r.skew(ctx, running, server)
@@ -62,9 +62,9 @@ func (r *run) check(ctx context.Context) error {
 	}
 	var diagnostics diag.Diagnostics
 	undone, contested := r.undoes()
-	for _, b := range append(change.Breaks(running, r.Tree.Record), change.Break{Permit: change.Skew, Message: skew}, change.Break{Permit: Rollback, Message: undone}, change.Break{Permit: Overwrite, Message: contested}) {
+	for _, b := range append(change.Breaks(running, r.Assets.Record), change.Break{Permit: change.Skew, Message: skew}, change.Break{Permit: Rollback, Message: undone}, change.Break{Permit: Overwrite, Message: contested}) {
 		if b.Message != "" && !r.Allow.Has(b.Permit) {
-			diagnostics = append(diagnostics, diag.Position{File: r.Tree.Dir}.Errorf("%s; to go on regardless, add --allow %s", b.Message, b.Permit)...)
+			diagnostics = append(diagnostics, diag.Position{File: r.Assets.Dir}.Errorf("%s; to go on regardless, add --allow %s", b.Message, b.Permit)...)
 		}
 	}
 	return diagnostics.Err()
@@ -73,7 +73,7 @@ func (r *run) check(ctx context.Context) error {
 // undoes says how the output would take back a later apply, and what it would replace of one; either may
 // be "". Whoever made the last apply from this directory has seen it, and so means what they now change.
 func (r *run) undoes() (rollback, overwrite string) {
-	l, t := r.ledger, r.Tree
+	l, t := r.ledger, r.Assets
 	if l.current() == t.Revision || l.current() == r.lastApplied {
 		return "", ""
 	}
@@ -107,7 +107,7 @@ const maxKubeletLag = 3
 
 // skew says what has to be upgraded before the control plane is, or returns "".
 func (r *run) skew(ctx context.Context, running record.Record, server version.Info) (string, error) {
-	want := r.Tree.Record
+	want := r.Assets.Record
 	if record.Minor(want.Kubernetes) <= record.Minor(running.Kubernetes) {
 		return "", nil
 	}
@@ -122,7 +122,7 @@ func (r *run) skew(ctx context.Context, running record.Record, server version.In
 		}
 	}
 	for _, pod := range members.Items {
-		if pod.Spec.Containers[0].Image != r.Tree.etcdImage() {
+		if pod.Spec.Containers[0].Image != r.Assets.etcdImage() {
 			return "etcd goes first, and " + pod.Spec.NodeName + " still has " + pod.Spec.Containers[0].Image + "; run `render install --only etcd` on each member", nil
 		}
 	}

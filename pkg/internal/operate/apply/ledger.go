@@ -107,7 +107,7 @@ func (l *ledger) byID() map[object.ID]*entry {
 }
 
 // enter makes an output the current revision. What it no longer has stays until it is pruned.
-func (l *ledger) enter(t *Tree) {
+func (l *ledger) enter(t *Assets) {
 	if l.current() != t.Revision {
 		l.Serial, l.Revisions = l.Serial+1, last(append(l.Revisions, t.Revision), revisionsKept)
 	}
@@ -134,7 +134,7 @@ func (l *ledger) enter(t *Tree) {
 func last(items []string, count int) []string { return items[max(len(items)-count, 0):] }
 
 // stale returns the entries of objects that are still to be pruned.
-func (l *ledger) stale(t *Tree) []*entry {
+func (l *ledger) stale(t *Assets) []*entry {
 	return slices.DeleteFunc(slices.Clone(l.Entries), func(e *entry) bool { return e.Gone > 0 || t.digests[e.ID] != "" })
 }
 

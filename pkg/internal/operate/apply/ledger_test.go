@@ -8,12 +8,12 @@ import (
 )
 
 // treeOf has a ConfigMap for each word: its name, followed by its contents.
-func treeOf(t *testing.T, words string) *Tree {
+func treeOf(t *testing.T, words string) *Assets {
 	files := asset.Set{asset.Record: {Data: []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: r}, data: {cluster.yaml: "masters: [{name: m, addresses: [192.0.2.1]}]"}}`)}}
 	for word := range strings.FieldsSeq(words) {
 		files["addons/"+word[:1]+".yaml"] = asset.File{Data: []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + word[:1] + "}, data: {a: " + word + "}}")}
 	}
-	tree, err := NewTree("", files)
+	tree, err := NewAssets("", files)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func TestWhatUndoesALaterApply(t *testing.T) {
 		{"a removal after a pull", "a2 d1", history[0], ""},
 		{"taking back one's own apply", history[0], history[2], ""},
 	} {
-		r := &run{Applier: Applier{Tree: treeOf(t, test.tree)}, ledger: l}
+		r := &run{Applier: Applier{Assets: treeOf(t, test.tree)}, ledger: l}
 		if test.lastApplied != "" {
 			r.lastApplied = treeOf(t, test.lastApplied).Revision
 		}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
@@ -20,9 +19,10 @@ import (
 
 // MissingForPools names a kind of pools/ that the API does not serve and the output does not define, or returns "".
 func (a Applier) MissingForPools(ctx context.Context) (missing string, err error) {
-	err = a.Log.Until(ctx, clock.System{}, "the API to list its kinds", func(ctx context.Context) error {
+	a = a.compat()
+	err = a.until(ctx, "the API to list its kinds", func(ctx context.Context) error {
 		seen := map[schema.GroupVersionKind]bool{}
-		for _, o := range a.Tree.Objects[asset.Pools] {
+		for _, o := range a.Assets.Objects[asset.Pools] {
 			kind := o.GroupVersionKind()
 			if seen[kind] {
 				continue
@@ -32,7 +32,7 @@ func (a Applier) MissingForPools(ctx context.Context) (missing string, err error
 			if err != nil {
 				return err
 			}
-			if resource.Name == "" && !object.Defines(a.Tree.all(), kind.GroupKind()) {
+			if resource.Name == "" && !object.Defines(a.Assets.all(), kind.GroupKind()) {
 				missing = "there is no " + kind.Kind + " in " + kind.GroupVersion().String()
 				break
 			}
@@ -45,7 +45,7 @@ func (a Applier) MissingForPools(ctx context.Context) (missing string, err error
 // enablePools does what no manifest can. Cluster API starts no machine until it is told that the
 // infrastructure is ready, and it sees no Node without a kubeconfig.
 func (a Applier) enablePools(ctx context.Context) error {
-	for _, o := range a.Tree.Objects[asset.Pools] {
+	for _, o := range a.Assets.Objects[asset.Pools] {
 		if id := o.ID(); id.Group != "infrastructure.cluster.x-k8s.io" || !strings.HasSuffix(id.Kind, "Cluster") {
 			continue
 		}
@@ -64,7 +64,7 @@ func (a Applier) enablePools(ctx context.Context) error {
 	if len(account.Data[corev1.ServiceAccountTokenKey]) == 0 {
 		return errors.New("the controller-manager has not issued Cluster API's token yet")
 	}
-	secret, err := kubeconfigSecret(a.Tree.Record, account)
+	secret, err := kubeconfigSecret(a.Assets.Record, account)
 	if err != nil {
 		return err
 	}

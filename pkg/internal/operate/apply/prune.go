@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -34,10 +33,10 @@ func (r *run) spares(e *entry) bool { return e.Guarded != "" && !r.Allow.Has(e.G
 
 // prune goes in the opposite order to applying, so that a webhook goes before its server, and an object before its CRD.
 func (r *run) prune(ctx context.Context) error {
-	stale := slices.DeleteFunc(r.ledger.stale(r.Tree), r.spares)
+	stale := slices.DeleteFunc(r.ledger.stale(r.Assets), r.spares)
 	slices.SortStableFunc(stale, func(a, b *entry) int { return kube.Rank(b.Kind) - kube.Rank(a.Kind) })
 	for _, e := range stale {
-		err := r.Log.Until(ctx, clock.System{}, "the API to delete "+e.String(), func(ctx context.Context) error {
+		err := r.until(ctx, "the API to delete "+e.String(), func(ctx context.Context) error {
 			foreign, err := r.API.DeleteOwn(ctx, e.kind(), e.ID)
 			if foreign {
 				r.Log("%s has been made anew by someone else, and is left alone", e)

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -65,7 +64,7 @@ func (r *run) awaitRollouts(ctx context.Context, objects []object.Object) error 
 		if id := o.ID(); !slices.Contains([]string{"apps/DaemonSet", "apps/Deployment", "apps/StatefulSet", "cluster.x-k8s.io/MachineDeployment"}, id.Group+"/"+id.Kind) {
 			continue
 		}
-		if err := r.Log.Until(ctx, clock.System{}, o.ID().String(), func(ctx context.Context) error { return r.checkRollout(ctx, o) }); err != nil {
+		if err := r.until(ctx, o.ID().String(), func(ctx context.Context) error { return r.checkRollout(ctx, o) }); err != nil {
 			return err
 		}
 	}
@@ -129,11 +128,11 @@ func nodeOf(pod corev1.Pod) string {
 
 // awaitCertificates waits until each control-plane node that is up has the names that the output's record asks for.
 func (r *run) awaitCertificates(ctx context.Context) error {
-	return r.Log.Until(ctx, clock.System{}, "the control-plane nodes' certificates", func(ctx context.Context) error {
+	return r.until(ctx, "the control-plane nodes' certificates", func(ctx context.Context) error {
 		masters, err := kube.Get[corev1.NodeList](ctx, r.API, kube.Nodes+"?labelSelector="+url.QueryEscape(record.ControlPlaneRole))
 		for _, node := range masters.Items {
-			listed := slices.ContainsFunc(r.Tree.Record.ControlPlaneNodes, func(m record.Node) bool { return m.Name == node.Name })
-			if listed && kube.NodeReady(node).Status == corev1.ConditionTrue && node.Annotations[record.CertifiedAnnotation] != r.Tree.Record.CertificateDigest() {
+			listed := slices.ContainsFunc(r.Assets.Record.ControlPlaneNodes, func(m record.Node) bool { return m.Name == node.Name })
+			if listed && kube.NodeReady(node).Status == corev1.ConditionTrue && node.Annotations[record.CertifiedAnnotation] != r.Assets.Record.CertificateDigest() {
 				return fmt.Errorf("the guard of %s has not reissued them yet", node.Name)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 	"github.com/renderer/renderer/pkg/internal/model/change"
@@ -42,7 +41,8 @@ type run struct {
 
 // Run brings a cluster that has been bootstrapped to the output.
 func (a Applier) Run(ctx context.Context, options Options) error {
-	marker, _ := os.ReadFile(filepath.Join(a.Tree.Dir, appliedFile)) // none in a fresh directory
+	a = a.compat()
+	marker, _ := os.ReadFile(filepath.Join(a.Assets.Dir, appliedFile)) // none in a fresh directory
 	r := &run{Applier: a, Options: options, lastApplied: strings.TrimSpace(string(marker)), folders: []string{asset.Manifests, asset.Addons, asset.Pools}}
 	if err := r.check(ctx); err != nil {
 		return err
@@ -58,11 +58,11 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 	if err := r.rehearse(ctx); err != nil || r.DryRun {
 		return err
 	}
-	r.ledger.enter(r.Tree)
+	r.ledger.enter(r.Assets)
 	if err := r.writeLedger(ctx); err != nil {
 		return err
 	}
-	if err := durable.WriteFile(filepath.Join(r.Tree.Dir, appliedFile), []byte(r.Tree.Revision+"\n"), 0o644); err != nil {
+	if err := durable.WriteFile(filepath.Join(r.Assets.Dir, appliedFile), []byte(r.Assets.Revision+"\n"), 0o644); err != nil {
 		r.Log("warning: this directory cannot note the apply, so taking it back will need --allow %s: %v", Rollback, err)
 	}
 	for _, step := range []func(context.Context) error{r.applyManifests, r.applyRest, r.prune} {
@@ -73,19 +73,19 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 	if err := r.Finish(ctx, missing != ""); err != nil {
 		return err
 	}
-	r.Log("the cluster %s is at the revision %s", r.Tree.Record.Name, r.Tree.Revision)
+	r.Log("the cluster %s is at the revision %s", r.Assets.Record.Name, r.Assets.Revision)
 	return nil
 }
 
 func (r *run) writeLedger(ctx context.Context) error {
-	return r.Log.Until(ctx, clock.System{}, "the API to take the ledger", func(ctx context.Context) error { return r.ledger.write(ctx, r.API) })
+	return r.until(ctx, "the API to take the ledger", func(ctx context.Context) error { return r.ledger.write(ctx, r.API) })
 }
 
 // rehearse has the API judge every object before any is changed, and prints what will be.
 func (r *run) rehearse(ctx context.Context) error {
 	var refused diag.Diagnostics
 	for _, folder := range r.folders {
-		for _, o := range r.Tree.Objects[folder] {
+		for _, o := range r.Assets.Objects[folder] {
 			verb, err := r.API.DryRun(ctx, o)
 			if diagnostics, final := diag.As(err); final {
 				refused = append(refused, diagnostics...)
@@ -96,7 +96,7 @@ func (r *run) rehearse(ctx context.Context) error {
 			}
 		}
 	}
-	for _, e := range r.ledger.stale(r.Tree) {
+	for _, e := range r.ledger.stale(r.Assets) {
 		if r.spares(e) {
 			r.Print("keep " + e.String() + ", which the output no longer has; to prune it, add --allow " + string(e.Guarded))
 		} else {
@@ -110,7 +110,7 @@ func (r *run) rehearse(ctx context.Context) error {
 func (r *run) applyManifests(ctx context.Context) error {
 	const settings, apiServer, controllers, others = 0, 1, 2, 3
 	var stages [4][]object.Object
-	for _, o := range r.Tree.Objects[asset.Manifests] {
+	for _, o := range r.Assets.Objects[asset.Manifests] {
 		stage := others
 		switch id := o.ID(); {
 		case kube.Rank(id.Kind) < 0:
@@ -146,34 +146,36 @@ func (r *run) applyManifests(ctx context.Context) error {
 
 // applyRest waits only once all is in, since a workload may need a worker, and that an add-on.
 func (r *run) applyRest(ctx context.Context) error {
-	if err := r.Dirs(ctx, slices.Clone(r.folders[1:])...); err != nil {
+	if err := r.ApplyDirs(ctx, slices.Clone(r.folders[1:])...); err != nil {
 		return err
 	}
 	for _, folder := range r.folders {
-		if err := r.awaitRollouts(ctx, r.Tree.Objects[folder]); err != nil {
+		if err := r.awaitRollouts(ctx, r.Assets.Objects[folder]); err != nil {
 			return err
 		}
 	}
 	return r.writeLedger(ctx)
 }
 
-// Enter starts the ledger of a new cluster.
-func (a Applier) Enter(ctx context.Context) error {
-	return a.Log.Until(ctx, clock.System{}, "the API to take the ledger", func(ctx context.Context) error {
+// Begin starts the ledger of a new cluster.
+func (a Applier) Begin(ctx context.Context) error {
+	a = a.compat()
+	return a.until(ctx, "the API to take the ledger", func(ctx context.Context) error {
 		l, err := readLedger(ctx, a.API)
 		if err != nil {
 			return err
 		}
-		l.enter(a.Tree)
+		l.enter(a.Assets)
 		return l.write(ctx, a.API)
 	})
 }
 
 // Finish records that the cluster is at this output.
 func (a Applier) Finish(ctx context.Context, poolsPending bool) error {
-	return a.Log.Until(ctx, clock.System{}, "the API to take the record", func(ctx context.Context) error {
+	a = a.compat()
+	return a.until(ctx, "the API to take the record", func(ctx context.Context) error {
 		return a.API.SetData(ctx, record.ConfigMapName, map[string]string{
-			record.BootstrappedKey: "true", record.RevisionKey: a.Tree.Revision, record.PoolsPendingKey: strconv.FormatBool(poolsPending),
+			record.BootstrappedKey: "true", record.RevisionKey: a.Assets.Revision, record.PoolsPendingKey: strconv.FormatBool(poolsPending),
 		})
 	})
 }
