@@ -8,13 +8,15 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Report collects the faults of one YAML document. It is a cursor: At and Index
-// return a Report for a field below this one that adds to the same list.
+// Report collects the diagnostics of one YAML document. It is a cursor: At and Index return a Report
+// for a field below this one that adds to the same list. It drops repeats, drops whatever follows from
+// a value that was rejected, and stops at a limit. It is not safe for concurrent use.
 type Report struct {
 	doc  *document
 	path *step
 }
 
+// document is the state that all Reports on one file share.
 type document struct {
 	name        string
 	lines       []string
@@ -39,7 +41,13 @@ func NewReport(name string, text []byte, root *yaml.Node) Report {
 	if root != nil && root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
 		root = root.Content[0]
 	}
-	return Report{doc: &document{name: name, lines: strings.Split(string(text), "\n"), root: root, rejected: map[string]bool{}, seen: map[Diagnostic]bool{}}}
+	return Report{doc: &document{
+		name:     name,
+		lines:    strings.Split(string(text), "\n"),
+		root:     root,
+		rejected: map[string]bool{},
+		seen:     map[Diagnostic]bool{},
+	}}
 }
 
 // At moves down to a key of a mapping.
@@ -73,10 +81,14 @@ func (r Report) Warnf(format string, args ...any) {
 	r.record(true, fmt.Sprintf(format, args...))
 }
 
-// Reject records that the value of this field could not be read. Later faults at
-// or below it are dropped, since they would only be echoes.
+// Reject records err, unless it is nil, as the reason why this field could not be read.
+// Later diagnostics at or below the field are dropped, since they would only follow from this one.
 func (r Report) Reject(err error) {
-	if r.Add(err); !r.Full() {
+	if err == nil {
+		return
+	}
+	r.Add(err)
+	if !r.Full() {
 		r.doc.rejected[r.Path()] = true
 	}
 }
@@ -104,9 +116,9 @@ func (r Report) KeyErrorf(key *yaml.Node, format string, args ...any) {
 	before := len(r.doc.diagnostics)
 	r.NodeErrorf(key, format, args...)
 	if len(r.doc.diagnostics) > before {
-		f := &r.doc.diagnostics[before]
-		text := []rune(f.excerpt)
-		f.excerpt = string(text[:min(f.start+f.width+len(":"), len(text))])
+		d := &r.doc.diagnostics[before]
+		text := []rune(d.excerpt)
+		d.excerpt = string(text[:min(d.start+d.width+len(":"), len(text))])
 	}
 }
 
@@ -142,43 +154,68 @@ func (r Report) Position() Position {
 // Diagnostics returns all that was recorded for the document, in line order.
 func (r Report) Diagnostics() Diagnostics { return r.doc.diagnostics.Sorted() }
 
-// HasErrors reports whether any was recorded.
+// HasErrors reports whether any error was recorded.
 func (r Report) HasErrors() bool { return r.doc.errors > 0 }
 
-// Full reports whether there are so many errors that no more are recorded, and so none is worth looking for.
+// Full reports whether the limit on errors has been passed, so that a check can stop looking for more.
 func (r Report) Full() bool { return r.doc.errors > maxErrors }
 
-// These keep a refusal short, and quick.
-const maxErrors, maxWarnings = 100, 100
+// These limits keep the output for a very wrong file short, and quick to produce.
+const (
+	maxErrors   = 100
+	maxWarnings = 100
+)
 
 func (r Report) record(warning bool, message string) {
-	if r.Full() || warning && len(r.doc.diagnostics)-r.doc.errors >= maxWarnings || r.Rejected() {
+	warnings := len(r.doc.diagnostics) - r.doc.errors
+	overLimit := r.Full() || warning && warnings >= maxWarnings
+	if overLimit || r.Rejected() {
 		return
 	}
-	line, column, width := 1, 1, 1
-	if node, _ := r.path.locate(r.doc.root); node != nil {
-		line, column, width = node.Line, node.Column, widthOf(node)
+	shown, value := r.path.locate(r.doc.root)
+	if !warning && value != nil {
+		message = WithTypography(message, r.suspectText(Dealias(value)))
 	}
-	r.append(Diagnostic{Warning: warning, Message: message}, line, column, width)
+	d := Diagnostic{Warning: warning, Message: message}
+	if shown == nil {
+		r.append(d, 1, 1, 1)
+		return
+	}
+	r.append(d, shown.Line, shown.Column, widthOf(shown))
 }
 
-func (r Report) append(f Diagnostic, line, column, width int) {
-	f.Position = Position{File: r.doc.name, Line: line, Column: column}
-	f.Path = r.Path()
-	if r.Full() || r.doc.seen[f] {
+// suspectText returns the text in which a typographic character could explain an error at this field.
+func (r Report) suspectText(value *yaml.Node) string {
+	switch {
+	case r.path != nil && Typography(r.path.key) != "":
+		return r.path.key
+	case value.Style == 0:
+		return value.Value
+	}
+	return ""
+}
+
+func (r Report) append(d Diagnostic, line, column, width int) {
+	d.Position = Position{File: r.doc.name, Line: line, Column: column}
+	d.Path = r.Path()
+	if r.Full() || r.doc.seen[d] {
 		return
 	}
-	if r.doc.seen[f] = true; !f.Warning {
+	r.doc.seen[d] = true
+	if !d.Warning {
 		r.doc.errors++
 	}
-	if r.Full() {
-		f = Diagnostic{Position: Position{File: r.doc.name, Line: len(r.doc.lines)}, Message: fmt.Sprintf("there are more than %d errors; the rest are not shown", maxErrors)}
-		line = 0
+	inText := line >= 1 && line <= len(r.doc.lines)
+	switch {
+	case r.Full():
+		d = Diagnostic{
+			Position: Position{File: r.doc.name, Line: len(r.doc.lines)},
+			Message:  fmt.Sprintf("there are more than %d errors; the rest are not shown", maxErrors),
+		}
+	case inText && !insideSecret(r.doc.lines, line-1):
+		d.excerpt, d.start, d.width = excerpt(r.doc.lines[line-1], max(column-1, 0), width)
 	}
-	if line >= 1 && line <= len(r.doc.lines) && !insideSecret(r.doc.lines, line-1) {
-		f.excerpt, f.start, f.width = excerpt(r.doc.lines[line-1], max(column-1, 0), width)
-	}
-	r.doc.diagnostics = append(r.doc.diagnostics, f)
+	r.doc.diagnostics = append(r.doc.diagnostics, d)
 }
 
 func (s *step) String() string {

@@ -1,4 +1,3 @@
-// Package yamldoc turns Go values into YAML, such that every text reads back unchanged.
 package yamldoc
 
 import (
@@ -9,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Marshal returns a value by its JSON tags. The library's own Marshal reads its JSON back as YAML,
+// Marshal returns a value as YAML, by its JSON tags. The library's own Marshal reads its JSON back as YAML,
 // which refuses or changes some characters that JSON leaves bare, so those are escaped first.
 func Marshal[T any](value T) ([]byte, error) {
 	text, err := json.Marshal(value)
@@ -18,11 +17,16 @@ func Marshal[T any](value T) ([]byte, error) {
 	}
 	var escaped strings.Builder
 	for _, r := range string(text) {
-		if r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff {
+		if needsEscape(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)
 		}
 	}
 	return yaml.JSONToYAML([]byte(escaped.String()))
+}
+
+func needsEscape(r rune) bool {
+	isControl := r >= 0x7f && r <= 0x9f
+	return isControl || r == 0xfeff || r == 0xfffe || r == 0xffff
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"net/url"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 )
 
 // APIServer is the settings of kube-apiserver.
@@ -37,13 +39,15 @@ type Audit struct {
 func (a APIServer) check(r diag.Report) {
 	if a.OIDC != nil {
 		a.OIDC.check(r.At("oidc"))
-		checkFixed(r.At("extraArgs"), a.ExtraArgs, map[string]string{"authentication-config": "the API server refuses it beside oidc; use one of them"})
+		checkFixed(r.At("extraArgs"), a.ExtraArgs, map[string]string{
+			"authentication-config": "the API server refuses it beside oidc; use one of them",
+		})
 	}
 	a.Audit.check(r.At("audit"))
 }
 
 func (o OIDC) check(r diag.Report) {
-	if u, err := url.Parse(o.IssuerURL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
+	if !isIssuerURL(o.IssuerURL) {
 		r.At("issuerURL").Errorf("expected an https URL with no user or query, exactly as the provider's tokens have it")
 	}
 	if o.ClientID == "" {
@@ -54,6 +58,15 @@ func (o OIDC) check(r diag.Report) {
 	}
 }
 
+func isIssuerURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
+	return u.Scheme == "https" && u.Host != "" && !hasExtras
+}
+
 func (a Audit) check(r diag.Report) {
 	if a.Policy != nil && !r.At("enabled").Written() {
 		r.At("policy").Errorf("nothing reads this until enabled is true")
@@ -61,11 +74,17 @@ func (a Audit) check(r diag.Report) {
 	if !a.Policy.isKnown() {
 		return
 	}
+	if _, problem := yamldoc.Parse([]byte(a.Policy.String())); problem != nil {
+		r.At("policy").Add(a.Policy.errorAt(problem.Line, errors.New(problem.Message)))
+		return
+	}
 	var policy struct {
 		metav1.TypeMeta
 		Rules []struct{ Level string }
 	}
-	if yaml.Unmarshal(a.Policy.Decoded(), &policy) != nil || policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+	err := yaml.Unmarshal(a.Policy.Decoded(), &policy)
+	isPolicy := err == nil && policy.APIVersion == "audit.k8s.io/v1" && policy.Kind == "Policy"
+	if !isPolicy || len(policy.Rules) == 0 {
 		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; to name a file, write {file: PATH}")
 	}
 	for i, rule := range policy.Rules {

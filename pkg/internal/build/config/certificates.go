@@ -2,9 +2,12 @@ package config
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
+	"fmt"
+
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
 
 // Certificates returns each certificate in a PEM text by itself, or the placeholder of a text that is not known.
@@ -13,37 +16,58 @@ func Certificates(t *Text) []string {
 		return []string{t.String() + "\n"}
 	}
 	var all []string
-	for block, rest := pem.Decode(t.Decoded()); block != nil; block, rest = pem.Decode(rest) {
-		all = append(all, string(pem.EncodeToMemory(block)))
+	for _, cert := range pki.CertsIn(t.Decoded()) {
+		all = append(all, string(pki.EncodeCerts(cert)))
 	}
 	return all
 }
 
 func checkCertificates(t *Text) error {
-	_, err := parseCertificates(t)
+	_, err := readCertificates(t)
 	return err
 }
 
-// parseCertificates returns none for a text that is not known.
-func parseCertificates(t *Text) ([]*x509.Certificate, error) {
+// readCertificates returns none for a text that is not known.
+func readCertificates(t *Text) ([]*x509.Certificate, error) {
 	switch {
 	case t == nil:
 		return nil, errRequired
 	case !t.known:
 		return nil, nil
 	case bytes.Contains(t.Decoded(), []byte("PRIVATE KEY")):
-		return nil, errors.New("this holds a private key, and is to hold only certificates")
+		return nil, errors.New("this holds a private key, but may hold only certificates")
 	}
-	var certs []*x509.Certificate
-	for block, rest := pem.Decode(t.Decoded()); block != nil; block, rest = pem.Decode(rest) {
-		cert, err := x509.ParseCertificate(block.Bytes)
-		if err != nil {
-			return nil, errors.New("a certificate in this is damaged")
-		}
-		certs = append(certs, cert)
-	}
-	if len(certs) == 0 {
-		return nil, errors.New("expected certificates in PEM; to name a file, write {file: PATH}")
+	certs, err := pki.ParseChain(t.Decoded())
+	switch {
+	case errors.Is(err, pki.ErrNotPEM):
+		return nil, explainPEM(t, "expected certificates in PEM; to name a file, write {file: PATH}")
+	case err != nil:
+		return nil, explainPEM(t, "a certificate in this is damaged")
 	}
 	return certs, nil
+}
+
+// readPrivateKey reads a text that is known. Its errors show nothing of the key.
+func readPrivateKey(t *Text) (crypto.Signer, error) {
+	key, err := pki.ParseKey(t.Decoded())
+	switch {
+	case errors.Is(err, pki.ErrEncryptedKey):
+		return nil, errors.New("the key is encrypted, and nothing here asks for a password; decrypt it with `openssl pkey`")
+	case errors.Is(err, pki.ErrDamaged):
+		return nil, explainPEM(t, "the key is damaged, or in none of the forms PKCS #1, SEC 1 and PKCS #8")
+	case err != nil:
+		return nil, explainPEM(t, "expected a private key in PEM; to name a file, write {secretFile: PATH}")
+	}
+	return key, nil
+}
+
+// explainPEM returns the error for PEM that did not parse, and names the file's encoding if that may be the cause.
+func explainPEM(t *Text, message string) error {
+	if err := t.checkEncoding(); err != nil {
+		return err
+	}
+	if err := t.checkIntact(); err != nil {
+		return fmt.Errorf("%s; %w", message, err)
+	}
+	return errors.New(message)
 }

@@ -1,5 +1,5 @@
-// Package config reads cluster.yaml: strictly, with the text as it was written,
-// with defaults applied, and with every fault reported at its line.
+// Package config reads cluster.yaml. It refuses unknown keys, keeps text as it was written, applies
+// the defaults, and reports every error at its line. It reads only the files that the config names.
 package config
 
 import (
@@ -42,7 +42,7 @@ type Config struct {
 	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`
 	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to waive; each such error names its waiver"`
 
-	// Source takes the faults that later stages find in this config.
+	// Source collects the errors and warnings that later stages find in this config.
 	Source diag.Report `json:"-"`
 	texts  []*Text
 }
@@ -52,19 +52,22 @@ type Config struct {
 func Load(name string, text []byte, files Files) (*Config, error) {
 	root, report := parse(name, text)
 	c := &Config{Source: report}
-	if root != nil && decodeDocument(report, root, c) {
-		if err := files.readAll(c.texts); err != nil {
-			return nil, err
-		}
-		if c.withinLimits() {
-			nameCarried(c.texts)
-			c.setDefaults()
-			c.check(report)
-		}
+	d := newDecoder()
+	if root == nil || !d.decodeConfig(root, c) {
+		return nil, report.Diagnostics()
 	}
-	if err := report.Diagnostics().Err(); err != nil {
+	if err := files.readAll(c.texts); err != nil {
 		return nil, err
 	}
+	if c.withinLimits() {
+		nameCarried(c.texts)
+		c.setDefaults()
+		c.check(report)
+	}
+	if report.HasErrors() {
+		return nil, report.Diagnostics()
+	}
+	d.WarnOfPasted()
 	return c, nil
 }
 
@@ -115,7 +118,7 @@ func (c *Config) check(r diag.Report) {
 	c.checkNames()
 	c.checkAddresses()
 	c.checkLayered()
-	c.checkRoom()
+	c.checkCapacity()
 	c.checkOptions()
 	c.Images.check(r.At("images"))
 	c.Proxy.check(r.At("proxy"))
@@ -123,7 +126,8 @@ func (c *Config) check(r diag.Report) {
 	for i, ca := range c.TrustedCAs {
 		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
 	}
-	if c.PKI.check(r.At("pki")); c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {
+	c.PKI.check(r.At("pki"))
+	if c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {
 		r.At("pki", "adminGeneration").Errorf("bootkube needs the admin of generation 0, who needs no binding; once the cluster is up, set controlPlane.bootstrap to render")
 	}
 	c.Downloads.check(r.At("downloads"), c)
@@ -131,7 +135,7 @@ func (c *Config) check(r diag.Report) {
 	checkPaths(r.At("addons"), c.Addons)
 }
 
-// exactly mends the letter case.
+// exactly requires one value, in any letter case, and stores it in its usual spelling.
 func exactly(got *string, want string) error {
 	switch {
 	case strings.EqualFold(*got, want):
@@ -157,7 +161,8 @@ func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
 	first := map[string]int{}
 	for i, item := range items {
 		k := key(item)
-		if at, ok := first[k]; ok && k != "" && !r.Full() {
+		at, repeated := first[k]
+		if repeated && k != "" && !r.Full() {
 			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
 			continue
 		}

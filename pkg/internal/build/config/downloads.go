@@ -18,8 +18,8 @@ type Downloads struct {
 
 // Checksums pin each download by architecture, in place of the .sha256 file beside it.
 type Checksums struct {
-	Kubelet    map[Arch]Checksum `json:"kubelet,omitzero" doc:"The kubelet's, by architecture"`
-	CNIPlugins map[Arch]Checksum `json:"cniPlugins,omitzero" doc:"The CNI plugins' archive's, by architecture"`
+	Kubelet    map[Arch]Checksum `json:"kubelet,omitzero" doc:"The SHA-256 of the kubelet, by architecture"`
+	CNIPlugins map[Arch]Checksum `json:"cniPlugins,omitzero" doc:"The SHA-256 of the CNI plugins' archive, by architecture"`
 }
 
 // Checksum is a SHA-256 in lower-case hex.
@@ -41,18 +41,23 @@ func (b *BaseURL) UnmarshalText(text []byte) error {
 	// The library's own errors would repeat a password.
 	u, err := url.Parse(string(text))
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	case err != nil || !isHTTP(u):
 		return errors.New("expected an http or https URL, such as https://files.example.com/k8s")
 	case u.User != nil:
 		return errors.New("the URL may not hold a user or password: every machine and review output shows it")
-	case u.RawQuery != "" || u.ForceQuery || u.Fragment != "":
+	case u.RawQuery+u.Fragment != "" || u.ForceQuery:
 		return errors.New("the URL may not have a query or fragment, since paths are appended to it")
 	}
 	*b = BaseURL(strings.TrimRight(u.String(), "/"))
 	return nil
 }
 
-// Parsed returns the URL's parts, which are empty if it is.
+// isHTTP reports whether a URL has a host, and the scheme http or https.
+func isHTTP(u *url.URL) bool {
+	return u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// Parsed returns the URL's parts. They are empty if the URL is not set.
 func (b BaseURL) Parsed() *url.URL {
 	if u, err := url.Parse(string(b)); err == nil {
 		return u
@@ -61,7 +66,8 @@ func (b BaseURL) Parsed() *url.URL {
 }
 
 func (d Downloads) check(r diag.Report, c *Config) {
-	if len(d.SHA256.Kubelet) > 0 && c.Kubernetes.minorOnly && c.Kubernetes.known() {
+	patchMayChange := c.Kubernetes.known() && c.Kubernetes.minorOnly
+	if len(d.SHA256.Kubelet) > 0 && patchMayChange {
 		r.At("sha256", "kubelet").Errorf("a checksum pins one patch, so kubernetes must be a full version, such as %s", c.Kubernetes)
 	}
 }

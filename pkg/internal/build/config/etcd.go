@@ -1,7 +1,7 @@
 package config
 
 import (
-	"crypto/tls"
+	"errors"
 	"path"
 	"reflect"
 	"regexp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -53,9 +54,11 @@ func (e *Etcd) setDefaults(r diag.Report) {
 var devicePath = regexp.MustCompile(`^/dev/[\w.:+=@/-]+$`)
 
 func (c *Config) checkEtcd(root diag.Report) {
-	e, r := c.Etcd, root.At("etcd")
+	e := c.Etcd
+	r := root.At("etcd")
 	checkFixed(r.At("extraArgs"), e.ExtraArgs, FixedEtcdFlags)
-	checkProbed(r.At("extraArgs"), e.ExtraArgs, "listen-metrics-urls", "http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
+	checkProbed(r.At("extraArgs"), e.ExtraArgs, "listen-metrics-urls",
+		"http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
 	e.check(r)
 	checkAddressed(e.Nodes)
 	if len(e.Nodes) == 0 && !reflect.ValueOf(e.Machine).IsZero() {
@@ -89,29 +92,37 @@ func (c *Config) members() []Node {
 }
 
 func (c *Config) checkDisks(r diag.Report) {
-	check := func(r diag.Report, disk string) {
-		if disk != "" && (!devicePath.MatchString(disk) || path.Clean(disk) != disk) {
-			r.Errorf("got %q, expected a device, such as /dev/disk/by-path/pci-0000:00:1f.2-ata-2", disk)
-		}
-	}
-	check(r, c.Etcd.Disk)
-	sharing, members := 0, map[string]bool{}
+	checkDevice(r, c.Etcd.Disk)
+	members := map[string]bool{}
 	for _, m := range c.members() {
 		members[m.Name] = true
 	}
+	sharing := 0 // the members that use etcd.disk
 	for _, node := range c.nodes() {
-		if check(node.Source.At("etcdDisk"), node.EtcdDisk); node.Join && (!members[node.Name] || len(members) == 1) {
+		checkDevice(node.Source.At("etcdDisk"), node.EtcdDisk)
+		isMember := members[node.Name]
+		canJoin := isMember && len(members) > 1
+		if node.Join && !canJoin {
 			node.Source.At("join").Errorf("this is for one of several members of etcd")
 		}
-		switch isMember := members[node.Name]; {
+		switch {
 		case isMember && node.EtcdDisk == "":
 			sharing++
 		case !isMember && node.EtcdDisk != "":
 			node.Source.At("etcdDisk").Errorf("this is etcd's disk, and %s is not a member", node.Name)
 		}
 	}
-	if sharing > 1 && (strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-id/") || strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-uuid/")) {
+	namesOneDisk := strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-id/") ||
+		strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-uuid/")
+	if sharing > 1 && namesOneDisk {
 		r.Warnf("such a path usually names one physical disk, and %d members use it; take one under by-path, or give each node its own disk", sharing)
+	}
+}
+
+func checkDevice(r diag.Report, disk string) {
+	isDevice := devicePath.MatchString(disk) && path.Clean(disk) == disk
+	if disk != "" && !isDevice {
+		r.Errorf("got %q, expected a device, such as /dev/disk/by-path/pci-0000:00:1f.2-ata-2", disk)
 	}
 }
 
@@ -121,26 +132,38 @@ func (e Etcd) checkExternal(r diag.Report) {
 			r.At(key).Errorf("this is for an etcd that the renderer sets up, and etcd.external is one that you run")
 		}
 	}
-	x, r := e.External, r.At("external")
+	e.External.check(r.At("external"))
+}
+
+func (x ExternalEtcd) check(r diag.Report) {
 	if len(x.Endpoints) == 0 {
 		r.At("endpoints").Errorf("required: the members' URLs, such as https://192.0.2.5:2379")
 	}
 	for i, endpoint := range x.Endpoints {
-		if u := endpoint.Parsed(); u.Scheme != "https" || u.Port() == "" || u.Path != "" {
+		u := endpoint.Parsed()
+		valid := u.Scheme == "https" && u.Port() != "" && u.Path == ""
+		if !valid {
 			r.At("endpoints").Index(i).Errorf("expected https, a host and a port, such as https://192.0.2.5:2379")
 		}
 	}
 	r.At("ca").Add(checkCertificates(x.CA))
-	certErr := checkCertificates(x.Cert)
-	switch r.At("cert").Add(certErr); {
+	certs, err := readCertificates(x.Cert)
+	r.At("cert").Add(err)
+	switch {
 	case x.Key == nil:
 		r.At("key").Add(errRequired)
-	case !x.Key.known:
-	case strings.Contains(x.Key.Line(), "ENCRYPTED"):
-		r.At("key").Errorf("the key is encrypted, and the API server has no way to be given its password")
-	case certErr == nil && x.Cert.known:
-		if _, err := tls.X509KeyPair(x.Cert.Decoded(), x.Key.Decoded()); err != nil {
-			r.At("key").Errorf("this is not the key of cert, in PEM; to name a file, write {secretFile: PATH}")
+	case x.Key.known:
+		key, err := pki.ParseKey(x.Key.Decoded())
+		if errors.Is(err, pki.ErrEncryptedKey) {
+			r.At("key").Errorf("the key is encrypted, and the API server has no way to be given its password")
+			return
+		}
+		if len(certs) == 0 {
+			return
+		}
+		if err != nil || !(pki.Pair{Cert: certs[0], Key: key}).Matches() {
+			const message = "this is not the key of cert, in PEM; to name a file, write {secretFile: PATH}"
+			r.At("key").Add(explainPEM(x.Key, message))
 		}
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"unicode"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 )
 
 // File is a file of the user's for a machine.
 type File struct {
-	located
+	yamldoc.Located
 	Path     string `json:"path" need:"" doc:"An absolute path on the machine"`
 	Mode     *Mode  `json:"mode,omitzero" doc:"The permissions in octal, such as \"0755\". Default: 0644, or 0600 from a secretFile"`
 	Contents *Text  `json:"contents,omitzero" doc:"The contents"`
@@ -28,8 +30,10 @@ func (m *Mode) UnmarshalText(text []byte) error {
 	written := string(text)
 	bits, err := strconv.ParseUint(strings.TrimPrefix(written, "0o"), 8, 32)
 	decimal, _ := strconv.ParseUint(written, 10, 32)
+	// Ignition's JSON has modes in decimal, so 420 may have been copied from there to mean 0644.
+	usualInDecimal := decimal <= 0o777 && decimal&0o600 == 0o600
 	switch {
-	case !strings.HasPrefix(written, "0") && decimal > 0 && decimal <= 0o777 && decimal&0o600 == 0o600:
+	case !strings.HasPrefix(written, "0") && usualInDecimal:
 		return fmt.Errorf("%s could be decimal or octal; write a mode with a leading zero: in decimal it means %04o", written, decimal)
 	case err != nil:
 		return fmt.Errorf("got %q, expected an octal mode such as 0644", written)
@@ -45,40 +49,51 @@ func (m *Mode) UnmarshalText(text []byte) error {
 func (m Mode) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%04o", uint32(m)), nil }
 
 func (f File) with(top File) File {
-	top.Mode, top.Contents = cmp.Or(top.Mode, f.Mode), cmp.Or(top.Contents, f.Contents)
+	top.Mode = cmp.Or(top.Mode, f.Mode)
+	top.Contents = cmp.Or(top.Contents, f.Contents)
 	return top
 }
 
-// volatileFolders are mounted afresh at boot, over whatever was written there.
-var volatileFolders = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/lock", "/var/run"}
+// volatileDirs are mounted afresh at boot, over whatever was written there.
+var volatileDirs = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/lock", "/var/run"}
 
-// systemFolders are those of the OS for which a file of the user's may be meant.
-var systemFolders = []string{
-	"/etc/modprobe.d", "/etc/profile.d", "/etc/ssh", "/etc/ssl", "/etc/ssl/certs", "/etc/sudoers.d", "/etc/udev", "/etc/udev/rules.d",
+// systemDirs exist on every machine. A user may name one by mistake, meaning a file in it.
+var systemDirs = []string{
+	"/etc/modprobe.d", "/etc/profile.d", "/etc/ssh", "/etc/ssl", "/etc/ssl/certs", "/etc/sudoers.d",
+	"/etc/udev", "/etc/udev/rules.d",
 	"/home", "/mnt", "/opt", "/root", "/srv", "/var", "/var/lib", "/var/log", "/var/tmp",
 }
 
 const maxFileName = 255
 
 func (f File) check(r diag.Report) {
-	r = r.At("path")
-	switch clean := path.Join("/", f.Path); {
+	f.checkPath(r.At("path"))
+	isStaticPod := path.Dir(f.Path) == paths.StaticPods && !strings.HasPrefix(path.Base(f.Path), ".")
+	if isStaticPod && !f.Contents.IsSecret() {
+		// The file reaches the kubelet byte for byte, and its parser refuses a bad byte even in a comment.
+		r.At("contents").Add(f.Contents.checkIntact())
+	}
+}
+
+func (f File) checkPath(r diag.Report) {
+	clean := path.Join("/", f.Path)
+	switch {
 	case f.Path == "":
 		r.Add(errRequired)
 	case strings.ContainsFunc(f.Path, unicode.IsControl):
 		r.Errorf("%q holds a control character", f.Path)
 	case strings.HasSuffix(f.Path, "/") || clean == "/":
 		r.Errorf("%s names a directory, not a file", f.Path)
-	case slices.Contains(systemFolders, f.Path):
+	case slices.Contains(systemDirs, f.Path):
 		r.Errorf("%s is a directory on every machine; give the path of a file in it", f.Path)
 	case f.Path != clean:
 		r.Errorf("%s is not a plain absolute path; did you mean %s?", f.Path, clean)
 	case slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return len(part) > maxFileName }):
 		r.Errorf("a part of this path is longer than %d bytes", maxFileName)
 	}
-	for _, folder := range volatileFolders {
-		if strings.HasPrefix(f.Path+"/", folder+"/") {
-			r.Errorf("nothing written under %s is left once the machine has booted; use /etc, /opt or /var/lib", folder)
+	for _, dir := range volatileDirs {
+		if strings.HasPrefix(f.Path+"/", dir+"/") {
+			r.Errorf("nothing written under %s is left once the machine has booted; use /etc, /opt or /var/lib", dir)
 		}
 	}
 }

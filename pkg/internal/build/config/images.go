@@ -31,16 +31,20 @@ type Credential struct {
 var versionTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)(@|$)`)
 
 func (i Images) check(r diag.Report) {
-	if tag := versionTag.FindStringSubmatch(string(i.Renderer)); tag != nil && tag[1] != strings.TrimPrefix(buildinfo.Version, "v") {
+	tag := versionTag.FindStringSubmatch(string(i.Renderer))
+	if tag != nil && tag[1] != strings.TrimPrefix(buildinfo.Version, "v") {
 		r.At("renderer").Warnf("this tag says %s, and control-plane nodes refuse an image of any version but this renderer's, %s", tag[1], buildinfo.Version)
 	}
 	r = r.At("credentials")
 	checkUnique(r, i.Credentials, func(c Credential) string { return c.Registry })
 	for index, c := range i.Credentials {
 		at := r.Index(index)
-		if named, err := reference.ParseNamed(c.Registry + "/any/image"); err != nil || reference.Domain(named) != c.Registry {
+		named, err := reference.ParseNamed(c.Registry + "/any/image")
+		if err != nil || reference.Domain(named) != c.Registry {
 			at.At("registry").Errorf("got %q, expected a registry's host and port alone, such as registry.example.com:5000", c.Registry)
 		}
+		at.At("username").Reject(c.Username.checkIntact())
+		at.At("password").Reject(c.Password.checkIntact())
 		if name := c.Username.Line(); name == "" || strings.Contains(name, ":") {
 			at.At("username").Errorf("required, and without a colon")
 		}

@@ -10,6 +10,7 @@ import (
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
@@ -25,10 +26,12 @@ const extraArgsKey = "extraArgs"
 var kubeletSchema = reflect.TypeFor[kubeletconfig.KubeletConfiguration]()
 
 func (k *Kubelet) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
-	entries := d.entries(r, node)
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == extraArgsKey }); i >= 0 {
-		d.decode(r.At(extraArgsKey), entries[i].value, reflect.ValueOf(&k.ExtraArgs).Elem())
-		if entries = slices.Delete(entries, i, i+1); len(entries) == 0 {
+	entries := d.Entries(r, node)
+	i := slices.IndexFunc(entries, func(e yamldoc.Entry) bool { return e.Key.Value == extraArgsKey })
+	if i >= 0 {
+		d.Decode(r.At(extraArgsKey), entries[i].Value, reflect.ValueOf(&k.ExtraArgs).Elem())
+		entries = slices.Delete(entries, i, i+1)
+		if len(entries) == 0 {
 			return
 		}
 	}

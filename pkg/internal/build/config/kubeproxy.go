@@ -15,7 +15,7 @@ import (
 type ProxySettings settings.Values
 
 func (p *ProxySettings) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
-	*p = ProxySettings(d.settings(r, d.entries(r, node), reflect.TypeFor[proxyconfig.KubeProxyConfiguration]()))
+	*p = ProxySettings(d.settings(r, d.Entries(r, node), reflect.TypeFor[proxyconfig.KubeProxyConfiguration]()))
 }
 
 var fixedProxySettings = map[string]string{

@@ -11,31 +11,33 @@ import (
 	kubeletapis "k8s.io/kubelet/pkg/apis"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 func checkLabel(key, value string) error {
 	domain, _, qualified := strings.Cut(key, "/")
-	reserved := qualified && (strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix("."+domain, ".k8s.io"))
+	inKubernetesDomain := strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix("."+domain, ".k8s.io")
+	reserved := qualified && inKubernetesDomain
 	switch {
 	case key == record.ControlPlaneLabel || key == record.PoolLabel:
 		return fmt.Errorf("%s is set by the renderer, from the node's place in the config", key)
 	case reserved && !kubeletapis.IsKubeletLabel(key):
 		return fmt.Errorf("a kubelet may not give itself %s, and would not start; use a key under node.kubernetes.io/ or a domain of your own", key)
 	}
-	return cmp.Or(labelKey(key), labelValue(value))
+	return cmp.Or(checkLabelKey(key), checkLabelValue(value))
 }
 
 const labelRule = "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
 
-func labelKey(key string) error {
+func checkLabelKey(key string) error {
 	if len(validation.IsQualifiedName(key)) > 0 {
 		return fmt.Errorf("%q is not a valid key: an optional lower-case domain and /, then %s", key, labelRule)
 	}
 	return nil
 }
 
-func labelValue(value string) error {
+func checkLabelValue(value string) error {
 	if len(validation.IsValidLabelValue(value)) > 0 {
 		return fmt.Errorf("%q is not a valid value: %s", value, labelRule)
 	}
@@ -50,7 +52,7 @@ func (t *Taint) decodeNode(_ *decoder, r diag.Report, node *yaml.Node) {
 		r.Reject(errors.New("write a taint as kubectl takes it: key=value:Effect, or key:Effect"))
 		return
 	}
-	reject(r, t.UnmarshalText([]byte(node.Value)))
+	r.Reject(t.UnmarshalText([]byte(node.Value)))
 }
 
 func (t *Taint) UnmarshalText(text []byte) error {
@@ -59,8 +61,9 @@ func (t *Taint) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q has no effect; write it as %[1]s:NoSchedule", text)
 	}
 	t.Key, t.Value, _ = strings.Cut(pair, "=")
-	return cmp.Or(labelKey(t.Key), labelValue(t.Value),
-		choose(&t.Effect, []byte(effect), "NoSchedule", "PreferNoSchedule", "NoExecute"))
+	var err error
+	t.Effect, err = yamldoc.Choose(effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
+	return cmp.Or(checkLabelKey(t.Key), checkLabelValue(t.Value), err)
 }
 
 func (t Taint) MarshalText() ([]byte, error) {
@@ -70,7 +73,7 @@ func (t Taint) MarshalText() ([]byte, error) {
 	return []byte(t.Key + "=" + t.Value + ":" + t.Effect), nil
 }
 
-// identity is what may not come twice on a node.
+// identity returns what two taints of one node may not share.
 func (t Taint) identity() string {
 	if t.Effect == "" {
 		return ""

@@ -33,9 +33,13 @@ func (c *Config) groups() []group {
 	return groups
 }
 
+func (c *Config) defaultsLayer() layer {
+	return layer{c.MachineDefaults, c.Source.At("machineDefaults")}
+}
+
 // layers returns every layer of machine settings that is written.
 func (c *Config) layers() []layer {
-	layers := []layer{{c.MachineDefaults, c.Source.At("machineDefaults")}}
+	layers := []layer{c.defaultsLayer()}
 	for _, g := range c.groups() {
 		layers = append(layers, g.layer)
 		for _, node := range g.nodes {
@@ -47,13 +51,14 @@ func (c *Config) layers() []layer {
 	return layers
 }
 
-// checkLayered judges what only shows once a machine's layers lie together.
+// checkLayered finds the errors that appear only once a machine's layers are merged.
 func (c *Config) checkLayered() {
-	defaults := layer{c.MachineDefaults, c.Source.At("machineDefaults")}
+	defaults := c.defaultsLayer()
 	checkLabelCase(defaults)
 	for _, g := range c.groups() {
 		checkLabelCase(g.layer, defaults)
-		if g.pool != nil || slices.ContainsFunc(g.nodes, func(n Node) bool { return n.Kubelet.Settings == nil }) {
+		inherits := func(n Node) bool { return n.Kubelet.Settings == nil }
+		if g.pool != nil || slices.ContainsFunc(g.nodes, inherits) {
 			checkKubeletPairs(defaults, g.layer)
 		}
 		for _, node := range g.nodes {
@@ -75,7 +80,9 @@ func checkLabelCase(top layer, below ...layer) {
 	for _, l := range append(below, top) {
 		for _, key := range slices.Sorted(maps.Keys(l.Labels)) {
 			_, own := top.Labels[key]
-			if other, seen := spelt[strings.ToLower(key)]; seen && other != key && own {
+			other, seen := spelt[strings.ToLower(key)]
+			clashes := seen && other != key
+			if clashes && own {
 				top.source.At("labels", key).Errorf("%s and %s differ only in letter case, so a node would get both; spell them alike", other, key)
 			}
 			spelt[strings.ToLower(key)] = key

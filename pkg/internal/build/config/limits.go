@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
@@ -10,8 +11,8 @@ import (
 const (
 	// MaxSize is in bytes.
 	MaxSize = 4 << 20
-	// maxPunctuation bounds the parser's memory, which goes by values and not by bytes.
-	maxPunctuation = 200_000
+	// maxItems bounds the parser's memory, which goes by values and not by bytes.
+	maxItems = 200_000
 	// These three also bound what aliases may expand to. Text counts with the files that values name.
 	maxValues = 500_000
 	maxText   = 64 << 20
@@ -19,7 +20,7 @@ const (
 
 	maxNodes   = 50_000
 	maxPools   = 5_000
-	maxMasters = 64
+	maxMembers = 64
 	// maxSpread bounds what layering makes of a small config: each layer's weight, times the machines that get it.
 	maxSpread = 1 << 30
 )
@@ -28,15 +29,8 @@ func checkSize(text []byte) error {
 	if len(text) > MaxSize {
 		return fmt.Errorf("the config is larger than the limit of %d MiB", MaxSize>>20)
 	}
-	count := 0
-	for i, c := range text {
-		spaced := i+1 == len(text) || text[i+1] <= ' '
-		if c == ',' || c == '[' || c == '{' || c == ':' || (c == '-' || c == '?') && spaced {
-			count++
-		}
-	}
-	if count > maxPunctuation {
-		return fmt.Errorf("the config has more than the limit of %d keys and items; put long text in a file, with {file: PATH}", maxPunctuation)
+	if yamldoc.CountItems(text) > maxItems {
+		return fmt.Errorf("the config has more than the limit of %d keys and items; put long text in a file, with {file: PATH}", maxItems)
 	}
 	return nil
 }
@@ -55,10 +49,10 @@ func (c *Config) withinLimits() bool {
 		r.Errorf("there are %d pools, and the limit is %d", len(c.Pools), maxPools)
 	case nodes > maxNodes:
 		r.Errorf("the cluster may have %d machines, and the limit is %d", nodes, maxNodes)
-	case len(c.ControlPlane.Nodes) > maxMasters:
-		c.Source.At("controlPlane", "nodes").Errorf("there are %d control-plane nodes, and the limit is %d", len(c.ControlPlane.Nodes), maxMasters)
-	case len(c.Etcd.Nodes) > maxMasters:
-		c.Source.At("etcd", "nodes").Errorf("there are %d members, and the limit is %d", len(c.Etcd.Nodes), maxMasters)
+	case len(c.ControlPlane.Nodes) > maxMembers:
+		c.Source.At("controlPlane", "nodes").Errorf("there are %d control-plane nodes, and the limit is %d", len(c.ControlPlane.Nodes), maxMembers)
+	case len(c.Etcd.Nodes) > maxMembers:
+		c.Source.At("etcd", "nodes").Errorf("there are %d members, and the limit is %d", len(c.Etcd.Nodes), maxMembers)
 	case c.spread() > maxSpread:
 		c.Source.Errorf("the settings, once every machine has its copy, come to more than the limit of %d GiB; have machines download large files instead", maxSpread>>30)
 	default:

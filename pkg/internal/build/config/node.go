@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 )
 
 // Node is one machine that has a name.
 type Node struct {
-	located
+	yamldoc.Located
 	Name     string    `json:"name" need:"" doc:"The Node's name, and the host's"`
 	Address  []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
 	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/platform"
 )
 
@@ -21,9 +22,9 @@ type Platform struct {
 }
 
 func (p *Platform) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
-	chosen := []entry{{key: node}}
+	chosen := []yamldoc.Entry{{Key: node}}
 	if node.Kind != yaml.ScalarNode {
-		chosen = d.entries(r, node)
+		chosen = d.Entries(r, node)
 	}
 	if len(chosen) > 1 {
 		r.Reject(errors.New("a cluster runs on one platform; keep one"))
@@ -31,21 +32,23 @@ func (p *Platform) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 	if len(chosen) != 1 {
 		return
 	}
-	fields, name := fieldsOf(reflect.TypeFor[platform.Site]()), ""
-	if err := choose(&name, []byte(chosen[0].key.Value), Platforms()...); err != nil {
+	name, err := yamldoc.Choose(chosen[0].Key.Value, Platforms()...)
+	if err != nil {
 		r.Reject(err)
 		return
 	}
-	site := reflect.ValueOf(&p.Site).Elem().FieldByIndex(fields[name].Index)
+	field := yamldoc.Fields(reflect.TypeFor[platform.Site]())[name]
+	site := reflect.ValueOf(&p.Site).Elem().FieldByIndex(field.Index)
 	site.Set(reflect.New(site.Type().Elem()))
-	if p.source = r.At(chosen[0].key.Value); chosen[0].value != nil {
-		d.decode(p.source, chosen[0].value, site)
+	p.source = r.At(chosen[0].Key.Value)
+	if chosen[0].Value != nil {
+		d.Decode(p.source, chosen[0].Value, site)
 	}
 }
 
-// Platforms returns their names.
+// Platforms returns the names of all platforms.
 func Platforms() []string {
-	return slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[platform.Site]())))
+	return slices.Sorted(maps.Keys(yamldoc.Fields(reflect.TypeFor[platform.Site]())))
 }
 
 func (p Platform) MarshalJSON() ([]byte, error) {
@@ -97,28 +100,33 @@ func (c *Config) checkPlatform() {
 	if c.Platform.Site == (platform.Site{}) {
 		c.Platform.source = c.Source.At("platform")
 	}
-	makes, defaults := c.Platform.Traits().Makes, layer{c.MachineDefaults, c.Source.At("machineDefaults")}
+	makesAll := c.Platform.Traits().Makes == platform.EveryMachine
+	defaults := c.defaultsLayer()
 	c.Platform.Chosen().Check(c.Platform.source, c.PlatformView())
-	c.checkBlocks(defaults, true)
+	c.checkUnusedSettings(defaults, true)
 	for _, g := range c.groups() {
 		managed := g.pool != nil && c.Manages(*g.pool)
-		if c.checkBlocks(g.layer, managed || makes == platform.EveryMachine); managed {
-			c.checkMade(c.poolView(*g.pool), defaults, g.layer)
+		c.checkUnusedSettings(g.layer, managed || makesAll)
+		if managed {
+			c.checkCreatedMachine(c.poolView(*g.pool), defaults, g.layer)
 		}
 		for _, node := range g.nodes {
 			own := layer{node.Machine, node.Source}
-			if c.checkBlocks(own, makes == platform.EveryMachine); makes == platform.EveryMachine {
-				c.checkMade(platform.Pool{}, defaults, g.layer, own)
+			c.checkUnusedSettings(own, makesAll)
+			if makesAll {
+				c.checkCreatedMachine(platform.Pool{}, defaults, g.layer, own)
 			}
 		}
 	}
 }
 
-// checkBlocks finds settings for a platform that nothing would read.
-func (c *Config) checkBlocks(l layer, read bool) {
-	blocks, chosen := reflect.ValueOf(l.Settings), c.Platform.Traits().Name
-	for name, field := range fieldsOf(blocks.Type()) {
-		switch r := l.source.At(name); {
+// checkUnusedSettings finds settings for a platform that nothing would read.
+func (c *Config) checkUnusedSettings(l layer, read bool) {
+	blocks := reflect.ValueOf(l.Settings)
+	chosen := c.Platform.Traits().Name
+	for name, field := range yamldoc.Fields(blocks.Type()) {
+		r := l.source.At(name)
+		switch {
 		case blocks.FieldByIndex(field.Index).IsZero():
 		case name != chosen:
 			r.Errorf("nothing reads this, since the platform is %s", shown(c.Source.At("platform"), chosen))
@@ -128,13 +136,18 @@ func (c *Config) checkBlocks(l layer, read bool) {
 	}
 }
 
-func (c *Config) checkMade(pool platform.Pool, layers ...layer) {
+// checkCreatedMachine has the platform check the settings of a machine that it creates.
+func (c *Config) checkCreatedMachine(pool platform.Pool, layers ...layer) {
 	name := c.Platform.Traits().Name
-	settings, sources := make([]Machine, len(layers)), []diag.Report{c.Platform.source}
-	for i, l := range layers {
-		settings[i], sources = l.Machine, append(sources, l.source.At(name))
+	var settings []Machine
+	sources := []diag.Report{c.Platform.source}
+	for _, l := range layers {
+		settings = append(settings, l.Machine)
+		sources = append(sources, l.source.At(name))
 	}
 	m := Layered(settings...).PlatformView()
-	m.Layers, m.Fetches, m.Pool = sources, c.Delivery.URL.IsBucket(), pool
+	m.Layers = sources
+	m.Fetches = c.Delivery.URL.IsBucket()
+	m.Pool = pool
 	c.Platform.Chosen().CheckMachine(m)
 }

@@ -9,12 +9,13 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/dnsname"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/platform"
 )
 
 // Pool is a group of workers that share their settings and a join token.
 type Pool struct {
-	located
+	yamldoc.Located
 	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
 	Machine
 	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
@@ -73,7 +74,7 @@ func (c *Config) NodesOf(p Pool) []Node {
 	nodes := slices.Clone(p.Nodes)
 	replicas, _ := c.Size(p)
 	for i := range replicas {
-		nodes = append(nodes, Node{located: p.located, Name: fmt.Sprintf("%s-%d", p.Name, i)})
+		nodes = append(nodes, Node{Located: p.Located, Name: fmt.Sprintf("%s-%d", p.Name, i)})
 	}
 	return nodes
 }

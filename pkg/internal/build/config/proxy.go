@@ -15,7 +15,7 @@ import (
 type Proxy struct {
 	HTTP    *Text    `json:"http,omitzero" doc:"The proxy's URL for http"`
 	HTTPS   *Text    `json:"https,omitzero" doc:"The proxy's URL for https"`
-	NoProxy []string `json:"noProxy,omitzero" doc:"Hosts, domains and ranges that go round it, besides the cluster's own"`
+	NoProxy []string `json:"noProxy,omitzero" doc:"Hosts, domains and ranges that bypass the proxy, besides the cluster's own"`
 }
 
 // IsSet reports whether there is a proxy.
@@ -24,7 +24,8 @@ func (p Proxy) IsSet() bool { return p.HTTP != nil || p.HTTPS != nil }
 // Exceptions returns the items of noProxy, each of which may itself be a list with commas.
 // curl and apt know *.example.com only as .example.com.
 func (p Proxy) Exceptions() []string {
-	return strings.FieldsFunc(strings.ReplaceAll(strings.Join(p.NoProxy, ","), "*.", "."), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
+	joined := strings.ReplaceAll(strings.Join(p.NoProxy, ","), "*.", ".")
+	return strings.FieldsFunc(joined, func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
 }
 
 // ProxyURL returns a proxy's URL as programs parse it. What a URL cannot hold in its
@@ -36,22 +37,32 @@ func ProxyURL(t *Text, conceal bool) string {
 	if at < 0 {
 		return t.Line()
 	}
-	user := rest[:at]
-	if name, _, hasPassword := strings.Cut(user, ":"); conceal && hasPassword {
-		return scheme + "://" + name + ":<secret>" + rest[at:]
-	} else if conceal { // a token in the place of the user
-		return scheme + "://<secret>" + rest[at:]
+	userinfo := rest[:at]
+	name, _, hasPassword := strings.Cut(userinfo, ":")
+	switch {
+	case !conceal:
+		userinfo = escapeUserinfo(userinfo)
+	case hasPassword:
+		userinfo = name + ":<secret>"
+	default: // a token in the place of the user
+		userinfo = "<secret>"
 	}
-	var encoded strings.Builder
-	for i := range len(user) {
-		_, err := strconv.ParseUint(user[i+1:min(i+3, len(user))], 16, 8)
-		if c := user[i]; strings.IndexByte(userinfoCharacters, c) >= 0 || c == '%' && err == nil && i+3 <= len(user) {
-			encoded.WriteByte(c)
+	return scheme + "://" + userinfo + rest[at:]
+}
+
+var percentEscape = regexp.MustCompile(`^%[0-9A-Fa-f]{2}`)
+
+// escapeUserinfo percent-encodes what a URL cannot hold, and keeps the escapes that are already there.
+func escapeUserinfo(userinfo string) string {
+	var escaped strings.Builder
+	for i, c := range []byte(userinfo) {
+		if strings.IndexByte(userinfoCharacters, c) >= 0 || percentEscape.MatchString(userinfo[i:]) {
+			escaped.WriteByte(c)
 		} else {
-			fmt.Fprintf(&encoded, "%%%02X", c)
+			fmt.Fprintf(&escaped, "%%%02X", c)
 		}
 	}
-	return scheme + "://" + encoded.String() + rest[at:]
+	return escaped.String()
 }
 
 const userinfoCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~!$&'()*+,;=:"
@@ -70,7 +81,7 @@ func (p Proxy) check(r diag.Report) {
 	case !p.IsSet() && len(p.NoProxy) > 0:
 		r.At("noProxy").Errorf("there is no proxy to make exceptions from; set proxy.https")
 	case p.HTTP != nil && p.HTTPS == nil:
-		r.At("http").Warnf("images and downloads come over https, and go round this proxy unless proxy.https is set too")
+		r.At("http").Warnf("images and downloads come over https, and bypass this proxy unless proxy.https is set too")
 	}
 }
 
@@ -79,11 +90,18 @@ func checkProxyURL(t *Text) error {
 	if !t.isKnown() {
 		return nil
 	}
+	if err := t.checkIntact(); err != nil {
+		return err
+	}
 	u, err := url.Parse(ProxyURL(t, false))
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "" || u.RawQuery+u.Fragment != "" {
+	valid := err == nil && isHTTP(u) && strings.Trim(u.Path, "/") == "" && u.RawQuery+u.Fragment == ""
+	if !valid {
 		return errors.New("expected a URL such as http://proxy.example.com:3128, with a valid port and no path")
 	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+	if u.Port() == "" {
+		return nil
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
 		return errors.New("the port is not a number from 1 to 65535")
 	}
 	return nil

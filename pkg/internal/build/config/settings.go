@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
@@ -24,71 +25,80 @@ func checkFixedSettings(r diag.Report, s settings.Values, fixed map[string]strin
 
 // settings converts entries to JSON. If the program's own Go type is given as
 // schema, keys are checked against it and each scalar gets the type that it wants.
-func (d *decoder) settings(r diag.Report, entries []entry, schema reflect.Type) settings.Values {
+func (d *decoder) settings(r diag.Report, entries []yamldoc.Entry, schema reflect.Type) settings.Values {
 	values := settings.Values{}
 	for _, e := range entries {
 		var valueSchema reflect.Type
 		switch {
-		case d.stopped || r.Full():
+		case d.Stopped() || r.Full():
 			return values
 		case schema == nil:
 		case schema.Kind() == reflect.Map:
 			valueSchema = schema.Elem()
 		default:
-			field, known := fieldsOf(schema)[e.key.Value]
-			// The kubelet's own keys go by the chosen version, which checkOptions knows.
-			if valueSchema = field.Type; !known && schema != kubeletSchema {
-				unknownKey(r, e, slices.Sorted(maps.Keys(fieldsOf(schema))))
+			field, known := yamldoc.Fields(schema)[e.Key.Value]
+			// The kubelet's own keys depend on the Kubernetes version, so checkOptions checks them.
+			if !known && schema != kubeletSchema {
+				d.RejectKey(r, e, schema)
 				continue
 			}
+			valueSchema = field.Type
 		}
-		if !isNull(diag.Dealias(e.value)) {
-			values[e.key.Value] = d.setting(r.At(e.key.Value), e.value, valueSchema)
+		if !yamldoc.IsNull(diag.Dealias(e.Value)) {
+			values[e.Key.Value] = d.setting(r.At(e.Key.Value), e.Value, valueSchema)
 		}
 	}
 	return values
 }
 
 func (d *decoder) setting(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
-	if !d.enter(r, node) {
+	if !d.Enter(r, node) {
 		return nil
 	}
-	defer d.leave()
-	if node = diag.Dealias(node); schema != nil && schema.Kind() == reflect.Pointer {
+	defer d.Leave()
+	node = diag.Dealias(node)
+	if yamldoc.IsNull(node) {
+		r.Reject(errors.New("this item is empty"))
+		return nil
+	}
+	if schema == nil {
+		return d.untypedSetting(r, node)
+	}
+	if schema.Kind() == reflect.Pointer {
 		schema = schema.Elem()
 	}
 	switch {
-	case isNull(node):
-		r.Reject(errors.New("this item is empty"))
-		return nil
-	case !wellTyped(r, node):
-		return nil
-	case schema == nil && node.Kind == yaml.ScalarNode:
-		return untypedScalar(r, node)
-	case schema != nil && reflect.PointerTo(schema).Implements(reflect.TypeFor[json.Unmarshaler]()):
+	case reflect.PointerTo(schema).Implements(reflect.TypeFor[json.Unmarshaler]()):
 		return parsedScalar(r, node, schema)
-	case schema == nil && node.Kind == yaml.MappingNode, schema != nil && (schema.Kind() == reflect.Struct || schema.Kind() == reflect.Map):
-		return toJSON(d.settings(r, d.entries(r, node), schema))
-	case schema == nil || schema.Kind() == reflect.Slice:
-		return d.settingList(r, node, schema)
+	case schema.Kind() == reflect.Struct || schema.Kind() == reflect.Map:
+		return toJSON(d.settings(r, d.Entries(r, node), schema))
+	case schema.Kind() == reflect.Slice:
+		return d.settingList(r, node, schema.Elem())
 	}
 	value := reflect.New(schema).Elem()
-	if isScalar(r, node) {
-		reject(r, decodeScalar(node.Value, value))
+	if yamldoc.ExpectScalar(r, node) {
+		r.Reject(yamldoc.SetScalar(node.Value, value))
 	}
 	return toJSON(value.Interface())
 }
 
-func (d *decoder) settingList(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
-	if schema != nil {
-		schema = schema.Elem()
+func (d *decoder) untypedSetting(r diag.Report, node *yaml.Node) json.RawMessage {
+	switch node.Kind {
+	case yaml.ScalarNode:
+		return untypedScalar(r, node)
+	case yaml.MappingNode:
+		return toJSON(d.settings(r, d.Entries(r, node), nil))
 	}
+	return d.settingList(r, node, nil)
+}
+
+func (d *decoder) settingList(r diag.Report, node *yaml.Node, itemSchema reflect.Type) json.RawMessage {
 	items := []json.RawMessage{}
-	for i, item := range diag.Items(node) {
-		if d.stopped {
+	for i, item := range d.Items(r, node) {
+		if d.Stopped() {
 			break
 		}
-		items = append(items, d.setting(r.Index(i), item, schema))
+		items = append(items, d.setting(r.Index(i), item, itemSchema))
 	}
 	return toJSON(items)
 }
@@ -107,7 +117,7 @@ func untypedScalar(r diag.Report, node *yaml.Node) json.RawMessage {
 
 // parsedScalar checks a value whose type reads its own JSON, as a duration or a quantity does.
 func parsedScalar(r diag.Report, node *yaml.Node, schema reflect.Type) json.RawMessage {
-	if !isScalar(r, node) {
+	if !yamldoc.ExpectScalar(r, node) {
 		return nil
 	}
 	text := toJSON(node.Value)

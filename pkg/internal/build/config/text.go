@@ -4,21 +4,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 )
 
 // Text is a value that is written in the config, or kept in a file that the config
 // names: {file: PATH}, or {secretFile: PATH} for one that a review never opens.
+// It keeps a file's bytes as they are. Only Line and Decoded read them as text.
 type Text struct {
 	value  string
 	path   string
@@ -33,28 +31,32 @@ type Text struct {
 const (
 	fileKey       = "file"
 	secretFileKey = "secretFile"
-	maxTextFile   = 16 << 20
 )
 
 func (t *Text) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
-	if t.source = r; node.Kind == yaml.ScalarNode {
-		t.value, t.known = node.Value, true
+	t.source = r
+	if node.Kind == yaml.ScalarNode {
+		t.value = node.Value
+		t.known = true
 		return
 	}
-	var entries []entry
+	var entries []yamldoc.Entry
 	if node.Kind == yaml.MappingNode {
-		entries = d.entries(r, node)
+		entries = d.Entries(r, node)
 	}
-	if len(entries) != 1 || entries[0].key.Value != fileKey && entries[0].key.Value != secretFileKey {
+	namesFile := len(entries) == 1 && slices.Contains([]string{fileKey, secretFileKey}, entries[0].Key.Value)
+	if !namesFile {
 		r.Reject(errors.New("expected text, {file: PATH} or {secretFile: PATH}; text that starts with [ or { goes in quotes"))
 		return
 	}
-	if path := diag.Dealias(entries[0].value); path.Kind != yaml.ScalarNode || path.Value == "" {
+	path := diag.Dealias(entries[0].Value)
+	if path.Kind != yaml.ScalarNode || path.Value == "" {
 		r.Reject(errors.New("the path is missing"))
-	} else {
-		t.path, t.secret = path.Value, entries[0].key.Value == secretFileKey
-		d.texts = append(d.texts, t)
+		return
 	}
+	t.path = path.Value
+	t.secret = entries[0].Key.Value == secretFileKey
+	d.texts = append(d.texts, t)
 }
 
 // String returns the value, or in a review a placeholder for a secret one. A nil Text is empty.
@@ -75,7 +77,37 @@ func (t *Text) Line() string { return strings.TrimRight(string(t.Decoded()), "\r
 func (t *Text) Decoded() []byte { return Plain([]byte(t.String())) }
 
 // Plain returns a text file in UTF-8, with plain line endings.
-func Plain(text []byte) []byte { return lineEndings(diag.UTF8(text)) }
+func Plain(text []byte) []byte { return textfile.Decode(text) }
+
+// checkEncoding refuses a file that is used as text, and is in an encoding that cannot be read.
+func (t *Text) checkEncoding() error {
+	if !t.isKnown() || t.path == "" {
+		return nil
+	}
+	if line := textfile.NULLine(t.Decoded()); line > 0 {
+		return t.errorAt(line, textfile.ErrEncoding)
+	}
+	return nil
+}
+
+// checkIntact is checkEncoding for a value that has no comments, such as a password, and so may lose no character.
+func (t *Text) checkIntact() error {
+	if err := t.checkEncoding(); err != nil {
+		return err
+	}
+	if damage := textfile.FindDamage([]byte(t.String())); len(damage) > 0 {
+		return t.errorAt(damage[0].Line, textfile.ErrDamaged)
+	}
+	return nil
+}
+
+// errorAt places an error at a line of the value's file, or of the value itself.
+func (t *Text) errorAt(line int, err error) error {
+	if t.path == "" {
+		return fmt.Errorf("line %d of the text: %w", line, err)
+	}
+	return fmt.Errorf("%s:%d: %w", t.path, line, err)
+}
 
 // IsSecret reports whether the value is from a secretFile.
 func (t *Text) IsSecret() bool { return t != nil && t.secret }
@@ -116,75 +148,21 @@ func (c *Config) Carried() map[string][]byte {
 	return files
 }
 
-// Files says where the files that values name are, and whether to open the secret ones.
-type Files struct {
-	Dir         string
-	OpenSecrets bool
-}
-
-// Resolve returns the path of a file or directory that the config names.
-func (f Files) Resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(f.Dir, path)
-}
-
-// readAll reads each file once, however many values name it.
-func (f Files) readAll(texts []*Text) error {
-	read, total := map[string]string{}, 0
-	for _, t := range texts {
-		if value, done := read[t.path]; done && (!t.secret || f.OpenSecrets) {
-			t.value, t.known = value, true
-			continue
-		}
-		if err := f.read(t); err != nil {
-			return err
-		}
-		if total += len(t.value); total > maxText {
-			t.source.Errorf("the files that values name come to more than the limit of %d MiB", maxText>>20)
-			return nil
-		} else if t.known {
-			read[t.path] = t.value
-		}
-	}
-	return nil
-}
-
-// read fills a value from its file. A wrong path is a fault of the config; only other failures are returned.
-func (f Files) read(t *Text) error {
-	if t.secret && !f.OpenSecrets {
-		return nil
-	}
-	path := f.Resolve(t.path)
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, maxTextFile+1))
-		_ = file.Close()
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG):
-		t.source.Reject(fmt.Errorf("there is no file %s", path))
-	case err != nil:
-		return fmt.Errorf("reading %s: %w", t.source.Path(), err)
-	case len(data) > maxTextFile:
-		t.source.Reject(fmt.Errorf("%s is larger than %d MiB", path, maxTextFile>>20))
-	default:
-		t.value, t.known = string(data), true
-	}
-	return nil
-}
-
 // Concealed returns the values in a machine's config that a review does not show.
 func (c *Config) Concealed(settings Machine) []string {
 	var values []string
-	texts := slices.Concat([]*Text{c.Proxy.HTTP, c.Proxy.HTTPS}, c.TrustedCAs)
+	for _, proxy := range []*Text{c.Proxy.HTTP, c.Proxy.HTTPS} {
+		hasPassword := ProxyURL(proxy, true) != ProxyURL(proxy, false)
+		if proxy.IsSecret() || hasPassword {
+			values = append(values, proxy.String())
+		}
+	}
+	texts := slices.Clone(c.TrustedCAs)
 	for _, f := range settings.Files {
 		texts = append(texts, f.Contents)
 	}
-	for i, t := range texts {
-		if t.IsSecret() || i < 2 && ProxyURL(t, true) != ProxyURL(t, false) {
+	for _, t := range texts {
+		if t.IsSecret() {
 			values = append(values, t.String())
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"regexp"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 )
 
 // Unit is a systemd unit of the user's, or a change to one that the machine has.
 type Unit struct {
-	located
+	yamldoc.Located
 	Name     string   `json:"name" need:"" doc:"The name with its type, such as backup.service"`
 	Enabled  *bool    `json:"enabled,omitzero" doc:"Start it at boot. Default: as the OS has it"`
 	Mask     *bool    `json:"mask,omitzero" doc:"Never start it"`
@@ -19,7 +20,7 @@ type Unit struct {
 
 // Dropin is a file that amends a unit.
 type Dropin struct {
-	located
+	yamldoc.Located
 	Name     string `json:"name" need:"" doc:"A file name that ends in .conf"`
 	Contents string `json:"contents" doc:"The contents"`
 }

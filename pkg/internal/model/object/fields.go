@@ -101,7 +101,8 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 	case t.Kind() == reflect.String && !isMapping && !isList:
 		report(path, fmt.Sprintf("expected text, found %s; put it in quotes", found(value)))
 	default:
-		report(path, fmt.Sprintf("expected %s, found %s", expected(t), found(value)))
+		text, _ := value.(string)
+		report(path, diag.WithTypography(fmt.Sprintf("expected %s, found %s", expected(t), found(value)), text))
 	}
 }
 
@@ -110,7 +111,8 @@ func (report fitter) fitStruct(mapping map[string]any, fields map[string]field, 
 		if f, ok := fields[key]; ok {
 			report.fit(mapping[key], f.typ, append(path, step{key, -1}))
 		} else {
-			report(append(path, step{key, -1}), "unknown field"+diag.Suggest(key, slices.Sorted(maps.Keys(fields))))
+			problem := "unknown field" + diag.Suggest(key, slices.Sorted(maps.Keys(fields)))
+			report(append(path, step{key, -1}), diag.WithTypography(problem, key))
 		}
 	}
 }

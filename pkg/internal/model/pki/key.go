@@ -1,15 +1,12 @@
 package pki
 
 import (
-	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
-	"encoding/pem"
-	"errors"
 	"fmt"
 
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -36,50 +33,11 @@ func algorithmOf(key crypto.PublicKey) record.KeyAlgorithm {
 	return "unknown"
 }
 
-// EncodeKey returns a private key as PKCS #8 PEM.
-func EncodeKey(key crypto.Signer) ([]byte, error) {
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
-}
-
-// EncodePublicKey returns the public half of a key as PEM.
-func EncodePublicKey(key crypto.Signer) ([]byte, error) {
-	der, err := x509.MarshalPKIXPublicKey(key.Public())
-	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
-}
-
-// ParseKey reads what EncodeKey wrote. Its errors show nothing of the key.
-func ParseKey(text []byte) (crypto.Signer, error) {
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return nil, errors.New("it is not PEM")
-	}
-	parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
-	key, signs := parsed.(crypto.Signer)
-	if err != nil || !signs {
-		return nil, errors.New("it is not a PKCS #8 private key")
-	}
-	return key, nil
-}
-
-// ParseCert reads the first certificate in PEM text.
-func ParseCert(text []byte) (*x509.Certificate, error) {
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return nil, errors.New("it is not PEM")
-	}
-	cert, err := x509.ParseCertificate(block.Bytes)
-	if err != nil {
-		return nil, errors.New("it is not a certificate")
-	}
-	return cert, nil
-}
-
 // Pair is a certificate and its key.
 type Pair struct {
 	Cert *x509.Certificate
 	Key  crypto.Signer
-	// Chain is set for a CA of the user's, and starts with Cert; or for a server under one, and starts with that CA.
+	// Chain is set only with a CA of the user's. For that CA it starts with Cert, and for a server, with the CA.
 	Chain []*x509.Certificate
 }
 
@@ -104,33 +62,4 @@ func (p Pair) Under(ca Pair) Pair {
 		p.Chain = ca.Chain
 	}
 	return p
-}
-
-// CertsIn returns the certificates in PEM text, and passes over all else.
-func CertsIn(text []byte) []*x509.Certificate {
-	var certs []*x509.Certificate
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
-			certs = append(certs, cert)
-		}
-	}
-	return certs
-}
-
-// EncodeCerts returns certificates as PEM.
-func EncodeCerts(certs ...*x509.Certificate) []byte {
-	var text []byte
-	for _, cert := range certs {
-		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
-	}
-	return text
-}
-
-// ParseChain reads what EncodeCerts wrote.
-func ParseChain(text []byte) ([]*x509.Certificate, error) {
-	chain := CertsIn(text)
-	if len(chain) == 0 || len(chain) != bytes.Count(text, []byte("-----BEGIN")) {
-		return nil, errors.New("it is damaged")
-	}
-	return chain, nil
 }

@@ -1,4 +1,4 @@
-package diag
+package yamldoc
 
 import (
 	"bytes"
@@ -10,10 +10,11 @@ import (
 
 const maxJSONDepth = 500
 
-// JSONNodes reads text that is a stream of JSON values. The YAML parser would do
+// jsonNodes reads text that is a stream of JSON values. The YAML parser would do
 // for most, but refuses surrogate pairs and values with no "---" between them.
-func JSONNodes(text []byte) ([]*yaml.Node, bool) {
-	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
+func jsonNodes(text []byte) ([]*yaml.Node, bool) {
+	start := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return nil, false
 	}
 	r := jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1}
@@ -29,6 +30,7 @@ func JSONNodes(text []byte) ([]*yaml.Node, bool) {
 	return nodes, true
 }
 
+// jsonReader builds nodes from JSON tokens, and keeps count of the line that each is on.
 type jsonReader struct {
 	text    []byte
 	decoder *json.Decoder
@@ -48,7 +50,8 @@ func (r *jsonReader) node(depth int) (*yaml.Node, bool) {
 	case nil:
 		node.Value = "null"
 	case string:
-		node.Value, node.Style = token, yaml.DoubleQuotedStyle
+		node.Value = token
+		node.Style = yaml.DoubleQuotedStyle
 	case json.Delim:
 		node.Kind = yaml.SequenceNode
 		if token == '{' {

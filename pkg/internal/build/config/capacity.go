@@ -15,8 +15,8 @@ var dockerBridge = netip.MustParsePrefix("172.17.0.0/16")
 
 const defaultMaxPods = 110
 
-// checkRoom finds what the pod and service ranges leave no room for, besides the nodes' own addresses.
-func (c *Config) checkRoom() {
+// checkCapacity finds what the pod and service ranges leave no room for, besides the nodes' own addresses.
+func (c *Config) checkCapacity() {
 	n, r := c.Network, c.Source.At("network")
 	outside := func(host string) error {
 		if ip, err := netip.ParseAddr(host); err == nil {

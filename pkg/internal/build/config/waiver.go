@@ -3,34 +3,11 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
-// choose sets into to the option that text names, in any letter case.
-func choose(into *string, text []byte, options ...string) error {
-	for _, option := range options {
-		if strings.EqualFold(option, string(text)) {
-			*into = option
-			return nil
-		}
-	}
-	return fmt.Errorf("got %q, expected one of: %s", text, strings.Join(options, ", "))
-}
-
-// chooser is a type that has one of a few values. The decoder takes any letter case, and the schema lists them.
-type chooser interface{ Choices() []string }
-
-func names[T ~string](options ...T) []string {
-	all := make([]string, len(options))
-	for i, option := range options {
-		all[i] = string(option)
-	}
-	return all
-}
-
-// Waiver names a disputed check that the user has chosen to pass over.
+// Waiver names a check that the user has chosen to skip.
 type Waiver string
 
 // The checks that `allow` can waive.
