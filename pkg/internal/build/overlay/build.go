@@ -17,13 +17,6 @@ type attempt struct {
 }
 
 func (p *plan) build() ([]object.Object, error) {
-	if results, ok := p.runDirectly(); ok {
-		return p.finish(results), nil
-	}
-	return p.runKustomize()
-}
-
-func (p *plan) runKustomize() ([]object.Object, error) {
 	a, err := p.newAttempt(p.mayChange)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,6 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 		flush(operations)
 		operations = []operation{}
 	}
-	marks := len(operations)
 	for _, op := range written {
 		if op.Op == "replace" && op.Path != "" {
 			// kustomize's replace adds a missing key, against the RFC, and so hides a misspelt one.
@@ -56,7 +55,6 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 		operations = append(operations, op)
 	}
 	flush(operations)
-	s.direct = directPatch(operations[marks:], patch.Target)
 	k.matchTarget(s, listed, patch.Target)
 	s.match.explain = func(message string, matched []object.Object) string { return explainPath(message, written, matched) }
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"go.yaml.in/yaml/v4"
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -50,8 +49,6 @@ type step struct {
 
 	// selects is set if the step can change only objects for which it is true.
 	selects func(object.Object) bool
-	// direct is set if the step is a patch that can do without kustomize.
-	direct jsonpatch.Patch
 	// touched recognises the work of a step that leaves no mark.
 	touched func(before, after object.Object) bool
 	// match is set if it is a fault for the step to match nothing.
