@@ -40,9 +40,9 @@ const (
 
 func TestApply(t *testing.T) {
 	for name, c := range map[string]struct {
-		files   files
-		origins []string
-		holds   []string
+		files    files
+		origins  []string
+		contains []string
 	}{
 		"both kinds of patch": {
 			only(production),
@@ -60,7 +60,8 @@ func TestApply(t *testing.T) {
 			[]string{"annotations: {}"},
 		},
 		"images and replicas": {
-			only("images: [{name: registry.k8s.io/kube-apiserver, newName: example.com/api, newTag: '1.40'}]\nreplicas: [{name: coredns, count: 5}]"),
+			only("images: [{name: registry.k8s.io/kube-apiserver, newName: example.com/api, newTag: '1.40'}]\n" +
+				"replicas: [{name: coredns, count: 5}]"),
 			[]string{apiServer + top + ":3", dns + top + ":4", corefile + "base.yaml:22", join + "base.yaml:27"},
 			[]string{"image: example.com/api:1.40", "replicas: 5"},
 		},
@@ -78,14 +79,19 @@ func TestApply(t *testing.T) {
 			nil,
 		},
 		"a rename reaches what refers to it": {
-			only("patches: [{target: {kind: ConfigMap}, patch: '[{op: replace, path: /metadata/name, value: zones}]'}]"),
-			[]string{apiServer + "base.yaml:1", dns + top, "ConfigMap kube-system/zones @ " + top + ":3", join + "base.yaml:27"},
+			only(`patches:
+- {target: {kind: ConfigMap}, patch: '[{op: replace, path: /metadata/name, value: zones}]'}`),
+			[]string{
+				apiServer + "base.yaml:1", dns + top,
+				"ConfigMap kube-system/zones @ " + top + ":4", join + "base.yaml:27",
+			},
 			[]string{"configMap:\n          name: zones"},
 		},
 		"all annotations replaced": {
 			only(`patches:
 - {target: {labelSelector: tier=control-plane}, patch: '[{op: add, path: /metadata/annotations, value: {a: b}}]'}
-- patch: '{apiVersion: v1, kind: Secret, metadata: {name: join, namespace: kube-system, annotations: null}, type: Opaque}'`),
+- patch: '{apiVersion: v1, kind: Secret, type: Opaque,
+    metadata: {name: join, namespace: kube-system, annotations: null}}'`),
 			[]string{apiServer + top + ":4", dns + "base.yaml:10", corefile + "base.yaml:22", join + top + ":5"},
 			[]string{"annotations:\n    a: b\n"},
 		},
@@ -108,16 +114,22 @@ func TestApply(t *testing.T) {
 - {name: coredns, namespace: kube-system, behavior: merge, files: [zones/a.db, b=zones/a.db], envs: [vars.env]}
 secretGenerator:
 - {name: s, namespace: apps, literals: [k=v], options: {disableNameSuffixHash: true}}`,
-				"zones/a.db": "zone\n", "vars.env": "\ufeffMODE=010\r\n",
+				"zones/a.db": "zone\n",
+				"vars.env":   "\ufeffMODE=010\r\n",
 			},
-			[]string{apiServer + "base.yaml:1", dns + "base.yaml:10", corefile + top + ":4", join + "base.yaml:27", "Secret apps/s @ " + top + ":6"},
+			[]string{
+				apiServer + "base.yaml:1", dns + "base.yaml:10", corefile + top + ":4", join + "base.yaml:27",
+				"Secret apps/s @ " + top + ":6",
+			},
 			[]string{"Corefile: |", "a.db: |\n    zone", "b: |\n    zone", `MODE: "010"`, "k: dg=="},
 		},
 		"replacements and a built-in transformer": {
 			files{
 				"kustomization.yaml": component + "replacements: [{path: r.yaml}]\ntransformers: [t.yaml]",
-				"r.yaml":             "- source: {kind: Secret}\n  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.from], options: {create: true}}]",
-				"t.yaml":             "{apiVersion: builtin, kind: LabelTransformer, metadata: {name: t}, labels: {a: b}, fieldSpecs: [{kind: Secret, path: metadata/labels, create: true}]}",
+				"r.yaml": "- source: {kind: Secret}\n" +
+					"  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.from], options: {create: true}}]",
+				"t.yaml": "{apiVersion: builtin, kind: LabelTransformer, metadata: {name: t}, labels: {a: b}, " +
+					"fieldSpecs: [{kind: Secret, path: metadata/labels, create: true}]}",
 			},
 			[]string{apiServer + "base.yaml:1", dns + "base.yaml:10", corefile + top, join + top},
 			[]string{"from: join", "labels:\n    a: b"},
@@ -129,13 +141,15 @@ secretGenerator:
 				t.Error(diff)
 			}
 			text := yamlOf(t, got...)
-			for _, part := range c.holds {
+			for _, part := range c.contains {
 				if !strings.Contains(text, part) {
 					t.Errorf("no %q in:\n%s", part, text)
 				}
 			}
-			if strings.Contains(text, "render") || strings.Contains(text, "$patch") || strings.Contains(text, "internal.") {
-				t.Errorf("a mark was left in:\n%s", text)
+			for _, mark := range []string{"render", "$patch", "internal."} {
+				if strings.Contains(text, mark) {
+					t.Errorf("the mark %q was left in:\n%s", mark, text)
+				}
 			}
 		})
 	}
@@ -172,9 +186,11 @@ sortOptions: {order: fifo}`,
 
 func TestValuesSurvive(t *testing.T) {
 	pieces := []string{
-		"no", "y", "010", "0o17", "1e3", "1.40", "1_0", "12:30", "2024-01-01", "$(X)", "null", "~", "<<", "=", "---", "é", "日本", "😀",
-		"\n", "\n", " ", "\t", "\r", "\u0085", "\u2028", "\u00a0", "\ufeff", "\x7f", "\x00", "#", ": ", "- ", "'", `"`, `\`, "|", "{", "a",
-		strings.Repeat("long ", 20), shieldedText + "61",
+		"no", "y", "010", "0o17", "1e3", "1.40", "1_0", "12:30", "2024-01-01", "$(X)", "null", "~", "<<", "=", "---",
+		"é", "日本", "😀",
+		"\n", "\n", " ", "\t", "\r", "\u0085", "\u2028", "\u00a0", "\ufeff", "\x7f", "\x00",
+		"#", ": ", "- ", "'", `"`, `\`, "|", "{", "a",
+		strings.Repeat("long ", 20), escapedText + "61",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
@@ -188,7 +204,8 @@ func TestValuesSurvive(t *testing.T) {
 		}
 		widget := func(field string) object.Object {
 			o, err := object.From(&unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "w"}, field: values,
+				"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "w"},
+				field: values,
 			}})
 			if err != nil {
 				t.Fatal(err)
@@ -196,9 +213,10 @@ func TestValuesSurvive(t *testing.T) {
 			return o
 		}
 		got, err := Apply([]object.Object{widget("given")}, files{
-			"kustomization.yaml": component + "patches: [{path: merge.yaml}, {target: {name: w}, patch: '[{op: copy, from: /given, path: /copied}]'}]",
-			"merge.yaml":         yamlOf(t, widget("merged")),
-		}.folder())
+			"kustomization.yaml": component + "patches:\n- path: merge.yaml\n" +
+				"- {target: {name: w}, patch: '[{op: copy, from: /given, path: /copied}]'}",
+			"merge.yaml": yamlOf(t, widget("merged")),
+		}.dir())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -225,10 +243,12 @@ func TestCustomSchemaStaysInItsOverlay(t *testing.T) {
 			f["kustomization.yaml"] += "openapi: {path: schema.json}"
 			f["schema.json"] = `{"definitions": {"Widget": {
 				"x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Widget"}],
-				"properties": {"parts": {"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-merge-key": "id", "x-kubernetes-patch-strategy": "merge"}}}}}`
+				"properties": {"parts": {
+					"type": "array", "items": {"type": "object"},
+					"x-kubernetes-patch-merge-key": "id", "x-kubernetes-patch-strategy": "merge"}}}}}`
 		}
 		group.Go(func() {
-			got, err := Apply(given, f.folder())
+			got, err := Apply(given, f.dir())
 			if err != nil {
 				t.Error(err)
 			} else if parts := got[0].Unstructured().Object["parts"]; reflect.ValueOf(parts).Len() != want {
@@ -250,16 +270,19 @@ func builtInCase(tb testing.TB) ([]object.Object, files) {
 		objects = append(objects, more...)
 	}
 	return objects, only(`patches:
-- {target: {kind: DaemonSet, name: kube-apiserver}, patch: '[{op: add, path: /spec/template/spec/containers/0/command/-, value: --x}]'}
-- {target: {kind: Deployment, name: coredns}, patch: '[{op: replace, path: /spec/replicas, value: 1}]'}`)
+- target: {kind: DaemonSet, name: kube-apiserver}
+  patch: '[{op: add, path: /spec/template/spec/containers/0/command/-, value: --x}]'
+- target: {kind: Deployment, name: coredns}
+  patch: '[{op: replace, path: /spec/replicas, value: 1}]'`)
 }
 
+// The built-in overlays are JSON patches, and loading kustomize's schema would nearly double the time of a render.
 func TestJSONPatchesLeaveTheSchemaUnloaded(t *testing.T) {
 	objects, f := builtInCase(t)
 	openapi.ResetOpenAPI()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	if _, err := Apply(objects, f.folder()); err != nil {
+	if _, err := Apply(objects, f.dir()); err != nil {
 		t.Fatal(err)
 	}
 	runtime.ReadMemStats(&after)
@@ -272,7 +295,7 @@ func TestJSONPatchesLeaveTheSchemaUnloaded(t *testing.T) {
 func BenchmarkApplyJSONPatches(b *testing.B) {
 	objects, f := builtInCase(b)
 	for b.Loop() {
-		if _, err := Apply(objects, f.folder()); err != nil {
+		if _, err := Apply(objects, f.dir()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -12,25 +12,27 @@ import (
 // attempt is a plan run on some of the given objects.
 type attempt struct {
 	*plan
-	file   []byte   // the objects that kustomize gets
-	passed []result // those that go around it
+	file    []byte   // the objects that kustomize gets
+	skipped []result // the objects that no step can change, which kustomize does not get
 }
 
+// build runs the plan. After a failure it runs again without the failed step, to report every error at once.
 func (p *plan) build() ([]object.Object, error) {
 	a, err := p.newAttempt(p.mayChange)
 	if err != nil {
 		return nil, err
 	}
 	results, err := p.run(a.file, len(p.steps), nil)
-	if len(a.passed) > 0 && slices.ContainsFunc(results, p.renamed) {
+	if len(a.skipped) > 0 && slices.ContainsFunc(results, p.renamed) {
 		// Any other object may refer to the old name, or have the new one.
-		if a, err = p.newAttempt(func(object.Object) bool { return true }); err != nil {
+		a, err = p.newAttempt(func(object.Object) bool { return true })
+		if err != nil {
 			return nil, err
 		}
 		results, err = p.run(a.file, len(p.steps), nil)
 	}
 	for err != nil {
-		if !a.blameStep(err) {
+		if !a.reportFailure(err) {
 			return nil, p.err()
 		}
 		results, err = p.run(a.file, len(p.steps), nil)
@@ -39,10 +41,11 @@ func (p *plan) build() ([]object.Object, error) {
 	if err := p.err(); err != nil {
 		return nil, err
 	}
-	return p.finish(slices.Concat(a.passed, results)), nil
+	return p.finish(slices.Concat(a.skipped, results)), nil
 }
 
-// mayChange spares kustomize, whose time is quadratic, the objects that no patch selects.
+// mayChange reports whether any step could select an object. The others are kept from kustomize,
+// whose time grows with the square of the number of objects.
 func (p *plan) mayChange(o object.Object) bool {
 	return slices.ContainsFunc(p.steps, func(s *step) bool { return s.selects == nil || s.selects(o) })
 }
@@ -54,7 +57,7 @@ func (p *plan) newAttempt(include func(object.Object) bool) (attempt, error) {
 		if include(o) {
 			included = append(included, n)
 		} else {
-			a.passed = append(a.passed, result{Object: o, source: n})
+			a.skipped = append(a.skipped, result{Object: o, source: n})
 		}
 	}
 	var err error
@@ -92,11 +95,14 @@ func (p *plan) finish(results []result) []object.Object {
 	objects := make([]object.Object, 0, len(results))
 	for _, r := range results {
 		before, known := p.before(r)
-		switch unchanged := known && (r.marks == nil || same(before, r.Object)); {
-		case r.local && (!unchanged || r.source >= p.given):
-		case unchanged:
+		unchanged := known && (r.marks == nil || same(before, r.Object))
+		givenAndUnchanged := unchanged && r.source < p.given
+		if r.local && !givenAndUnchanged {
+			continue // kustomize leaves local config out of its output
+		}
+		if unchanged {
 			objects = append(objects, before)
-		default:
+		} else {
 			r.Origin = p.origin(r)
 			objects = append(objects, r.Object)
 		}
@@ -113,7 +119,7 @@ func same(before, after object.Object) bool {
 // origin returns the last place that is known to have made or changed a result.
 func (p *plan) origin(r result) diag.Position {
 	for _, s := range slices.Backward(p.steps) {
-		if p.evident(s, r) {
+		if p.showsStep(r, s) {
 			at := s.at.Position()
 			return diag.Position{File: at.File, Line: at.Line}
 		}
@@ -124,8 +130,8 @@ func (p *plan) origin(r result) diag.Position {
 	return p.root
 }
 
-// evident reports whether a result shows a step's work.
-func (p *plan) evident(s *step, r result) bool {
+// showsStep reports whether a result shows a step's work.
+func (p *plan) showsStep(r result, s *step) bool {
 	if s.touched == nil {
 		return r.marks[stepMark(s.number)] != ""
 	}

@@ -47,7 +47,7 @@ stringData: {key: hunter2}
 
 type files map[string]string
 
-func (f files) folder() *Dir {
+func (f files) dir() *Dir {
 	fsys := fstest.MapFS{}
 	for name, text := range f {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
@@ -72,7 +72,7 @@ func cluster(tb testing.TB) []object.Object {
 
 func mustApply(t *testing.T, f files) []object.Object {
 	t.Helper()
-	objects, err := Apply(cluster(t), f.folder())
+	objects, err := Apply(cluster(t), f.dir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,16 +101,17 @@ func yamlOf(t *testing.T, objects ...object.Object) string {
 	return b.String()
 }
 
-// wantFaults takes, for each fault, "file:line " and then a part of its message.
-func wantFaults(t *testing.T, err error, want ...string) {
+// wantDiagnostics takes, for each diagnostic, "file:line " and then a part of its message.
+func wantDiagnostics(t *testing.T, err error, want ...string) {
 	t.Helper()
 	diagnostics, ok := diag.As(err)
 	if !ok || len(diagnostics) != len(want) {
-		t.Fatalf("want %d faults, got: %v", len(want), err)
+		t.Fatalf("want %d diagnostics, got: %v", len(want), err)
 	}
 	for i, f := range diagnostics {
 		place, part, _ := strings.Cut(want[i], " ")
-		if at := (diag.Position{File: f.File, Line: f.Line}); at.String() != place || !strings.Contains(f.Message, part) {
+		at := diag.Position{File: f.File, Line: f.Line}
+		if at.String() != place || !strings.Contains(f.Message, part) {
 			t.Errorf("want %s\ngot  %s", want[i], f)
 		}
 	}

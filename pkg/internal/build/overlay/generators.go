@@ -15,24 +15,27 @@ import (
 func (k *kustomization) readGenerators() {
 	k.layer.fixed.GeneratorOptions = k.written.GeneratorOptions
 	for i, g := range k.written.ConfigMapGenerator {
-		at := k.r.At("configMapGenerator").Index(i)
-		s := k.step(at, func(out *types.Kustomization) { out.ConfigMapGenerator = append(out.ConfigMapGenerator, g) })
+		at := k.report.At("configMapGenerator").Index(i)
+		s := k.step(at, func(out *types.Kustomization) {
+			out.ConfigMapGenerator = append(out.ConfigMapGenerator, g)
+		})
 		k.rewriteGenerator(s, &g.GeneratorArgs)
 	}
 	for i, g := range k.written.SecretGenerator {
-		at := k.r.At("secretGenerator").Index(i)
+		at := k.report.At("secretGenerator").Index(i)
 		s := k.step(at, func(out *types.Kustomization) { out.SecretGenerator = append(out.SecretGenerator, g) })
 		k.rewriteGenerator(s, &g.GeneratorArgs)
 	}
 }
 
 // rewriteGenerator points a generator at stored files, and has it mark what it makes.
-// It also catches the faults for which kustomize would print the values.
+// It also catches the errors whose message from kustomize would show a secret value.
 func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs) {
 	if g.Name == "" {
 		s.at.Errorf("needs a name")
 	}
-	if behaviors := []string{"create", "merge", "replace"}; g.Behavior != "" && !slices.Contains(behaviors, g.Behavior) {
+	behaviors := []string{"create", "merge", "replace"}
+	if g.Behavior != "" && !slices.Contains(behaviors, g.Behavior) {
 		s.at.At("behavior").Errorf("expected create, merge or replace%s", diag.Suggest(g.Behavior, behaviors))
 	}
 	for i, literal := range g.LiteralSources {
@@ -73,8 +76,9 @@ func (k *kustomization) envSource(at diag.Report, written string) string {
 	name, text, _ := k.file(at, written)
 	for i, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || len(line) > maxLine {
-			where := diag.Position{File: k.folder.show(name), Line: i + 1}
-			k.diagnostics = append(k.diagnostics, where.Errorf("expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files")...)
+			where := diag.Position{File: k.input.show(name), Line: i + 1}
+			const problem = "expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files"
+			k.diagnostics = append(k.diagnostics, where.Errorf(problem)...)
 		}
 	}
 	return k.store(text)

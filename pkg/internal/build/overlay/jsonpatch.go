@@ -23,7 +23,8 @@ type operation struct {
 
 // markOperation relies on kustomize, which gives an object annotations before it applies a JSON patch.
 func markOperation(step int, value string) operation {
-	return operation{Op: "add", Path: "/metadata/annotations/" + strings.ReplaceAll(stepMark(step), "/", "~1"), Value: value}
+	key := strings.ReplaceAll(stepMark(step), "/", "~1")
+	return operation{Op: "add", Path: "/metadata/annotations/" + key, Value: value}
 }
 
 func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch types.Patch) {
@@ -40,8 +41,8 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 		}
 	}
 	operations := []operation{markOperation(s.number, "matched")}
-	holders := []string{"", "/metadata", "/metadata/annotations"}
-	if slices.ContainsFunc(written, func(op operation) bool { return slices.Contains(holders, op.Path) }) {
+	aboveMarks := []string{"", "/metadata", "/metadata/annotations"}
+	if slices.ContainsFunc(written, func(op operation) bool { return slices.Contains(aboveMarks, op.Path) }) {
 		// It may overwrite all annotations. kustomize then restores the marks that were there before.
 		flush(operations)
 		operations = []operation{}
@@ -56,7 +57,9 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 	}
 	flush(operations)
 	k.matchTarget(s, listed, patch.Target)
-	s.match.explain = func(message string, matched []object.Object) string { return explainPath(message, written, matched) }
+	s.match.explain = func(message string, matched []object.Object) string {
+		return explainPath(message, written, matched)
+	}
 }
 
 // readOperation returns what is wrong with an item, or "".
@@ -71,17 +74,24 @@ func readOperation(item any, op *operation) string {
 			return fmt.Sprintf("unknown field %q%s", key, diag.Suggest(key, keys))
 		}
 	}
-	*op = operation{object.TextAt(item, "op"), object.TextAt(item, "path"), object.TextAt(item, "from"), fields["value"]}
+	value, hasValue := fields["value"]
+	*op = operation{
+		Op:    object.TextAt(item, "op"),
+		Path:  object.TextAt(item, "path"),
+		From:  object.TextAt(item, "from"),
+		Value: value,
+	}
 	ops := []string{"add", "remove", "replace", "move", "copy", "test"}
-	_, hasValue := fields["value"]
+	needsFrom := op.Op == "move" || op.Op == "copy"
+	needsValue := op.Op == "add" || op.Op == "replace" || op.Op == "test"
 	switch {
 	case !slices.Contains(ops, op.Op):
 		return fmt.Sprintf("expected op to be one of %s%s", strings.Join(ops, ", "), diag.Suggest(op.Op, ops))
 	case fields["path"] != "" && !strings.HasPrefix(op.Path, "/"):
 		return "expected a path that starts with /, such as /spec/replicas"
-	case (op.Op == "move" || op.Op == "copy") && !strings.HasPrefix(op.From, "/"):
+	case needsFrom && !strings.HasPrefix(op.From, "/"):
 		return op.Op + " needs a from that starts with /"
-	case (op.Op == "add" || op.Op == "replace" || op.Op == "test") && !hasValue:
+	case needsValue && !hasValue:
 		return op.Op + " needs a value"
 	}
 	return ""
@@ -95,34 +105,38 @@ func explainPath(message string, operations []operation, matched []object.Object
 	for _, op := range operations {
 		for _, p := range []string{op.From, op.Path} {
 			if len(p) > len(pointer) && strings.Contains(message, p) {
-				failed, pointer = op, p
+				failed = op
+				pointer = p
 			}
 		}
 	}
 	for _, o := range matched {
-		if gap := firstGap(o.Unstructured().Object, pointer); gap != "" {
-			return fmt.Sprintf("cannot %s %s: %s has no %s", failed.Op, pointer, o.ID(), gap)
+		if missing := firstMissing(o.Unstructured().Object, pointer); missing != "" {
+			return fmt.Sprintf("cannot %s %s: %s has no %s", failed.Op, pointer, o.ID(), missing)
 		}
 	}
 	return message
 }
 
-func firstGap(value any, pointer string) string {
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+// firstMissing returns the shortest prefix of a JSON pointer that a value lacks, with a hint, or "".
+func firstMissing(value any, pointer string) string {
+	decoder := strings.NewReplacer("~1", "/", "~0", "~")
 	var walked string
 	for _, part := range strings.Split(pointer, "/")[1:] {
 		walked += "/" + part
 		if list, isList := value.([]any); isList {
 			i, err := strconv.Atoi(part)
-			if err != nil || i < 0 || i >= len(list) {
+			inList := err == nil && i >= 0 && i < len(list)
+			if !inList {
 				return fmt.Sprintf("%s; that list has %d items, numbered from 0", walked, len(list))
 			}
 			value = list[i]
 			continue
 		}
 		fields, _ := value.(map[string]any)
-		key := unescape.Replace(part)
-		if value = fields[key]; value != nil {
+		key := decoder.Replace(part)
+		value = fields[key]
+		if value != nil {
 			continue
 		}
 		if hint := diag.Suggest(key, slices.Sorted(maps.Keys(fields))); hint != "" {

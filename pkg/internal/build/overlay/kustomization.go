@@ -22,7 +22,7 @@ type kustomization struct {
 	*plan
 	layer   *layer
 	written types.Kustomization
-	r       diag.Report
+	report  diag.Report
 	dir     string
 	above   []string // the directories that led here, and this one
 }
@@ -33,7 +33,7 @@ func isKustomization(name string) bool {
 
 func (p *plan) readRoot(dir, kind string) error {
 	if err := p.read(p.newLayer(kind), []string{dir}); err != nil {
-		return p.folder.blame(dir, err)
+		return p.input.diagnose(dir, err)
 	}
 	return p.err()
 }
@@ -46,22 +46,24 @@ func (p *plan) read(l *layer, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	text, err := p.folder.read(name)
+	text, err := p.input.read(name)
 	if err != nil {
 		return err
 	}
-	at := p.folder.position(name)
+	at := p.input.position(name)
 	documents, diagnostics := object.Documents(at.File, text)
 	if len(diagnostics) > 0 {
 		return diagnostics
-	} else if len(documents) != 1 {
+	}
+	if len(documents) != 1 {
 		return at.Errorf("expected one YAML document, found %d", len(documents))
 	}
 	if len(dirs) == 1 {
 		p.root = at
 	}
-	k := &kustomization{plan: p, layer: l, r: p.newReport(name, text, documents[0].Node), dir: dir, above: dirs}
-	decode(k.r, documents[0].Value, &k.written)
+	report := p.newReport(name, text, documents[0].Node)
+	k := &kustomization{plan: p, layer: l, report: report, dir: dir, above: dirs}
+	decode(k.report, documents[0].Value, &k.written)
 	k.checkKind()
 	k.refuseUnsupported()
 	// From here on the order is kustomize's own.
@@ -79,7 +81,7 @@ func (p *plan) read(l *layer, dirs []string) error {
 }
 
 func (p *plan) findKustomization(dir, kind string) (string, error) {
-	names, err := p.folder.list(dir)
+	names, err := p.input.list(dir)
 	if err != nil {
 		return "", err
 	}
@@ -92,9 +94,9 @@ func (p *plan) findKustomization(dir, kind string) (string, error) {
 		if near, ok := diag.Nearest("kustomization.yaml", names); ok {
 			remedy = "rename " + near
 		}
-		return "", badPath(fmt.Sprintf("%s has no kustomization.yaml; %s", p.folder.show(dir), remedy))
+		return "", badPath(fmt.Sprintf("%s has no kustomization.yaml; %s", p.input.show(dir), remedy))
 	}
-	return "", badPath(fmt.Sprintf("%s has both %s; keep one", p.folder.show(dir), strings.Join(found, " and ")))
+	return "", badPath(fmt.Sprintf("%s has both %s; keep one", p.input.show(dir), strings.Join(found, " and ")))
 }
 
 func apiVersionOf(kind string) string {
@@ -110,17 +112,19 @@ func header(kind string) string {
 
 func (k *kustomization) checkKind() {
 	want := k.layer.fixed.Kind
+	at := k.report.At("kind")
 	switch {
 	case want == types.ComponentKind && k.written.Kind != want:
-		k.r.At("kind").Errorf("an overlay, or a directory under components, must be a Component; write %s", header(want))
+		at.Errorf("an overlay, or a directory under components, must be a Component; write %s", header(want))
 	case k.written.Kind != "" && k.written.Kind != want:
-		k.r.At("kind").Errorf("an add-on, or a directory under resources, must be a Kustomization; write %s, or list a Component under components or overlays", header(want))
+		at.Errorf("an add-on, or a directory under resources, must be a Kustomization; "+
+			"write %s, or list a Component under components or overlays", header(want))
 	case k.written.APIVersion != "" && k.written.APIVersion != apiVersionOf(want):
-		k.r.At("apiVersion").Errorf("expected %s for a %s", apiVersionOf(want), want)
+		k.report.At("apiVersion").Errorf("expected %s for a %s", apiVersionOf(want), want)
 	}
 }
 
-// decode fills what it can, so that a misspelt key does not hide the other faults.
+// decode fills what it can, so that a misspelt key does not hide the other errors.
 func decode[T any](r diag.Report, value any, into *T) {
 	fits := true
 	object.Fit(value, reflect.TypeFor[T](), func(path object.Path, problem string) {
@@ -144,7 +148,7 @@ func (k *kustomization) step(at diag.Report, add func(*types.Kustomization)) *st
 func (k *kustomization) file(at diag.Report, written string) (name string, text []byte, ok bool) {
 	name, err := resolve(k.dir, written)
 	if err == nil {
-		text, err = k.folder.read(name)
+		text, err = k.input.read(name)
 	}
 	return name, text, k.ok(at, err)
 }
@@ -160,10 +164,10 @@ func (k *kustomization) entriesInFile(at diag.Report, written string) []entry {
 	if !ok {
 		return nil
 	}
-	documents, diagnostics := object.Documents(k.folder.show(name), text)
+	documents, diagnostics := object.Documents(k.input.show(name), text)
 	k.diagnostics = append(k.diagnostics, diagnostics...)
 	if len(documents)+len(diagnostics) == 0 {
-		at.Errorf("%s is empty", k.folder.show(name))
+		at.Errorf("%s is empty", k.input.show(name))
 	}
 	entries := make([]entry, len(documents))
 	for i, d := range documents {
@@ -175,8 +179,8 @@ func (k *kustomization) entriesInFile(at diag.Report, written string) []entry {
 
 func entriesInText(at diag.Report, text string) []entry {
 	documents, diagnostics := object.Documents("", []byte(text))
-	for _, f := range diagnostics {
-		at.Errorf("line %d of the text: %s", f.Line, f.Message)
+	for _, d := range diagnostics {
+		at.Errorf("line %d of the text: %s", d.Line, d.Message)
 	}
 	if len(documents)+len(diagnostics) == 0 {
 		at.Errorf("is empty")
@@ -190,7 +194,8 @@ func entriesInText(at diag.Report, text string) []entry {
 
 // entriesInEither serves the fields whose items may be a path or YAML.
 func (k *kustomization) entriesInEither(at diag.Report, item string) []entry {
-	if strings.Contains(item, "\n") || strings.Contains(item, ": ") || strings.HasPrefix(item, "{") {
+	isYAML := strings.Contains(item, "\n") || strings.Contains(item, ": ") || strings.HasPrefix(item, "{")
+	if isYAML {
 		return entriesInText(at, item)
 	}
 	return k.entriesInFile(at, item)

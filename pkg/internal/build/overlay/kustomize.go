@@ -16,11 +16,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
-// kustomizing guards kustomize's OpenAPI schema, which is global to the process.
-var kustomizing sync.Mutex
+// schemaLock guards kustomize's OpenAPI schema, which is global to the process.
+var schemaLock sync.Mutex
 
-// run builds the first so many steps on the given objects' file, and then last, if it is not nil.
-func (p *plan) run(given []byte, steps int, last *step) ([]result, error) {
+// run builds the first count steps on the file of given objects. If probed is not nil, its probe comes last.
+func (p *plan) run(given []byte, count int, probed *step) ([]result, error) {
 	top := blank(types.KustomizationKind)
 	top.Resources = []string{"/given"}
 	if root := p.layers[0]; root.fixed.Kind == types.ComponentKind {
@@ -32,13 +32,13 @@ func (p *plan) run(given []byte, steps int, last *step) ([]result, error) {
 	for _, l := range p.layers {
 		kustomizations[l.dir] = new(l.fixed)
 	}
-	for _, s := range p.steps[:steps] {
+	for _, s := range p.steps[:count] {
 		if !s.failed {
 			s.add(kustomizations[s.layer.dir])
 		}
 	}
-	if last != nil {
-		last.match.probe(kustomizations[last.layer.dir])
+	if probed != nil {
+		probed.match.probe(kustomizations[probed.layer.dir])
 	}
 	files := maps.Clone(p.files)
 	files["/given"] = given
@@ -52,6 +52,7 @@ func (p *plan) run(given []byte, steps int, last *step) ([]result, error) {
 	return kustomize(files, p.customSchema)
 }
 
+// kustomize builds /top of the files, in memory. A panic of the library comes back as an error.
 func kustomize(files map[string][]byte, customSchema bool) (results []result, err error) {
 	memory := filesys.MakeFsInMemory()
 	for name, text := range files {
@@ -59,8 +60,8 @@ func kustomize(files map[string][]byte, customSchema bool) (results []result, er
 			return nil, err
 		}
 	}
-	kustomizing.Lock()
-	defer kustomizing.Unlock()
+	schemaLock.Lock()
+	defer schemaLock.Unlock()
 	if customSchema { // otherwise keep the built-in one, which is slow to load
 		openapi.ResetOpenAPI()
 		defer openapi.ResetOpenAPI()
@@ -68,7 +69,8 @@ func kustomize(files map[string][]byte, customSchema bool) (results []result, er
 	defer func() {
 		if cause := recover(); cause != nil {
 			openapi.ResetOpenAPI() // it may be half loaded
-			results, err = nil, fmt.Errorf("kustomize crashed on this: %s", gist(fmt.Sprint(cause)))
+			results = nil
+			err = fmt.Errorf("kustomize crashed on this: %s", causeOf(fmt.Sprint(cause)))
 		}
 	}()
 	options := krusty.MakeDefaultOptions()
@@ -76,7 +78,7 @@ func kustomize(files map[string][]byte, customSchema bool) (results []result, er
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	built, err := krusty.MakeKustomizer(options).Run(memory, "/top")
 	if err != nil {
-		return nil, errors.New(gist(err.Error()))
+		return nil, errors.New(causeOf(err.Error()))
 	}
 	for _, resource := range built.Resources() {
 		r, err := readResult(resource.YNode())
@@ -90,17 +92,19 @@ func kustomize(files map[string][]byte, customSchema bool) (results []result, er
 
 var (
 	// wrapping is what kustomize adds at each level, all about paths that the user never wrote.
-	wrapping = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^.*(?:(?:of|from|for) path '/k\d+'|resources from '/[\w/]+'): |': (?:must build at directory|new root ).*| ?[\['"]*/files/\d+[\]'"]*| (?:&\S*)?\{.*\}(?::|$)`)
-	})
-	// quoting starts the parts of kustomize's errors that show values, which may be a Secret's.
-	quoting = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?s)(?:\n|:? node contents| in object \\{| for value| with config| for the following|!!\\w+ `|map\\[).*")
-	})
+	wrapping = regexp.MustCompile(strings.Join([]string{
+		`^.*(?:(?:of|from|for) path '/k\d+'|resources from '/[\w/]+'): `,
+		`': (?:must build at directory|new root ).*`,
+		` ?[\['"]*/files/\d+[\]'"]*`,
+		` (?:&\S*)?\{.*\}(?::|$)`,
+	}, "|"))
+	// quoting is the end of an error of kustomize's from where it shows values, which may be a Secret's.
+	quoting = regexp.MustCompile(
+		"(?s)(?:\n|:? node contents| in object \\{| for value| with config| for the following|!!\\w+ `|map\\[).*")
 )
 
-// gist cuts an error of kustomize's down to its cause.
-func gist(message string) string {
+// causeOf cuts an error of kustomize's down to its cause.
+func causeOf(message string) string {
 	for {
 		_, quoted, nested := strings.Cut(message, "accumulateDirectory: ")
 		inner, err := strconv.Unquote(quoted)
@@ -110,5 +114,7 @@ func gist(message string) string {
 		message = inner
 	}
 	message = strings.Replace(message, "errors:\n ", "errors:", 1)
-	return strings.TrimRight(wrapping().ReplaceAllString(quoting().ReplaceAllString(message, ""), ""), ": ")
+	message = quoting.ReplaceAllString(message, "")
+	message = wrapping.ReplaceAllString(message, "")
+	return strings.TrimRight(message, ": ")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// Marks are annotations that ride through kustomize and are taken off afterwards.
+// Marks are annotations that are added before kustomize runs, and removed afterwards.
 // With this prefix they outlive a JSON patch that replaces all annotations.
 const (
 	markPrefix = "internal.config.kubernetes.io/render-"
@@ -27,7 +27,7 @@ func stepMark(number int) string { return markPrefix + strconv.Itoa(number) }
 func (p *plan) sourceFile(numbers []int) ([]byte, error) {
 	var file []byte
 	for _, n := range numbers {
-		content, _ := shield(p.sources[n].Unstructured().Object).(map[string]any)
+		content, _ := escape(p.sources[n].Unstructured().Object).(map[string]any)
 		annotate(content, sourceMark, strconv.Itoa(n))
 		marked, err := object.From(&unstructured.Unstructured{Object: content})
 		if err != nil {
@@ -37,7 +37,8 @@ func (p *plan) sourceFile(numbers []int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		file = append(append(file, "---\n"...), text...)
+		file = append(file, "---\n"...)
+		file = append(file, text...)
 	}
 	return file, nil
 }
@@ -78,17 +79,20 @@ func readResult(node *yaml.Node) (result, error) {
 	return r, err
 }
 
-// value goes by the nodes' tags. Printing and parsing them would go by their
-// styles, which a merge copies from the old value to the new.
+// value decodes a node, and moves the marks in it to r. It takes types from the nodes' tags. Printing
+// and parsing would take them from the quoting style, which a merge copies from the old value to the new.
 func (r *result) value(node *yaml.Node) (any, error) {
 	children := make([]any, len(node.Content))
 	for i, child := range node.Content {
-		var err error
-		if node.Kind == yaml.MappingNode && i%2 == 0 {
-			children[i] = unshield(child.Value)
-		} else if children[i], err = r.value(child); err != nil {
+		if isKey := node.Kind == yaml.MappingNode && i%2 == 0; isKey {
+			children[i] = unescape(child.Value)
+			continue
+		}
+		value, err := r.value(child)
+		if err != nil {
 			return nil, err
 		}
+		children[i] = value
 	}
 	switch node.Kind {
 	case yaml.SequenceNode:
@@ -116,18 +120,20 @@ func scalar(node *yaml.Node) (any, error) {
 		if node.Decode(&value) == nil {
 			return value, nil
 		}
-		if text, ok := unshield(node.Value).(int64); ok { // copied into a number by a replacement
-			return text, nil
+		if number, ok := unescape(node.Value).(int64); ok { // copied into a number by a replacement
+			return number, nil
 		}
 		return nil, fmt.Errorf("text was put in a field that held a value of type %s", strings.TrimPrefix(tag, "!!"))
 	}
-	return unshield(node.Value), nil
+	return unescape(node.Value), nil
 }
 
 // dropEmptyAnnotations does what kustomize would have done, had there been no marks.
 func dropEmptyAnnotations(content map[string]any) {
 	metadata, _ := content["metadata"].(map[string]any)
-	if annotations, isMapping := metadata["annotations"].(map[string]any); len(annotations) == 0 && (isMapping || metadata["annotations"] == nil) {
+	annotations, isMapping := metadata["annotations"].(map[string]any)
+	isEmpty := isMapping && len(annotations) == 0
+	if isEmpty || metadata["annotations"] == nil {
 		delete(metadata, "annotations")
 	}
 }

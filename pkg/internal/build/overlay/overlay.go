@@ -6,7 +6,7 @@
 // of ours. Kustomizations are then written afresh from the steps.
 //
 // The steps also make up for what kustomize does not tell. A patch leaves a mark on
-// what it matches, and a build of only the first so many steps finds the one at fault.
+// what it matches, and building ever fewer of the steps finds the one that fails.
 package overlay
 
 import (
@@ -31,43 +31,44 @@ func Apply(objects []object.Object, component *Dir) ([]object.Object, error) {
 }
 
 // Load reads an add-on: a kustomization if the directory has one, and otherwise every
-// manifest below it in path order, where a subfolder may be a kustomization.
-func Load(f *Dir) ([]object.Object, error) {
-	objects, err := loadTree(f, ".")
+// manifest below it in path order, where a subdirectory may be a kustomization.
+func Load(d *Dir) ([]object.Object, error) {
+	objects, err := loadDir(d, ".")
 	if err == nil && len(objects) == 0 {
-		return nil, f.position(".").Errorf("holds no Kubernetes object; expected *.yaml, *.yml or *.json files, or a kustomization.yaml that lists some")
+		return nil, d.position(".").Errorf("holds no Kubernetes object; expected *.yaml, *.yml or *.json files, " +
+			"or a kustomization.yaml that lists some")
 	}
 	return objects, err
 }
 
 // LoadFile reads one manifest file of the directory.
-func LoadFile(f *Dir, name string) ([]object.Object, error) {
+func LoadFile(d *Dir, name string) ([]object.Object, error) {
 	name, err := resolve(".", name)
 	if err != nil {
-		return nil, f.blame(".", err)
+		return nil, d.diagnose(".", err)
 	}
-	objects, err := parseFile(f, name)
+	objects, err := parseFile(d, name)
 	if err == nil && len(objects) == 0 {
-		return nil, f.position(name).Errorf("holds no Kubernetes object")
+		return nil, d.position(name).Errorf("holds no Kubernetes object")
 	}
 	return objects, err
 }
 
-func parseFile(f *Dir, name string) ([]object.Object, error) {
-	text, err := f.read(name)
+func parseFile(d *Dir, name string) ([]object.Object, error) {
+	text, err := d.read(name)
 	if err != nil {
-		return nil, f.blame(name, err)
+		return nil, d.diagnose(name, err)
 	}
-	return object.Parse(f.show(name), text)
+	return object.Parse(d.show(name), text)
 }
 
-func loadTree(f *Dir, dir string) ([]object.Object, error) {
-	names, err := f.list(dir)
+func loadDir(d *Dir, dir string) ([]object.Object, error) {
+	names, err := d.list(dir)
 	if err != nil {
-		return nil, f.blame(dir, err)
+		return nil, d.diagnose(dir, err)
 	}
 	if slices.ContainsFunc(names, isKustomization) {
-		p := newPlan(f, nil)
+		p := newPlan(d, nil)
 		if err := p.readRoot(dir, types.KustomizationKind); err != nil {
 			return nil, err
 		}
@@ -76,7 +77,7 @@ func loadTree(f *Dir, dir string) ([]object.Object, error) {
 	var objects []object.Object
 	var diagnostics diag.Diagnostics
 	for _, name := range names {
-		more, err := loadEntry(f, path.Join(dir, name))
+		more, err := loadEntry(d, path.Join(dir, name))
 		if bad, ok := diag.As(err); ok {
 			diagnostics = append(diagnostics, bad...)
 		} else if err != nil {
@@ -90,19 +91,20 @@ func loadTree(f *Dir, dir string) ([]object.Object, error) {
 	return objects, nil
 }
 
-func loadEntry(f *Dir, name string) ([]object.Object, error) {
+func loadEntry(d *Dir, name string) ([]object.Object, error) {
 	if strings.HasPrefix(path.Base(name), ".") {
 		return nil, nil
 	}
-	isDir, err := f.isDir(name)
-	switch extension := strings.ToLower(path.Ext(name)); {
+	isDir, err := d.isDir(name)
+	extension := strings.ToLower(path.Ext(name))
+	switch {
 	case isDir:
-		return loadTree(f, name)
-	case extension == ".yaml" || extension == ".yml" || extension == ".json":
-		return parseFile(f, name)
+		return loadDir(d, name)
+	case slices.Contains([]string{".yaml", ".yml", ".json"}, extension):
+		return parseFile(d, name)
 	case err != nil && extension == "":
 		// It may be a link to a directory of manifests, which must not go missing unnoticed.
-		return nil, f.blame(name, err)
+		return nil, d.diagnose(name, err)
 	}
 	return nil, nil
 }

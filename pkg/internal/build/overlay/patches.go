@@ -14,16 +14,16 @@ import (
 // kustomize would warn of them on stderr.
 func (k *kustomization) readPatches() {
 	for i, item := range k.written.PatchesStrategicMerge { //nolint:staticcheck // users still write it
-		at := k.r.At("patchesStrategicMerge").Index(i)
+		at := k.report.At("patchesStrategicMerge").Index(i)
 		for _, e := range k.entriesInEither(at, string(item)) {
 			k.addPatch(at, e, types.Patch{})
 		}
 	}
 	for i, patch := range k.written.Patches {
-		k.readPatch(k.r.At("patches").Index(i), patch)
+		k.readPatch(k.report.At("patches").Index(i), patch)
 	}
 	for i, patch := range k.written.PatchesJson6902 { //nolint:staticcheck // users still write it
-		k.readPatch(k.r.At("patchesJson6902").Index(i), patch)
+		k.readPatch(k.report.At("patchesJson6902").Index(i), patch)
 	}
 }
 
@@ -47,7 +47,7 @@ func (k *kustomization) readPatch(at diag.Report, patch types.Patch) {
 
 // addPatch adds one document of the patch that is listed at a field.
 func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch) {
-	switch body := shield(e.value).(type) {
+	switch body := escape(e.value).(type) {
 	case map[string]any:
 		k.addMergePatch(listed, e.at, body, patch)
 	case []any:
@@ -62,18 +62,20 @@ func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch)
 }
 
 func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]any, patch types.Patch) {
-	kind, name := object.TextAt(body, "kind"), object.TextAt(body, "metadata", "name")
+	kind := object.TextAt(body, "kind")
+	name := object.TextAt(body, "metadata", "name")
 	if kind == "" || name == "" {
 		at.Errorf("a merge patch needs kind and metadata.name, even when it has a target")
 		return
 	}
 	if body["$patch"] == "replace" {
-		at.Errorf(`kustomize ignores a patch with "$patch: replace" at its top; put that in each field to replace, such as spec or data`)
+		at.Errorf(`kustomize ignores a patch with "$patch: replace" at its top; ` +
+			"put that in each field to replace, such as spec or data")
 	}
 	s := k.step(at, func(out *types.Kustomization) { out.Patches = append(out.Patches, patch) })
 	metadata, _ := body["metadata"].(map[string]any)
 	if annotations, written := metadata["annotations"]; written && annotations == nil {
-		annotate(body, "$patch", "replace") // null removes them all, but leaves no room for the mark
+		annotate(body, "$patch", "replace") // null removes them all, and would remove the mark too
 	}
 	annotate(body, stepMark(s.number), "matched")
 	patch.Path = k.storeJSON(at, body)
@@ -83,7 +85,9 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 	}
 	group, version := resid.ParseGroupVersion(object.TextAt(body, "apiVersion"))
 	own := types.Selector{ResId: resid.ResId{
-		Gvk: resid.Gvk{Group: group, Version: version, Kind: kind}, Name: name, Namespace: object.TextAt(body, "metadata", "namespace"),
+		Gvk:       resid.Gvk{Group: group, Version: version, Kind: kind},
+		Name:      name,
+		Namespace: object.TextAt(body, "metadata", "namespace"),
 	}}
 	s.selects = func(o object.Object) bool { return o.ID().Kind == kind && o.ID().Name == name }
 	s.match = &match{miss: func(present []object.Object) string {
@@ -91,7 +95,7 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 	}}
 }
 
-// matchTarget makes it a fault for a target to select nothing.
+// matchTarget makes it an error for a target to select nothing.
 func (k *kustomization) matchTarget(s *step, listed diag.Report, target *types.Selector) {
 	probe := k.storeJSON(listed, []operation{markOperation(s.number, probeMark)})
 	s.selects = maySelect(target)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 	"sigs.k8s.io/kustomize/api/types"
@@ -13,15 +14,16 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// plan is a kustomization and those below it, checked and with every file read.
+// plan is a kustomization and those below it, checked and with every file read. It collects
+// diagnostics and goes on, so that one run reports them all; err returns them. It serves one build.
 type plan struct {
-	folder *Dir
+	input  *Dir
 	root   diag.Position // the top kustomization file
 	layers []*layer      // the top one first
 	steps  []*step
 	files  map[string][]byte // what kustomize may read, by a path of ours
 
-	// sources are the objects that go in: the first so many given, the rest from files.
+	// sources are the objects that go in. sources[:given] came from the caller, and the rest from files.
 	sources []object.Object
 	given   int
 
@@ -34,9 +36,9 @@ type plan struct {
 
 // layer is one kustomization as kustomize will see it, less its steps.
 type layer struct {
-	dir    string
-	fixed  types.Kustomization
-	sealed bool // under resources at some level, and so blind to the given objects
+	dir      string
+	fixed    types.Kustomization
+	isolated bool // under resources at some level, so it does not see the given objects
 }
 
 // step is one entry of a kustomization.
@@ -51,26 +53,30 @@ type step struct {
 	selects func(object.Object) bool
 	// touched recognises the work of a step that leaves no mark.
 	touched func(before, after object.Object) bool
-	// match is set if it is a fault for the step to match nothing.
+	// match is set if it is an error for the step to match nothing.
 	match *match
 }
 
 // match tells whether a step found something to change.
 type match struct {
-	// probe stands in for the step, and writes probeMark wherever the step would act.
+	// probe replaces the step, and writes probeMark wherever the step would act.
 	// It is nil if kustomize itself fails when nothing matches.
 	probe func(*types.Kustomization)
 	// listed is where the target is written, if the step itself may be in another file.
 	listed *diag.Report
-	// miss words the fault, given the objects that were there to match.
+	// miss returns the message, given the objects that were there to match.
 	miss func(present []object.Object) string
 	// explain may reword an error of kustomize's, given the objects that matched.
 	explain func(message string, matched []object.Object) string
 }
 
-func newPlan(f *Dir, given []object.Object) *plan {
-	// The capacity keeps appends out of the caller's slice.
-	return &plan{folder: f, files: map[string][]byte{}, sources: given[:len(given):len(given)], given: len(given)}
+func newPlan(dir *Dir, given []object.Object) *plan {
+	return &plan{
+		input:   dir,
+		files:   map[string][]byte{},
+		sources: slices.Clip(given), // so that an append leaves the caller's slice alone
+		given:   len(given),
+	}
 }
 
 func (p *plan) newLayer(kind string) *layer {
@@ -98,17 +104,19 @@ func (p *plan) store(text []byte) string {
 }
 
 func (p *plan) newReport(name string, text []byte, root *yaml.Node) diag.Report {
-	if text = diag.UTF8(text); bytes.Contains(bytes.ToLower(text), []byte("secret")) {
+	text = diag.UTF8(text)
+	if bytes.Contains(bytes.ToLower(text), []byte("secret")) {
 		text = nil // no excerpts: a line may be a generator's literal or a Secret's patch
 	}
-	r := diag.NewReport(p.folder.show(name), text, root)
+	r := diag.NewReport(p.input.show(name), text, root)
 	p.reports = append(p.reports, r)
 	return r
 }
 
-// ok records an error, if there is one, as its kind demands.
+// ok reports whether err is nil. If not, it records it: diagnostics as they are, a bad path at
+// the field that names it, and anything else as an I/O error.
 func (p *plan) ok(at diag.Report, err error) bool {
-	if diagnostics, isFault := diag.As(err); isFault {
+	if diagnostics, isDiagnostic := diag.As(err); isDiagnostic {
 		p.diagnostics = append(p.diagnostics, diagnostics...)
 	} else if _, isBad := errors.AsType[badPath](err); isBad {
 		at.Add(err)
@@ -118,7 +126,7 @@ func (p *plan) ok(at diag.Report, err error) bool {
 	return err == nil
 }
 
-// err returns all that was recorded. An I/O error comes first, since faults may only follow from it.
+// err returns all that was recorded. An I/O error comes first, since it may have caused the diagnostics.
 func (p *plan) err() error {
 	if p.failure != nil {
 		return p.failure

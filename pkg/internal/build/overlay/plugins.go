@@ -10,8 +10,13 @@ import (
 )
 
 const (
-	helmRemedy   = "rendering never runs helm; run `helm template` yourself and list its output under resources"
-	pluginRemedy = "rendering never runs a plugin, program or container; run it yourself and list its output under resources"
+	neverRunsPlugins = "rendering never runs a plugin, program or container; "
+
+	helmRemedy      = "rendering never runs helm; run `helm template` yourself and list its output under resources"
+	pluginRemedy    = neverRunsPlugins + "run it yourself and list its output under resources"
+	validatorRemedy = neverRunsPlugins + "run validators on the rendered files"
+	varsRemedy      = "deprecated by kustomize and not supported; " +
+		"use replacements (`kustomize edit fix --vars` converts them)"
 )
 
 // pathless lists the built-in transformers whose settings cannot name a file.
@@ -37,18 +42,18 @@ var fieldInstead = map[string]string{
 func (k *kustomization) refuseUnsupported() {
 	refuse := func(used bool, field, remedy string) {
 		if used {
-			k.r.At(field).Errorf("%s", remedy)
+			k.report.At(field).Errorf("%s", remedy)
 		}
 	}
 	w := k.written
 	refuse(len(w.HelmCharts) > 0, "helmCharts", helmRemedy)
 	refuse(w.HelmGlobals != nil, "helmGlobals", helmRemedy)
 	refuse(len(w.HelmChartInflationGenerator) > 0, "helmChartInflationGenerator", helmRemedy)
-	refuse(len(w.Validators) > 0, "validators", "rendering never runs a plugin, program or container; run validators on the rendered files")
-	refuse(len(w.Vars) > 0, "vars", "deprecated by kustomize and not supported; use replacements (`kustomize edit fix --vars` converts them)") //nolint:staticcheck // to refuse it
+	refuse(len(w.Validators) > 0, "validators", validatorRemedy)
+	refuse(len(w.Vars) > 0, "vars", varsRemedy) //nolint:staticcheck // to refuse it
 	refuse(len(w.BuildMetadata) > 0, "buildMetadata", "not supported; remove it, or use labels and commonAnnotations")
 	for i, item := range w.Generators {
-		for _, e := range k.entriesInEither(k.r.At("generators").Index(i), item) {
+		for _, e := range k.entriesInEither(k.report.At("generators").Index(i), item) {
 			refusePlugin(e)
 		}
 	}
@@ -56,10 +61,13 @@ func (k *kustomization) refuseUnsupported() {
 
 func (k *kustomization) readTransformers() {
 	for i, item := range k.written.Transformers {
-		for _, e := range k.entriesInEither(k.r.At("transformers").Index(i), item) {
+		for _, e := range k.entriesInEither(k.report.At("transformers").Index(i), item) {
 			if !slices.Contains(pathless, builtinKind(e)) {
 				refusePlugin(e)
-			} else if text, err := json.Marshal(e.value); k.ok(e.at, err) {
+				continue
+			}
+			text, err := json.Marshal(e.value)
+			if k.ok(e.at, err) {
 				stored := k.store(text)
 				k.step(e.at, func(out *types.Kustomization) { out.Transformers = append(out.Transformers, stored) })
 			}

@@ -11,10 +11,10 @@ import (
 
 func (k *kustomization) readResources() {
 	for i, written := range k.written.Resources {
-		k.readResource(k.r.At("resources").Index(i), written)
+		k.readResource(k.report.At("resources").Index(i), written)
 	}
 	for i, written := range k.written.Bases { //nolint:staticcheck // users still write it
-		k.readResource(k.r.At("bases").Index(i), written)
+		k.readResource(k.report.At("bases").Index(i), written)
 	}
 }
 
@@ -23,15 +23,15 @@ func (k *kustomization) readResource(at diag.Report, written string) {
 	if !k.ok(at, err) {
 		return
 	}
-	if isDir, _ := k.folder.isDir(name); isDir { // reading it as a file reports any error
-		k.descend(at, name, types.KustomizationKind)
+	if isDir, _ := k.input.isDir(name); isDir { // reading it as a file reports any error
+		k.readSubdirectory(at, name, types.KustomizationKind)
 		return
 	}
 	_, text, ok := k.file(at, written)
 	if !ok {
 		return
 	}
-	objects, err := object.Parse(k.folder.show(name), text)
+	objects, err := object.Parse(k.input.show(name), text)
 	if !k.ok(at, err) {
 		return
 	}
@@ -40,28 +40,29 @@ func (k *kustomization) readResource(at diag.Report, written string) {
 		numbers = append(numbers, len(k.sources))
 		k.sources = append(k.sources, o)
 	}
-	if text, err = k.sourceFile(numbers); k.ok(at, err) {
-		stored := k.store(text)
+	marked, err := k.sourceFile(numbers)
+	if k.ok(at, err) {
+		stored := k.store(marked)
 		k.step(at, func(out *types.Kustomization) { out.Resources = append(out.Resources, stored) })
 	}
 }
 
 func (k *kustomization) readComponents() {
 	for i, written := range k.written.Components {
-		at := k.r.At("components").Index(i)
+		at := k.report.At("components").Index(i)
 		if dir, err := resolve(k.dir, written); k.ok(at, err) {
-			k.descend(at, dir, types.ComponentKind)
+			k.readSubdirectory(at, dir, types.ComponentKind)
 		}
 	}
 }
 
-func (k *kustomization) descend(at diag.Report, dir, kind string) {
+func (k *kustomization) readSubdirectory(at diag.Report, dir, kind string) {
 	if slices.Contains(k.above, dir) {
-		at.Errorf("%s includes itself", k.folder.show(dir))
+		at.Errorf("%s includes itself", k.input.show(dir))
 		return
 	}
 	below := k.newLayer(kind)
-	below.sealed = k.layer.sealed || kind == types.KustomizationKind
+	below.isolated = k.layer.isolated || kind == types.KustomizationKind
 	s := k.step(at, func(out *types.Kustomization) {
 		if kind == types.ComponentKind {
 			out.Components = append(out.Components, ".."+below.dir)
@@ -69,29 +70,29 @@ func (k *kustomization) descend(at diag.Report, dir, kind string) {
 			out.Resources = append(out.Resources, ".."+below.dir)
 		}
 	})
-	s.selects = func(object.Object) bool { return false } // its own steps speak for it
+	s.selects = func(object.Object) bool { return false } // only the steps inside it change objects
 	k.ok(at, k.read(below, slices.Concat(k.above, []string{dir})))
 }
 
 // readConfiguration takes the files that teach kustomize about custom kinds.
 func (k *kustomization) readConfiguration() {
 	for i, written := range k.written.Configurations {
-		k.fileStep(k.r.At("configurations").Index(i), written, func(out *types.Kustomization, stored string) {
+		k.fileStep(k.report.At("configurations").Index(i), written, func(out *types.Kustomization, stored string) {
 			out.Configurations = append(out.Configurations, stored)
 		})
 	}
 	for i, written := range k.written.Crds {
-		k.fileStep(k.r.At("crds").Index(i), written, func(out *types.Kustomization, stored string) {
+		k.fileStep(k.report.At("crds").Index(i), written, func(out *types.Kustomization, stored string) {
 			out.Crds = append(out.Crds, stored)
 		})
 	}
 	for key, written := range k.written.OpenAPI {
 		if key != "path" {
-			k.r.At("openapi", key).Errorf("only openapi.path is supported; remove this to use the built-in schema")
+			k.report.At("openapi", key).Errorf("only openapi.path is supported; remove this to use the built-in schema")
 			continue
 		}
 		k.customSchema = true
-		k.fileStep(k.r.At("openapi", key), written, func(out *types.Kustomization, stored string) {
+		k.fileStep(k.report.At("openapi", key), written, func(out *types.Kustomization, stored string) {
 			out.OpenAPI = map[string]string{"path": stored}
 		})
 	}

@@ -17,12 +17,16 @@ func checkSelector(at diag.Report, s *types.Selector) {
 	if s == nil {
 		return
 	}
-	for field, pattern := range map[string]string{"group": s.Group, "version": s.Version, "kind": s.Kind, "name": s.Name, "namespace": s.Namespace} {
+	patterns := map[string]string{
+		"group": s.Group, "version": s.Version, "kind": s.Kind, "name": s.Name, "namespace": s.Namespace,
+	}
+	for field, pattern := range patterns {
 		if _, err := regexp.Compile(pattern); err != nil {
 			at.At(field).Errorf("a target is a regular expression, such as kube-.*: %v", err)
 		}
 	}
-	for field, selector := range map[string]string{"labelSelector": s.LabelSelector, "annotationSelector": s.AnnotationSelector} {
+	selectors := map[string]string{"labelSelector": s.LabelSelector, "annotationSelector": s.AnnotationSelector}
+	for field, selector := range selectors {
 		if strings.ContainsAny(selector, "<>") { // kustomize logs each value that is no number
 			at.At(field).Errorf("< and > are not supported; use =, !=, in or notin")
 		} else if _, err := labels.Parse(selector); err != nil {
@@ -40,7 +44,8 @@ func maySelect(target *types.Selector) func(object.Object) bool {
 	}
 	return func(o object.Object) bool {
 		gvk := o.GroupVersionKind()
-		if !patterns.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) || !patterns.MatchName(o.ID().Name) {
+		kindMatches := patterns.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind})
+		if !kindMatches || !patterns.MatchName(o.ID().Name) {
 			return false
 		}
 		if byLabel.Empty() {

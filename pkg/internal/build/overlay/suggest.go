@@ -37,10 +37,17 @@ func suggestObject(s types.Selector, present []object.Object, exact bool) string
 	kind, _ := diag.Nearest(s.Kind, kinds)
 	ofKind := filter(present, func(o object.Object) bool { return o.ID().Kind == kind })
 	named := func(o object.Object) bool { return o.ID().Name == s.Name }
-	nearest := firstFilled(filter(ofKind, named), filter(present, named), nearestByName(s.Name, ofKind), nearestByName(s.Name, present), ofKind)
+	nearest := firstNonEmpty(
+		filter(ofKind, named),
+		filter(present, named),
+		nearestByName(s.Name, ofKind),
+		nearestByName(s.Name, present),
+		ofKind,
+	)
+	differs := func(wanted, actual string) bool { return (exact || wanted != "") && wanted != actual }
 	return offer(nearest, func(o object.Object) bool {
 		gvk := o.GroupVersionKind()
-		return (exact || s.Group != "") && s.Group != gvk.Group || (exact || s.Version != "") && s.Version != gvk.Version
+		return differs(s.Group, gvk.Group) || differs(s.Version, gvk.Version)
 	})
 }
 
@@ -64,7 +71,8 @@ func offer(objects []object.Object, showVersion func(object.Object) bool) string
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	if names = slices.Compact(names); len(names) == 0 {
+	names = slices.Compact(names)
+	if len(names) == 0 {
 		return ""
 	}
 	return "; did you mean " + strings.Join(names[:min(len(names), maxOffered)], " or ") + "?"
@@ -76,7 +84,7 @@ func suggestImage(name string, present []object.Object) string {
 	for _, o := range present {
 		for _, image := range o.Images() {
 			names = append(names, imageName(image))
-			if strings.HasSuffix(imageName(image), "/"+name) { // the usual slip is to leave out the registry
+			if strings.HasSuffix(imageName(image), "/"+name) { // the usual mistake is to leave out the registry
 				unqualified = imageName(image)
 			}
 		}
@@ -88,7 +96,7 @@ func filter(objects []object.Object, keep func(object.Object) bool) []object.Obj
 	return slices.DeleteFunc(slices.Clone(objects), func(o object.Object) bool { return !keep(o) })
 }
 
-func firstFilled(lists ...[]object.Object) []object.Object {
+func firstNonEmpty(lists ...[]object.Object) []object.Object {
 	for _, list := range lists {
 		if len(list) > 0 {
 			return list

@@ -17,22 +17,27 @@ func (k *kustomization) readMetadata() {
 	w := k.written
 	take := func(used bool, field string, add func(*types.Kustomization)) {
 		if used {
-			k.step(k.r.At(field), add)
+			k.step(k.report.At(field), add)
 		}
 	}
-	common := types.Label{Pairs: w.CommonLabels, IncludeSelectors: true} //nolint:staticcheck // passed on as labels, for which kustomize prints no warning
+	//nolint:staticcheck // passed on as labels, for which kustomize prints no warning
+	common := types.Label{Pairs: w.CommonLabels, IncludeSelectors: true}
 	take(w.Namespace != "", "namespace", func(out *types.Kustomization) { out.Namespace = w.Namespace })
 	take(w.NamePrefix != "", "namePrefix", func(out *types.Kustomization) { out.NamePrefix = w.NamePrefix })
 	take(w.NameSuffix != "", "nameSuffix", func(out *types.Kustomization) { out.NameSuffix = w.NameSuffix })
 	take(len(w.Labels) > 0, "labels", func(out *types.Kustomization) { out.Labels = append(out.Labels, w.Labels...) })
-	take(len(common.Pairs) > 0, "commonLabels", func(out *types.Kustomization) { out.Labels = append(out.Labels, common) })
-	take(len(w.CommonAnnotations) > 0, "commonAnnotations", func(out *types.Kustomization) { out.CommonAnnotations = w.CommonAnnotations })
+	take(len(common.Pairs) > 0, "commonLabels", func(out *types.Kustomization) {
+		out.Labels = append(out.Labels, common)
+	})
+	take(len(w.CommonAnnotations) > 0, "commonAnnotations", func(out *types.Kustomization) {
+		out.CommonAnnotations = w.CommonAnnotations
+	})
 }
 
 func (k *kustomization) readReplicas() {
 	scalable := []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
 	for i, replica := range k.written.Replicas {
-		at := k.r.At("replicas").Index(i)
+		at := k.report.At("replicas").Index(i)
 		if !at.At("count").Written() { // kustomize would scale to zero
 			at.Errorf("needs a count")
 		}
@@ -42,17 +47,18 @@ func (k *kustomization) readReplicas() {
 		}
 		s.match = &match{miss: func(present []object.Object) string {
 			present = filter(present, func(o object.Object) bool { return slices.Contains(scalable, o.ID().Kind) })
-			return fmt.Sprintf("no Deployment, StatefulSet or ReplicaSet is named %q%s", replica.Name, offer(firstFilled(nearestByName(replica.Name, present), present), nil))
+			hint := offer(firstNonEmpty(nearestByName(replica.Name, present), present), nil)
+			return fmt.Sprintf("no Deployment, StatefulSet or ReplicaSet is named %q%s", replica.Name, hint)
 		}}
 	}
 }
 
 func (k *kustomization) readImages() {
 	for i, image := range k.written.Images {
-		k.readImage(k.r.At("images").Index(i), image)
+		k.readImage(k.report.At("images").Index(i), image)
 	}
 	for i, image := range k.written.ImageTags { //nolint:staticcheck // users still write it
-		k.readImage(k.r.At("imageTags").Index(i), image)
+		k.readImage(k.report.At("imageTags").Index(i), image)
 	}
 }
 
@@ -62,8 +68,9 @@ func (k *kustomization) readImage(at diag.Report, change types.Image) {
 	}
 	s := k.step(at, func(out *types.Kustomization) { out.Images = append(out.Images, change) })
 	s.touched = func(before, after object.Object) bool {
-		return slices.ContainsFunc(before.Images(), func(image string) bool { return imageName(image) == change.Name }) &&
-			slices.ContainsFunc(after.Images(), func(image string) bool { return resultsFrom(change, image) })
+		isNamed := func(image string) bool { return imageName(image) == change.Name }
+		isChanged := func(image string) bool { return resultsFrom(change, image) }
+		return slices.ContainsFunc(before.Images(), isNamed) && slices.ContainsFunc(after.Images(), isChanged)
 	}
 	s.match = &match{
 		probe: func(out *types.Kustomization) {
@@ -75,6 +82,7 @@ func (k *kustomization) readImage(at diag.Report, change types.Image) {
 	}
 }
 
+// resultsFrom reports whether an image has the name, tag and digest that a change sets.
 func resultsFrom(change types.Image, image string) bool {
 	version := strings.TrimPrefix(image, imageName(image))
 	return imageName(image) == cmp.Or(change.NewName, change.Name) &&
@@ -92,7 +100,7 @@ func imageName(image string) string {
 
 func (k *kustomization) readReplacements() {
 	for i, field := range k.written.Replacements {
-		at := k.r.At("replacements").Index(i)
+		at := k.report.At("replacements").Index(i)
 		switch {
 		case field.Path == "":
 			k.addReplacement(at, field.Replacement)

@@ -8,22 +8,22 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// blameStep records a failed build as a fault of the first step that fails, and
-// reports whether a build without that step could show more faults.
-func (a attempt) blameStep(err error) bool {
-	steps := sort.Search(len(a.steps), func(steps int) bool {
-		_, failure := a.run(a.file, steps, nil)
+// reportFailure finds the first step that makes the build fail, and records the error there.
+// It reports whether a build without that step could find more errors.
+func (a attempt) reportFailure(err error) bool {
+	count := sort.Search(len(a.steps), func(count int) bool {
+		_, failure := a.run(a.file, count, nil)
 		if failure != nil {
 			err = failure
 		}
 		return failure != nil
 	})
 	message := err.Error()
-	if steps == 0 {
+	if count == 0 {
 		a.diagnostics = append(a.diagnostics, a.root.Errorf("%s", message)...)
 		return false
 	}
-	s := a.steps[steps-1]
+	s := a.steps[count-1]
 	s.failed = true
 	switch {
 	case strings.Contains(message, "already registered id"):
@@ -40,16 +40,19 @@ func (a attempt) blameStep(err error) bool {
 	default:
 		s.at.Errorf("%s", message)
 	}
-	// Without a step that adds or renames objects, later ones would only echo its fault.
+	// Without a step that adds or renames objects, later ones would only repeat its error.
 	return s.match != nil
 }
 
-// checkMatches faults each step that matched nothing. Most show their work in the
-// results. The rest may have been deleted or overwritten since, and are probed.
+// checkMatches reports each step that matched nothing. Most steps show their work in the results.
+// The work of the others may have been deleted or overwritten by a later step, so they are probed.
 func (a attempt) checkMatches(results []result) {
 	for _, s := range a.steps {
-		if s.failed || s.match == nil || s.match.probe == nil ||
-			slices.ContainsFunc(results, func(r result) bool { return a.evident(s, r) }) {
+		canProbe := s.match != nil && s.match.probe != nil
+		if s.failed || !canProbe {
+			continue
+		}
+		if slices.ContainsFunc(results, func(r result) bool { return a.showsStep(r, s) }) {
 			continue
 		}
 		present, err := a.run(a.file, s.number, s)
@@ -59,19 +62,21 @@ func (a attempt) checkMatches(results []result) {
 	}
 }
 
+// matchedBy returns the objects that a step would act on.
 func (a attempt) matchedBy(s *step) []object.Object {
 	present, _ := a.run(a.file, s.number, s) // only for a hint
 	return objectsOf(slices.DeleteFunc(present, func(r result) bool { return !r.probed }))
 }
 
+// reportMiss records that a step matched none of the objects that were present at its turn.
 func (a attempt) reportMiss(s *step, present []result) {
 	at := s.at
 	if s.match.listed != nil {
 		at = *s.match.listed
 	}
-	present = slices.Concat(a.passed, present)
+	present = slices.Concat(a.skipped, present)
 	var hint string
-	if s.layer.sealed && a.given > 0 {
+	if s.layer.isolated && a.given > 0 {
 		present = slices.DeleteFunc(present, func(r result) bool { return r.source >= 0 && r.source < a.given })
 		hint = " (a directory under resources sees only its own objects; one under components sees all)"
 	}
