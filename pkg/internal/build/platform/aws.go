@@ -56,9 +56,18 @@ func (AWSVolumeType) Choices() []string {
 
 func (*AWS) Traits() Traits {
 	return Traits{
-		Name: "aws", Overlays: []string{"feature/cloud", "platform/aws"}, Makes: PoolMachines, MaxUserData: 16384, Bucket: "s3", Kind: "AWS",
+		Name:           "aws",
+		Overlays:       []string{"feature/cloud", "platform/aws"},
+		Makes:          PoolMachines,
+		MaxUserData:    16384,
+		Bucket:         "s3",
+		Kind:           "AWS",
 		MetadataPrefix: map[string]string{"flatcar": "COREOS_EC2_", "fedora-coreos": "AFTERBURN_AWS_"},
-		Metadata:       map[string]string{"INSTANCE_ID": "v1.instance_id", "AVAILABILITY_ZONE": "v1.availability_zone", "IPV4_LOCAL": "ds.meta_data.local_ipv4"},
+		Metadata: map[string]string{
+			"INSTANCE_ID":       "v1.instance_id",
+			"AVAILABILITY_ZONE": "v1.availability_zone",
+			"IPV4_LOCAL":        "ds.meta_data.local_ipv4",
+		},
 	}
 }
 
@@ -78,6 +87,7 @@ func (*AWS) KubeletFlags(n Node) []string {
 	return []string{providerID}
 }
 
+// addressInName returns the address in a private DNS name such as ip-10-0-0-1.ec2.internal.
 func addressInName(name string) (netip.Addr, bool) {
 	host, _, _ := strings.Cut(name, ".")
 	digits, isPrivateName := strings.CutPrefix(host, "ip-")
@@ -95,18 +105,18 @@ var (
 	awsProfile = newForm(`[\w+=,.@-]{1,128}`, "workers (the name, not the ARN)")
 	awsGroup   = newForm(`sg-[0-9a-z]+`, "sg-0123456789abcdef0")
 	awsDevice  = newForm(`/dev/(sd[b-z]|xvd[b-z]|xvd[a-d][a-z])`, "/dev/sdf")
-	price      = newForm(`\d+(\.\d{1,5})?`, "0.12")
 	awsTagText = newForm(`[a-zA-Z0-9\s_.:=+@/-]*`, "")
-	gravitonOf = newForm(`(a1|[a-z]+\d+g[a-z]*)\..*`, "")
+	awsArmType = newForm(`(a1|[a-z]+\d+g[a-z]*)\..*`, "")
 )
 
 func (a *AWS) Check(r diag.Report, c Cluster) {
 	awsRegion.check(r.At("region"), a.Region)
 	zoneOf := map[string]string{}
 	for _, zone := range sortedKeys(a.Subnets) {
-		at, id := r.At("subnets", zone), a.Subnets[zone]
+		at := r.At("subnets", zone)
+		id := a.Subnets[zone]
 		awsSubnet.check(at, id)
-		if rest, inRegion := strings.CutPrefix(zone, a.Region); !inRegion || !awsZone.pattern().MatchString(zone) || strings.IndexAny(rest, "0123456789") == 0 {
+		if !a.hasZone(zone) {
 			at.Errorf("%s is not a zone of %s; the keys here are zones, such as %[2]sa", zone, a.Region)
 		}
 		if other, taken := zoneOf[id]; taken {
@@ -117,10 +127,19 @@ func (a *AWS) Check(r diag.Report, c Cluster) {
 	awsTags.check(Machine{Layers: []diag.Report{r}}, a.Tags)
 	for _, n := range c.Nodes {
 		ip, named := addressInName(n.Name)
-		if named && slices.ContainsFunc(n.Addresses, netip.Addr.Is4) && !slices.Contains(n.Addresses, ip) {
-			n.Source.At("name").Errorf("%s is the private DNS name of the instance at %s, and this node has another address", n.Name, ip)
+		hasOtherIPv4 := slices.ContainsFunc(n.Addresses, netip.Addr.Is4) && !slices.Contains(n.Addresses, ip)
+		if named && hasOtherIPv4 {
+			n.Source.At("name").Errorf(
+				"%s is the private DNS name of the instance at %s, and this node has another address", n.Name, ip)
 		}
 	}
+}
+
+// hasZone reports whether a name could be that of a zone in the region: us-east-1a is in us-east-1,
+// and us-east-10a is not.
+func (a *AWS) hasZone(zone string) bool {
+	suffix, inRegion := strings.CutPrefix(zone, a.Region)
+	return inRegion && awsZone.matches(zone) && !startsWithDigit(suffix)
 }
 
 func (a *AWS) Zones(r diag.Report, written []string) []string {
@@ -149,36 +168,50 @@ func (*AWS) ZoneLabel(zone string) string { return zone }
 // Resolve returns a machine's settings with the built-in ones and the platform's tags.
 func (a *AWS) Resolve(m Machine) AWSMachine {
 	s := m.AWS
-	s.Tags, s.Spot = a.Tags.under(s.Tags), unlessZero(s.Spot)
+	s.Tags = a.Tags.merge(s.Tags)
+	s.Spot = unlessZero(s.Spot)
 	s.RootVolume.Size = cmp.Or(s.RootVolume.Size, 50*gibibyte)
-	s.RootVolume, s.DataDisks = s.RootVolume.resolve(), slices.Clone(s.DataDisks)
+	s.RootVolume = s.RootVolume.resolve()
+	s.DataDisks = slices.Clone(s.DataDisks)
 	for i, d := range s.DataDisks {
-		s.DataDisks[i] = AWSDataDisk{cmp.Or(d.Device, fmt.Sprintf("/dev/sd%c", 'f'+i)), d.resolve()}
+		device := cmp.Or(d.Device, fmt.Sprintf("/dev/sd%c", 'f'+i))
+		s.DataDisks[i] = AWSDataDisk{Device: device, AWSVolume: d.resolve()}
 	}
 	return s
 }
 
 func (v AWSVolume) resolve() AWSVolume {
-	return AWSVolume{v.Size, cmp.Or(v.Type, "gp3"), unlessZero(v.IOPS), unlessZero(v.Throughput), new(ptr.Deref(v.Encrypted, true))}
+	return AWSVolume{
+		Size:       v.Size,
+		Type:       cmp.Or(v.Type, "gp3"),
+		IOPS:       unlessZero(v.IOPS),
+		Throughput: unlessZero(v.Throughput),
+		Encrypted:  new(ptr.Deref(v.Encrypted, true)),
+	}
 }
 
 func (a *AWS) CheckMachine(m Machine) {
 	s := a.Resolve(m)
 	awsImage.check(m.at("image"), s.Image)
 	awsType.check(m.at("instanceType"), s.InstanceType)
-	if arm := gravitonOf.pattern().MatchString(s.InstanceType); awsType.pattern().MatchString(s.InstanceType) && arm != (m.Arch == "arm64") {
+	wrongArch := awsArmType.matches(s.InstanceType) != (m.Arch == "arm64")
+	if awsType.matches(s.InstanceType) && wrongArch {
 		m.at("instanceType").Errorf("%s does not run %s, which is this pool's arch", s.InstanceType, m.Arch)
 	}
 	awsProfile.checkIfSet(m.at("instanceProfile"), s.InstanceProfile)
-	if s.InstanceProfile == "" && m.Fetches && m.OS != "ubuntu" { // cloud-init cannot read a bucket
-		m.at("instanceProfile").Errorf("required: with it, a machine reads its config from the bucket once that outgrows user data")
+	readsBucket := m.Fetches && m.OS != "ubuntu" // cloud-init cannot read a bucket
+	if readsBucket && s.InstanceProfile == "" {
+		m.at("instanceProfile").Errorf(
+			"required: with it, a machine reads its config from the bucket once that outgrows user data")
 	}
+	groups := m.at("securityGroups")
 	if len(s.SecurityGroups) == 0 {
-		m.at("securityGroups").Errorf("required: the provider gives the machines of an existing network no group of its own")
+		groups.Errorf("required: the provider gives the machines of an existing network no group of its own")
 	}
 	for i, id := range s.SecurityGroups {
-		if awsGroup.check(m.at("securityGroups").Index(i), id); slices.Index(s.SecurityGroups, id) < i {
-			m.at("securityGroups").Index(i).Errorf("%s is already listed", id)
+		awsGroup.check(groups.Index(i), id)
+		if slices.Contains(s.SecurityGroups[:i], id) {
+			groups.Index(i).Errorf("%s is already listed", id)
 		}
 	}
 	m.checkSpot(s.Spot != nil, s.SpotMaxPrice)
@@ -189,53 +222,72 @@ func (a *AWS) CheckMachine(m Machine) {
 	for i, d := range s.DataDisks {
 		r := m.at("dataDisks").Index(i)
 		d.check(func(key string) diag.Report { return r.At(key) })
-		if awsDevice.check(r.At("device"), d.Device); slices.ContainsFunc(s.DataDisks[:i], func(other AWSDataDisk) bool { return other.Device == d.Device }) {
+		awsDevice.check(r.At("device"), d.Device)
+		if slices.ContainsFunc(s.DataDisks[:i], func(other AWSDataDisk) bool { return other.Device == d.Device }) {
 			r.At("device").Errorf("an earlier disk has %s too", d.Device)
 		}
 	}
 	awsTags.check(m, s.Tags)
 }
 
-// ebsLimits are by volume type. The least size is Cluster API's own, where that is more.
+// ebsLimits are by volume type. The minimum size is Cluster API's own, where that is higher than AWS's.
 var ebsLimits = map[AWSVolumeType]struct {
-	leastGiB, mostGiB               int64
-	leastIOPS, mostIOPS, iopsPerGiB int
+	minGiB, maxGiB               int64
+	minIOPS, maxIOPS, iopsPerGiB int
 }{
-	"gp3": {8, 65536, 3000, 80000, 500}, "io1": {8, 16384, 100, 64000, 50}, "io2": {8, 65536, 100, 256000, 1000},
-	"gp2": {leastGiB: 8, mostGiB: 16384}, "standard": {leastGiB: 8, mostGiB: 1024},
-	"st1": {leastGiB: 125, mostGiB: 16384}, "sc1": {leastGiB: 125, mostGiB: 16384},
+	"gp3":      {minGiB: 8, maxGiB: 65536, minIOPS: 3000, maxIOPS: 80000, iopsPerGiB: 500},
+	"io1":      {minGiB: 8, maxGiB: 16384, minIOPS: 100, maxIOPS: 64000, iopsPerGiB: 50},
+	"io2":      {minGiB: 8, maxGiB: 65536, minIOPS: 100, maxIOPS: 256000, iopsPerGiB: 1000},
+	"gp2":      {minGiB: 8, maxGiB: 16384},
+	"standard": {minGiB: 8, maxGiB: 1024},
+	"st1":      {minGiB: 125, maxGiB: 16384},
+	"sc1":      {minGiB: 125, maxGiB: 16384},
 }
 
 func (v AWSVolume) check(at func(key string) diag.Report) {
 	limits := ebsLimits[v.Type]
-	v.Size.checkDisk(at("size"), limits.leastGiB, limits.mostGiB)
-	iops, throughput := ptr.Deref(v.IOPS, 0), ptr.Deref(v.Throughput, 0)
-	switch most := min(limits.mostIOPS, max(limits.leastIOPS, limits.iopsPerGiB*int(v.Size.GiB()))); {
-	case iops == 0 && (v.Type == "io1" || v.Type == "io2"):
-		at("iops").Errorf("%s needs iops, of at least %d", v.Type, limits.leastIOPS)
+	v.Size.checkDisk(at("size"), limits.minGiB, limits.maxGiB)
+
+	iops := ptr.Deref(v.IOPS, 0)
+	maxIOPS := min(limits.maxIOPS, max(limits.minIOPS, limits.iopsPerGiB*int(v.Size.GiB())))
+	needsIOPS := v.Type == "io1" || v.Type == "io2"
+	switch {
+	case iops == 0 && needsIOPS:
+		at("iops").Errorf("%s needs iops, of at least %d", v.Type, limits.minIOPS)
 	case iops == 0:
-	case most == 0:
+	case maxIOPS == 0:
 		at("iops").Errorf("%s takes no iops; to drop an inherited value, write 0", v.Type)
-	case iops < limits.leastIOPS || iops > most:
-		at("iops").Errorf("got %d, but %s of %s takes %d to %d", iops, v.Size, v.Type, limits.leastIOPS, most)
+	case iops < limits.minIOPS || iops > maxIOPS:
+		at("iops").Errorf("got %d, but %s of %s takes %d to %d", iops, v.Size, v.Type, limits.minIOPS, maxIOPS)
 	}
-	if most := min(max(iops, limits.leastIOPS)/4, 2000); throughput != 0 && v.Type != "gp3" {
+
+	throughput := ptr.Deref(v.Throughput, 0)
+	maxThroughput := min(max(iops, limits.minIOPS)/4, 2000)
+	switch {
+	case throughput == 0:
+	case v.Type != "gp3":
 		at("throughput").Errorf("only gp3 takes a throughput; to drop an inherited value, write 0")
-	} else if throughput != 0 && (throughput < 125 || throughput > most) {
-		at("throughput").Errorf("got %d, expected 125 to %d: at most a quarter of iops, and 2000", throughput, most)
+	case throughput < 125 || throughput > maxThroughput:
+		at("throughput").Errorf("got %d, expected 125 to %d: at most a quarter of iops, and 2000",
+			throughput, maxThroughput)
 	}
 }
 
-var awsTags = tagRules{added: 5, maxKey: 128, problem: func(key, value string) string {
+var awsTags = tagRules{added: 5, maxKey: 128, problem: awsTagProblem}
+
+func awsTagProblem(key, value string) string {
+	setByProvider := hasPrefixFold(key, "kubernetes.io/cluster/") ||
+		hasPrefixFold(key, "sigs.k8s.io/cluster-api-provider-aws/") ||
+		strings.EqualFold(key, "MachineName")
 	switch {
-	case hasPrefixFold(key, "kubernetes.io/cluster/") || hasPrefixFold(key, "sigs.k8s.io/cluster-api-provider-aws/") || strings.EqualFold(key, "MachineName"):
+	case setByProvider:
 		return "the provider sets " + key + " itself, and EC2 refuses a tag that comes twice; remove it"
 	case key == "Name":
 		return "the provider sets Name itself, and finds its instances by it; remove it"
 	case hasPrefixFold(key, "aws:"):
 		return "keys that start with aws: are AWS's own"
-	case !awsTagText.pattern().MatchString(key + value):
+	case !awsTagText.matches(key + value):
 		return "a tag holds only ASCII letters, digits, spaces and _.:=+-@/"
 	}
 	return ""
-}}
+}

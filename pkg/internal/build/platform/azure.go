@@ -52,18 +52,28 @@ type AzureDataDisk struct {
 type AzureDiskType string
 
 func (AzureDiskType) Choices() []string {
-	return []string{"StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS", "Premium_LRS", "Premium_ZRS", "PremiumV2_LRS", "UltraSSD_LRS"}
+	return []string{
+		"StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS",
+		"Premium_LRS", "Premium_ZRS", "PremiumV2_LRS", "UltraSSD_LRS",
+	}
 }
 
 func (*Azure) Traits() Traits {
 	return Traits{
-		Name: "azure", Overlays: []string{"feature/cloud", "platform/azure"}, Makes: PoolMachines, MaxUserData: 65535, Kind: "Azure",
+		Name:           "azure",
+		Overlays:       []string{"feature/cloud", "platform/azure"},
+		Makes:          PoolMachines,
+		MaxUserData:    65535,
+		Kind:           "Azure",
 		MetadataPrefix: map[string]string{"flatcar": "COREOS_AZURE_", "fedora-coreos": "AFTERBURN_AZURE_"},
-		Metadata:       map[string]string{"IPV4_DYNAMIC": "ds.meta_data.imds.network.interface[0].ipv4.ipAddress[0].privateIpAddress"},
+		Metadata: map[string]string{
+			"IPV4_DYNAMIC": "ds.meta_data.imds.network.interface[0].ipv4.ipAddress[0].privateIpAddress",
+		},
 	}
 }
 
-// KubeletFlags leaves the name alone: Azure makes the host name that of the machine, by which its controllers know it.
+// KubeletFlags does not override the node's name. Azure sets the host name to the machine's name,
+// and its controllers find the machine by that.
 func (*Azure) KubeletFlags(n Node) []string {
 	if len(n.Addresses) > 0 {
 		return nil
@@ -74,12 +84,14 @@ func (*Azure) KubeletFlags(n Node) []string {
 // The forms of Azure's identifiers.
 var (
 	azureLocation = newForm(`[a-z][a-z0-9]+`, "westeurope")
-	azureGUID     = newForm(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`, "01234567-89ab-cdef-0123-456789abcdef")
-	azureGroup    = newForm(`[\w.()-]{0,89}[\w()-]`, "my-group")
-	azureName     = newForm(`[a-zA-Z0-9]([\w.-]{0,78}\w)?`, "my-nodes (the name, not the id)")
-	azureSize     = newForm(`(?i:standard|basic)_[\w-]+`, "Standard_D4s_v5")
-	azureArmSize  = newForm(`(?i:standard)_[A-Z]+[\d-]+[a-z]*p[a-z]*_v\d+`, "")
-	azureImage    = newForm(`(?i:/(subscriptions|CommunityGalleries|SharedGalleries)/[\w./()-]+)|[\w.-]+(:[\w.-]+){3}`, "/subscriptions/…/images/my-image, or publisher:offer:sku:version")
+	azureGUID     = newForm(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`,
+		"01234567-89ab-cdef-0123-456789abcdef")
+	azureGroup   = newForm(`[\w.()-]{0,89}[\w()-]`, "my-group")
+	azureName    = newForm(`[a-zA-Z0-9]([\w.-]{0,78}\w)?`, "my-nodes (the name, not the id)")
+	azureSize    = newForm(`(?i:standard|basic)_[\w-]+`, "Standard_D4s_v5")
+	azureArmSize = newForm(`(?i:standard)_[A-Z]+[\d-]+[a-z]*p[a-z]*_v\d+`, "")
+	azureImage   = newForm(`(?i:/(subscriptions|CommunityGalleries|SharedGalleries)/[\w./()-]+)|[\w.-]+(:[\w.-]+){3}`,
+		"/subscriptions/…/images/my-image, or publisher:offer:sku:version")
 )
 
 const maxAzureClusterName = 44
@@ -105,7 +117,8 @@ func (a *Azure) NetworkGroup() string { return cmp.Or(a.VNetResourceGroup, a.Res
 
 func (*Azure) Zones(r diag.Report, written []string) []string {
 	for i, zone := range written {
-		if len(zone) != 1 || zone < "1" || zone > "9" {
+		isNumber := len(zone) == 1 && zone >= "1" && zone <= "9"
+		if !isNumber {
 			r.Index(i).Errorf("got %q, expected a zone's number, such as 1", zone)
 		} else if zone > "3" {
 			r.Index(i).Warnf("a region usually has only the zones 1, 2 and 3")
@@ -129,22 +142,28 @@ var azureImages = map[[2]string]string{
 // Resolve returns a machine's settings with the built-in ones and the platform's tags.
 func (a *Azure) Resolve(m Machine) AzureMachine {
 	s := m.Azure
-	s.Tags, s.Spot = a.Tags.under(s.Tags), unlessZero(s.Spot)
+	s.Tags = a.Tags.merge(s.Tags)
+	s.Spot = unlessZero(s.Spot)
 	s.Image = cmp.Or(s.Image, azureImages[[2]string{m.OS, m.Arch}])
-	s.RootVolume = AzureDisk{cmp.Or(s.RootVolume.Size, 64*gibibyte), cmp.Or(s.RootVolume.Type, "StandardSSD_LRS")}
+	s.RootVolume.Size = cmp.Or(s.RootVolume.Size, 64*gibibyte)
+	s.RootVolume = s.RootVolume.resolve()
 	s.DataDisks = slices.Clone(s.DataDisks)
 	for i, d := range s.DataDisks {
-		s.DataDisks[i] = AzureDataDisk{new(ptr.Deref(d.LUN, i)), AzureDisk{d.Size, cmp.Or(d.Type, "StandardSSD_LRS")}}
+		s.DataDisks[i] = AzureDataDisk{LUN: new(ptr.Deref(d.LUN, i)), AzureDisk: d.resolve()}
 	}
 	return s
 }
 
+func (d AzureDisk) resolve() AzureDisk {
+	return AzureDisk{Size: d.Size, Type: cmp.Or(d.Type, "StandardSSD_LRS")}
+}
+
 // SSHKey returns the first key of a type that Azure takes, or "". The node config has them all.
 func (*Azure) SSHKey(keys []string) string {
-	if i := slices.IndexFunc(keys, func(key string) bool {
-		return strings.HasPrefix(key, "ssh-rsa ") || strings.HasPrefix(key, "ssh-ed25519 ")
-	}); i >= 0 {
-		return keys[i]
+	for _, key := range keys {
+		if strings.HasPrefix(key, "ssh-rsa ") || strings.HasPrefix(key, "ssh-ed25519 ") {
+			return key
+		}
 	}
 	return ""
 }
@@ -163,13 +182,15 @@ func (d AzureDisk) Uncached() bool { return d.Type == "PremiumV2_LRS" || d.Type 
 func (a *Azure) CheckMachine(m Machine) {
 	s := a.Resolve(m)
 	azureSize.check(m.at("vmSize"), s.VMSize)
-	if arm := azureArmSize.pattern().MatchString(s.VMSize); azureSize.pattern().MatchString(s.VMSize) && arm != (m.Arch == "arm64") {
+	wrongArch := azureArmSize.matches(s.VMSize) != (m.Arch == "arm64")
+	if azureSize.matches(s.VMSize) && wrongArch {
 		m.at("vmSize").Errorf("%s does not run %s, which is this pool's arch", s.VMSize, m.Arch)
 	}
 	azureImage.check(m.at("image"), s.Image)
 	m.checkSpot(s.Spot != nil, s.SpotMaxPrice)
 	m.Pool.checkOnAzure(s.Spot != nil)
-	s.RootVolume.Size.checkDisk(m.at("rootVolume", "size"), 30, 2048) // the images' own size, and Cluster API's limit
+	// The limits are the size of the images, and the most that Cluster API takes.
+	s.RootVolume.Size.checkDisk(m.at("rootVolume", "size"), 30, 2048)
 	if s.RootVolume.Uncached() {
 		m.at("rootVolume", "type").Errorf("a machine cannot boot from %s", s.RootVolume.Type)
 	}
@@ -179,7 +200,9 @@ func (a *Azure) CheckMachine(m Machine) {
 		if d.Uncached() && m.Pool.Deployment != "" {
 			r.At("type").Errorf("a disk of %s attaches only to a machine in a zone; give the pool zones", d.Type)
 		}
-		if *d.LUN < 0 || *d.LUN > 63 || slices.ContainsFunc(s.DataDisks[:i], func(other AzureDataDisk) bool { return *other.LUN == *d.LUN }) {
+		inRange := *d.LUN >= 0 && *d.LUN <= 63
+		taken := slices.ContainsFunc(s.DataDisks[:i], func(other AzureDataDisk) bool { return *other.LUN == *d.LUN })
+		if !inRange || taken {
 			r.At("lun").Errorf("got %d, expected a number from 0 to 63 that no other disk has", *d.LUN)
 		}
 	}
@@ -190,16 +213,25 @@ const maxAvailabilitySetName = 80
 
 func (p Pool) checkOnAzure(spot bool) {
 	if p.IPv6 {
-		p.Source.Errorf("Cluster API would give these machines no IPv6 address; in a cluster with IPv6, create them yourself, with managedBy: external")
+		p.Source.Errorf("Cluster API would give these machines no IPv6 address; " +
+			"in a cluster with IPv6, create them yourself, with managedBy: external")
 	}
-	if set := p.Cluster + "_" + p.Deployment + "-as"; p.Deployment != "" && !spot && len(set) > maxAvailabilitySetName {
-		p.Source.At("name").Errorf("with no zones, this pool gets the availability set %s, whose name holds %d characters; shorten the pool's name or the cluster's", set, maxAvailabilitySetName)
+	hasAvailabilitySet := p.Deployment != "" && !spot
+	set := p.Cluster + "_" + p.Deployment + "-as"
+	if hasAvailabilitySet && len(set) > maxAvailabilitySetName {
+		p.Source.At("name").Errorf("with no zones, this pool gets the availability set %s, "+
+			"whose name holds %d characters; shorten the pool's name or the cluster's", set, maxAvailabilitySetName)
 	}
 }
 
-var azureTags = tagRules{added: 4, maxKey: 512, problem: func(key, value string) string {
+var azureTags = tagRules{added: 4, maxKey: 512, problem: azureTagProblem}
+
+func azureTagProblem(key, value string) string {
+	setByProvider := hasPrefixFold(key, "kubernetes.io_cluster_") ||
+		hasPrefixFold(key, "sigs.k8s.io_cluster-api-provider-azure_") ||
+		strings.EqualFold(key, "Name")
 	switch {
-	case hasPrefixFold(key, "kubernetes.io_cluster_") || hasPrefixFold(key, "sigs.k8s.io_cluster-api-provider-azure_") || strings.EqualFold(key, "Name"):
+	case setByProvider:
 		return "the provider sets " + key + " itself; remove it"
 	case strings.ContainsAny(key, `<>%&\?/`):
 		return `Azure refuses the key ` + key + `; it takes none of <>%&\?/ in one`
@@ -207,4 +239,4 @@ var azureTags = tagRules{added: 4, maxKey: 512, problem: func(key, value string)
 		return "a tag holds no control character"
 	}
 	return ""
-}}
+}

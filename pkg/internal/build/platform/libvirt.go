@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"net"
 	"net/netip"
@@ -41,28 +42,51 @@ func (l *Libvirt) Check(r diag.Report, c Cluster) {
 	if l.Directory != "" {
 		checkHostPath(r.At("directory"), l.Directory)
 	}
-	subnet, err := netip.ParsePrefix(l.Subnet)
-	if l.Subnet != "" && (err != nil || !subnet.Addr().Is4() || subnet != subnet.Masked() || subnet.Bits() < 8 || subnet.Bits() > 29) {
+	if l.Subnet != "" && !isUsableSubnet(l.Subnet) {
 		r.At("subnet").Errorf("got %q, expected an IPv4 range from /8 to /29, such as 192.168.122.0/24", l.Subnet)
 		return
 	}
-	if subnet = l.subnet(c.Nodes); !subnet.IsValid() {
+	subnet := l.subnet(c.Nodes)
+	if !subnet.IsValid() {
 		return
 	}
 	unaddressed := 0
 	for _, n := range c.Nodes {
-		if strings.IndexAny(n.Name, "0123456789") == 0 {
+		if startsWithDigit(n.Name) {
 			n.Source.At("name").Errorf("libvirt reserves no address for %s, since the name starts with a digit", n.Name)
 		}
-		if ip, ok := ipv4(n); !ok {
+		ip, hasAddress := ipv4(n)
+		if !hasAddress {
 			unaddressed++
-		} else if !subnet.Contains(ip) || ip.Less(subnet.Addr().Next().Next()) || !subnet.Contains(ip.Next()) {
-			n.Source.At("address").Errorf("%s is the host's own address, at either end of or outside the network's range %s; platform.libvirt.subnet sets that", ip, subnet)
+		} else if !isGuestAddress(subnet, ip) {
+			n.Source.At("address").Errorf("%s is the host's own address, at either end of or outside "+
+				"the network's range %s; platform.libvirt.subnet sets that", ip, subnet)
 		}
 	}
-	if room := 1<<(32-subnet.Bits()) - 3; unaddressed > 0 && len(c.Nodes) > room {
-		r.At("subnet").Errorf("%s has room for %d machines, and the cluster has %d", subnet, room, len(c.Nodes))
+	capacity := guestCapacity(subnet)
+	if unaddressed > 0 && len(c.Nodes) > capacity {
+		r.At("subnet").Errorf("%s has room for %d machines, and the cluster has %d", subnet, capacity, len(c.Nodes))
 	}
+}
+
+func isUsableSubnet(text string) bool {
+	subnet, err := netip.ParsePrefix(text)
+	if err != nil {
+		return false
+	}
+	isIPv4Range := subnet.Addr().Is4() && subnet == subnet.Masked()
+	return isIPv4Range && subnet.Bits() >= 8 && subnet.Bits() <= 29
+}
+
+// firstGuestAddress is the one after the network's own address and the host's.
+func firstGuestAddress(subnet netip.Prefix) netip.Addr { return subnet.Addr().Next().Next() }
+
+// guestCapacity counts every address but the network's own, the host's and the broadcast address.
+func guestCapacity(subnet netip.Prefix) int { return 1<<(32-subnet.Bits()) - 3 }
+
+func isGuestAddress(subnet netip.Prefix, ip netip.Addr) bool {
+	isBroadcast := !subnet.Contains(ip.Next())
+	return subnet.Contains(ip) && !ip.Less(firstGuestAddress(subnet)) && !isBroadcast
 }
 
 func ipv4(n Node) (netip.Addr, bool) {
@@ -72,7 +96,7 @@ func ipv4(n Node) (netip.Addr, bool) {
 	return netip.Addr{}, false
 }
 
-// subnet is not valid in a cluster with no IPv4.
+// subnet returns the configured range, or else the /24 of the first node. It is not valid in a cluster with no IPv4.
 func (l *Libvirt) subnet(nodes []Node) netip.Prefix {
 	subnet, err := netip.ParsePrefix(l.Subnet)
 	if err != nil && len(nodes) > 0 {
@@ -91,7 +115,12 @@ func checkHostPath(r diag.Report, name string) {
 // Resolve returns a machine's settings with the built-in ones.
 func (*Libvirt) Resolve(m Machine) LibvirtMachine {
 	s := m.Libvirt
-	return LibvirtMachine{s.Image, cmp.Or(s.Memory, 2*gibibyte), cmp.Or(s.CPUs, new(2)), cmp.Or(s.Disk, 20*gibibyte)}
+	return LibvirtMachine{
+		Image:  s.Image,
+		Memory: cmp.Or(s.Memory, 2*gibibyte),
+		CPUs:   cmp.Or(s.CPUs, new(2)),
+		Disk:   cmp.Or(s.Disk, 20*gibibyte),
+	}
 }
 
 func (l *Libvirt) CheckMachine(m Machine) {
@@ -113,45 +142,74 @@ func (l *Libvirt) CheckMachine(m Machine) {
 // Domain is what sets one virtual machine apart.
 type Domain struct {
 	Name, UUID, MAC, Network, Directory string
-	// Address is its DHCP reservation, which a cluster with no IPv4 has none of.
+	// Address is its DHCP reservation. It is not valid in a cluster with no IPv4.
 	Address netip.Addr
 }
 
-// Domains returns one for each node. All of it follows from the names, so it survives a change
-// of the config; only where two hashes meet does a later name step aside.
+// Domains returns a domain for each node, by the node's name. The UUID, MAC and address come from a hash of
+// the names, so they survive a change of the config. If two nodes would get the same MAC or address,
+// the later one gets another.
 func (l *Libvirt) Domains(c Cluster) map[string]Domain {
-	subnet, domains := l.subnet(c.Nodes), map[string]Domain{}
-	taken, macs := map[netip.Addr]bool{}, map[string]bool{}
+	subnet := l.subnet(c.Nodes)
+	takenAddresses := map[netip.Addr]bool{}
 	for _, n := range c.Nodes {
 		ip, _ := ipv4(n)
-		taken[ip] = true
+		takenAddresses[ip] = true
 	}
 	// Shorter names first, so that workers-10 does not take the place of workers-2.
-	for _, n := range slices.SortedFunc(slices.Values(c.Nodes), func(a, b Node) int { return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name)) }) {
+	nodes := slices.SortedFunc(slices.Values(c.Nodes), func(a, b Node) int {
+		return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name))
+	})
+	takenMACs := map[string]bool{}
+	domains := map[string]Domain{}
+	for _, n := range nodes {
 		sum := sha256.Sum256([]byte(c.Name + "/" + n.Name))
-		d := Domain{
-			Name: c.Name + "-" + n.Name, Network: cmp.Or(l.Network, "default"), Directory: path.Clean(cmp.Or(l.Directory, "/var/lib/libvirt/images/"+c.Name)),
-			UUID: fmt.Sprintf("%x-%x-8%.3s-8%.3s-%x", sum[:4], sum[4:6], fmt.Sprintf("%x", sum[6:8]), fmt.Sprintf("%x", sum[8:10]), sum[10:16]),
+		address, hasAddress := ipv4(n)
+		if !hasAddress && subnet.IsValid() {
+			address = freeAddress(subnet, binary.BigEndian.Uint32(sum[20:]), takenAddresses)
 		}
-		for again := sum; d.MAC == "" || macs[d.MAC]; again = sha256.Sum256(again[:]) {
-			d.MAC = net.HardwareAddr{0x52, 0x54, 0x00, again[16], again[17], again[18]}.String()
+		takenAddresses[address] = true
+		mac := freeMAC(sum, takenMACs)
+		takenMACs[mac] = true
+		domains[n.Name] = Domain{
+			Name:      c.Name + "-" + n.Name,
+			UUID:      uuidFrom(sum),
+			MAC:       mac,
+			Network:   cmp.Or(l.Network, "default"),
+			Directory: path.Clean(cmp.Or(l.Directory, "/var/lib/libvirt/images/"+c.Name)),
+			Address:   address,
 		}
-		var has bool
-		if d.Address, has = ipv4(n); !has && subnet.IsValid() {
-			d.Address = freeAddress(subnet, binary.BigEndian.Uint32(sum[20:]), taken)
-		}
-		macs[d.MAC], taken[d.Address], domains[n.Name] = true, true, d
 	}
 	return domains
 }
 
-// freeAddress leaves out the network's own address, the host's, and the broadcast address.
+// uuidFrom returns a UUID of version 8, the one for custom schemes.
+func uuidFrom(sum [sha256.Size]byte) string {
+	digits := hex.EncodeToString(sum[:16])
+	return fmt.Sprintf("%s-%s-8%s-8%s-%s", digits[:8], digits[8:12], digits[12:15], digits[16:19], digits[20:])
+}
+
+// freeMAC returns an address with QEMU's prefix, and hashes again for as long as that is taken.
+func freeMAC(sum [sha256.Size]byte, taken map[string]bool) string {
+	for {
+		mac := net.HardwareAddr{0x52, 0x54, 0x00, sum[16], sum[17], sum[18]}.String()
+		if !taken[mac] {
+			return mac
+		}
+		sum = sha256.Sum256(sum[:])
+	}
+}
+
+// freeAddress returns the first guest address from an offset on that is not taken. It wraps around at the end.
 func freeAddress(subnet netip.Prefix, start uint32, taken map[netip.Addr]bool) netip.Addr {
-	size, base := uint32(1)<<(32-subnet.Bits())-3, binary.BigEndian.Uint32(subnet.Addr().AsSlice())+2
-	for step := range size {
-		if ip, _ := netip.AddrFromSlice(binary.BigEndian.AppendUint32(nil, base+(start%size+step)%size)); !taken[ip] {
+	capacity := uint32(guestCapacity(subnet))
+	first := binary.BigEndian.Uint32(firstGuestAddress(subnet).AsSlice())
+	for step := range capacity {
+		offset := (start%capacity + step) % capacity
+		ip, _ := netip.AddrFromSlice(binary.BigEndian.AppendUint32(nil, first+offset))
+		if !taken[ip] {
 			return ip
 		}
 	}
-	return netip.Addr{} // Check has refused so many
+	return netip.Addr{} // Check refuses a cluster with more nodes than addresses
 }

@@ -31,15 +31,18 @@ type Machine struct {
 	Layers []diag.Report
 }
 
-// Pool is what a cloud's checks see of one, and of its cluster.
+// Pool is what a cloud's checks need to know of a pool and its cluster.
 type Pool struct {
-	Source diag.Report
+	Source  diag.Report
+	Cluster string
 	// Deployment is the name of its MachineDeployment, if it has no zones and so only one.
-	Cluster, Deployment string
-	IPv6                bool
+	Deployment string
+	IPv6       bool
 }
 
-// checkSpot judges a price, which a layer above may have made idle by turning spot off.
+var price = newForm(`\d+(\.\d{1,5})?`, "0.12")
+
+// checkSpot validates the maximum price. A price without spot gets a warning, unless a layer turned spot off.
 func (m Machine) checkSpot(spot bool, maxPrice string) {
 	at := m.at("spotMaxPrice")
 	price.checkIfSet(at, maxPrice)
@@ -52,7 +55,7 @@ func (m Machine) checkSpot(spot bool, maxPrice string) {
 	}
 }
 
-// at returns the layer that has the last word on a key, or else the machine's own.
+// at returns a key in the highest layer that sets it, or else in the machine's own layer.
 func (m Machine) at(keys ...string) diag.Report {
 	for _, layer := range slices.Backward(m.Layers) {
 		if r := layer.At(keys...); r.Written() || r.Rejected() {
@@ -65,25 +68,26 @@ func (m Machine) at(keys ...string) diag.Report {
 // With returns s with top laid over it. Blocks merge by field and maps by key. Only an
 // absent value inherits, so a field for which zero means something is a pointer.
 func (s Settings) With(top Settings) Settings {
-	lay(reflect.ValueOf(&s).Elem(), reflect.ValueOf(top))
+	mergeValue(reflect.ValueOf(&s).Elem(), reflect.ValueOf(top))
 	return s
 }
 
-func lay(base, top reflect.Value) {
-	switch below, isTags := base.Interface().(Tags); {
+func mergeValue(base, top reflect.Value) {
+	below, isTags := base.Interface().(Tags)
+	switch {
 	case top.IsZero():
 	case isTags:
 		base.Set(reflect.ValueOf(below.with(top.Interface().(Tags))))
 	case top.Kind() == reflect.Struct:
 		for i := range top.NumField() {
-			lay(base.Field(i), top.Field(i))
+			mergeValue(base.Field(i), top.Field(i))
 		}
 	default:
 		base.Set(top)
 	}
 }
 
-// unlessZero lets a template, to which any pointer is true, test a setting.
+// unlessZero returns nil for a pointer to zero, because a template takes any other pointer for true.
 func unlessZero[T comparable](value *T) *T {
 	var zero T
 	if value == nil || *value == zero {
@@ -94,18 +98,21 @@ func unlessZero[T comparable](value *T) *T {
 
 // form is what an identifier looks like.
 type form struct {
-	pattern func() *regexp.Regexp
+	pattern func() *regexp.Regexp // compiled at first use, since a config uses one platform at most
 	example string
 }
 
 func newForm(pattern, example string) form {
-	return form{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }), example}
+	compile := func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
+	return form{pattern: sync.OnceValue(compile), example: example}
 }
+
+func (f form) matches(value string) bool { return f.pattern().MatchString(value) }
 
 func (f form) check(r diag.Report, value string) {
 	if value == "" {
 		r.Errorf("required, such as %s", f.example)
-	} else if !f.pattern().MatchString(value) {
+	} else if !f.matches(value) {
 		r.Errorf("got %q, expected one such as %s", value, f.example)
 	}
 }
@@ -118,4 +125,7 @@ func (f form) checkIfSet(r diag.Report, value string) {
 
 func sortedKeys[M ~map[string]V, V any](m M) []string { return slices.Sorted(maps.Keys(m)) }
 
+func startsWithDigit(text string) bool { return strings.IndexAny(text, "0123456789") == 0 }
+
+// hasPrefixFold ignores the letter case of text. The prefix must be in lower case.
 func hasPrefixFold(text, prefix string) bool { return strings.HasPrefix(strings.ToLower(text), prefix) }

@@ -34,12 +34,12 @@ func (s Site) Chosen() Platform {
 	return &Metal{}
 }
 
-// Platform is what the rest of the renderer asks of one.
+// Platform is what the rest of the renderer needs from every platform.
 type Platform interface {
 	Traits() Traits
-	// Check judges the platform's own keys, and the cluster's fit with it.
+	// Check validates the platform's own keys, and the cluster's fit with it.
 	Check(r diag.Report, c Cluster)
-	// CheckMachine judges the layered settings of a machine that the output describes to the platform.
+	// CheckMachine validates the layered settings of a machine that the output describes to the platform.
 	CheckMachine(m Machine)
 }
 
@@ -52,7 +52,8 @@ type Cloud interface {
 	IsSpot(m Machine) bool
 	// ZoneLabel returns what a node in a zone has as its topology.kubernetes.io/zone.
 	ZoneLabel(zone string) string
-	// KubeletFlags returns those that a node gets from the metadata service. Each ${NAME} is a key of Traits.Metadata.
+	// KubeletFlags returns the flags whose values a node gets from the metadata service.
+	// Each ${NAME} is a key of Traits.Metadata.
 	KubeletFlags(n Node) []string
 }
 
@@ -69,8 +70,10 @@ type Traits struct {
 	Bucket string
 	// Kind starts the kinds of the Cluster API provider, as in AWSMachineTemplate.
 	Kind string
-	// Metadata has cloud-init's name for each variable, and MetadataPrefix what each OS puts before its name.
-	Metadata, MetadataPrefix map[string]string
+	// Metadata has cloud-init's name for each variable of the metadata service.
+	Metadata map[string]string
+	// MetadataPrefix has, by OS, what Afterburn puts before the name of each variable.
+	MetadataPrefix map[string]string
 }
 
 // Scope is a set of machines.

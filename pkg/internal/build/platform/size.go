@@ -25,8 +25,11 @@ func (s *Size) UnmarshalText(text []byte) error {
 		return invalid
 	}
 	quantity, err := resource.ParseQuantity(written)
+	if err != nil {
+		return invalid
+	}
 	switch {
-	case err != nil || quantity.Sign() <= 0 || quantity.CmpInt64(1<<50) >= 0:
+	case quantity.Sign() <= 0 || quantity.CmpInt64(1<<50) >= 0:
 		return invalid
 	case number == written:
 		return fmt.Errorf("%s has no unit; write one, such as %[1]sGi or %[1]sMi", number)
@@ -49,11 +52,12 @@ func (s Size) GiB() int64 { return int64(s / gibibyte) }
 // MiB returns the size in whole mebibytes.
 func (s Size) MiB() int64 { return int64(s / mebibyte) }
 
-func (s Size) checkDisk(r diag.Report, leastGiB, mostGiB int64) {
+func (s Size) checkDisk(r diag.Report, minGiB, maxGiB int64) {
+	inRange := s.GiB() >= minGiB && s.GiB() <= maxGiB
 	switch {
 	case s == 0:
 		r.Errorf("required, such as 100Gi")
-	case s%gibibyte != 0 || s.GiB() < leastGiB || s.GiB() > mostGiB:
-		r.Errorf("got %s, expected a whole number of Gi from %d to %d", s, leastGiB, mostGiB)
+	case s%gibibyte != 0 || !inRange:
+		r.Errorf("got %s, expected a whole number of Gi from %d to %d", s, minGiB, maxGiB)
 	}
 }

@@ -10,16 +10,16 @@ import (
 // Tags are a cloud's labels on a machine and its disks.
 type Tags map[string]string
 
-// with merges by key. An empty top clears what machine settings gave before.
+// with merges by key, except that an empty top clears the tags of the layers below.
 func (t Tags) with(top Tags) Tags {
 	if len(top) == 0 {
 		return top
 	}
-	return t.under(top)
+	return t.merge(top)
 }
 
-// under merges by key in any letter case, since Azure and IAM take two such keys for one.
-func (t Tags) under(top Tags) Tags {
+// merge lays top over t. Keys match in any letter case, since Azure and IAM take two such keys for one.
+func (t Tags) merge(top Tags) Tags {
 	replaced := map[string]bool{}
 	for key := range top {
 		replaced[strings.ToLower(key)] = true
@@ -34,7 +34,9 @@ func (t Tags) under(top Tags) Tags {
 // tagRules are a cloud's limits.
 type tagRules struct {
 	// added is how many tags the provider adds to a machine by itself.
-	added, maxKey int
+	added int
+	// maxKey is the length of the longest key, in characters.
+	maxKey int
 	// problem returns what else is wrong with a tag, or "".
 	problem func(key, value string) string
 }
@@ -53,7 +55,8 @@ func (rules tagRules) check(m Machine, tags Tags) {
 		problem := rules.problem(key, value)
 		switch {
 		case twice:
-			problem = fmt.Sprintf("%s and %s differ only in letter case, and would count as one tag; keep one", other, key)
+			problem = fmt.Sprintf("%s and %s differ only in letter case, and would count as one tag; keep one",
+				other, key)
 		case key == "" || utf8.RuneCountInString(key) > rules.maxKey:
 			problem = fmt.Sprintf("a tag's key has 1 to %d characters", rules.maxKey)
 		case utf8.RuneCountInString(value) > maxTagValue:
@@ -63,7 +66,8 @@ func (rules tagRules) check(m Machine, tags Tags) {
 			m.at("tags", key).Errorf("%s", problem)
 		}
 	}
-	if room := maxTags - rules.added; len(tags) > room {
-		m.at("tags").Errorf("a machine would get %d tags; it holds %d, and the provider adds %d, which leaves %d", len(tags), maxTags, rules.added, room)
+	if capacity := maxTags - rules.added; len(tags) > capacity {
+		m.at("tags").Errorf("a machine would get %d tags; it holds %d, and the provider adds %d, which leaves %d",
+			len(tags), maxTags, rules.added, capacity)
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
-// Options are what one program takes in one version, by the tables in manifests/options.
+// Options are the flags, feature gates, admission plugins and settings that one version of one program
+// takes, by the tables in manifests/options.
 type Options struct {
 	program, version string
 	table            func() optionTable
@@ -25,12 +26,24 @@ const (
 	settingKind = "setting"
 )
 
+var kindNouns = map[string]string{
+	flagKind:    "flag",
+	gateKind:    "feature gate",
+	pluginKind:  "admission plugin",
+	settingKind: "setting",
+}
+
 type optionKey struct{ kind, name string }
 
 type optionRow struct {
 	valueType string
-	// in has an item for each version. A gate that is locked has its value there.
+	// in has an item for each version with the option. The item is "", or the value to which a gate is locked.
 	in map[string]string
+}
+
+func (r optionRow) isIn(version string) bool {
+	_, found := r.in[version]
+	return found
 }
 
 type optionTable struct {
@@ -38,9 +51,9 @@ type optionTable struct {
 	rows     map[optionKey]optionRow
 }
 
-var optionTables sync.Map // by program
+var optionTables sync.Map // a func() optionTable for each program, which reads the table once
 
-// Options returns those of a program of the control plane, of the kubelet or of etcd.
+// Options returns the options of a control-plane component, the kubelet or etcd.
 func (r Release) Options(program string) Options {
 	version := r.MinorName()
 	if program == "etcd" {
@@ -57,7 +70,8 @@ func readOptions(program string) optionTable {
 	}
 	table := optionTable{rows: map[optionKey]optionRow{}}
 	for line := range strings.Lines(string(text)) {
-		switch fields := strings.Split(line, "\t"); {
+		fields := strings.Split(line, "\t")
+		switch {
 		case len(fields) != 4:
 		case fields[0] == "versions":
 			table.versions = strings.Fields(fields[3])
@@ -82,24 +96,22 @@ func (u Unknown) Error() string { return string(u) }
 func (o Options) find(kind, name string) (optionRow, error) {
 	table := o.table()
 	row := table.rows[optionKey{kind, name}]
-	if _, known := row.in[o.version]; known {
+	if row.isIn(o.version) {
 		return row, nil
 	}
-	noun := map[string]string{flagKind: "flag", gateKind: "feature gate", pluginKind: "admission plugin", settingKind: "setting"}[kind]
-	problem := fmt.Sprintf("%s %s has no %s %s", o.program, o.version, noun, name)
-	has := func(version string) bool { _, in := row.in[version]; return in }
+	problem := fmt.Sprintf("%s %s has no %s %s", o.program, o.version, kindNouns[kind], name)
 	now := slices.Index(table.versions, o.version)
-	if later := slices.IndexFunc(table.versions[now:], has); later >= 0 {
+	if later := slices.IndexFunc(table.versions[now:], row.isIn); later >= 0 {
 		return row, Unknown(problem + "; it comes in " + table.versions[now+later])
 	}
 	for i, version := range slices.Backward(table.versions[:now]) {
-		if has(version) {
+		if row.isIn(version) {
 			return row, Unknown(problem + "; " + removal(version, table.versions[i+1]))
 		}
 	}
 	var names []string
 	for key, other := range table.rows {
-		if _, in := other.in[o.version]; in && key.kind == kind {
+		if key.kind == kind && other.isIn(o.version) {
 			names = append(names, key.name)
 		}
 	}
@@ -110,40 +122,45 @@ func (o Options) find(kind, name string) (optionRow, error) {
 	return row, Unknown(problem)
 }
 
+// removal says when an option went, given the last version that has it and the next one in the table,
+// which may skip a minor.
 func removal(last, next string) string {
 	major, minor, _ := strings.Cut(last, ".")
-	if number, _ := strconv.Atoi(minor); next != fmt.Sprintf("%s.%d", major, number+1) {
+	number, _ := strconv.Atoi(minor)
+	if next != fmt.Sprintf("%s.%d", major, number+1) {
 		return "it was removed after " + last + ", by " + next
 	}
 	return "it was removed in " + next
 }
 
-// CheckSetting judges a key of the program's config file.
+// CheckSetting validates a key of the program's config file.
 func (o Options) CheckSetting(key string) error {
 	_, err := o.find(settingKind, key)
 	return err
 }
 
-// CheckGate judges a feature gate and its value.
+// CheckGate validates a feature gate and its value.
 func (o Options) CheckGate(name string, on bool) error {
 	row, err := o.find(gateKind, name)
 	if locked := row.in[o.version]; locked == strconv.FormatBool(!on) {
-		return fmt.Errorf("in %s %s, the feature gate %s is locked to %s; remove it", o.program, o.version, name, locked)
+		return fmt.Errorf("in %s %s, the feature gate %s is locked to %s; remove it",
+			o.program, o.version, name, locked)
 	}
 	return err
 }
 
-// CheckFlag judges one argument. A value never shows in the errors unless it is a name from the tables.
+// CheckFlag validates one argument. A value never shows in the errors unless it is a name from the tables.
 func (o Options) CheckFlag(arg string) []error {
 	name, value, hasValue := strings.Cut(arg, "=")
 	if o.program != "etcd" {
 		name = strings.ReplaceAll(name, "_", "-")
 	}
 	row, err := o.find(flagKind, name)
+	printsVersion := name == "--version" && !strings.HasPrefix(value, "v")
 	switch {
 	case err != nil:
 		return []error{err}
-	case name == "--help" || name == "--version" && !strings.HasPrefix(value, "v"):
+	case name == "--help" || printsVersion:
 		return []error{fmt.Errorf("with %s, %s prints that and ends", name, o.program)}
 	case !hasValue && needsValue(row.valueType):
 		return []error{fmt.Errorf("%s needs a value, or it takes the next flag for one; write %[1]s=VALUE", name)}
@@ -151,11 +168,11 @@ func (o Options) CheckFlag(arg string) []error {
 		return nil
 	}
 	var errs []error
-	if expected := misfit(row.valueType, value); expected != "" {
+	if expected := checkType(row.valueType, value); expected != "" {
 		errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
 	}
 	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
-		if expected := misfitItem(name, item); expected != "" && o.program != "etcd" {
+		if expected := checkItem(name, item); expected != "" && o.program != "etcd" {
 			errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
 		}
 		switch name {

@@ -49,9 +49,10 @@ var All = sync.OnceValue(func() []Release {
 		Minors []row  `json:"minors"`
 	}
 	text, err := manifests.FS.ReadFile("releases.yaml")
-	if err == nil {
-		err = yaml.UnmarshalStrict(text, &table)
+	if err != nil {
+		panic(fmt.Sprintf("the embedded release table is missing: %v", err))
 	}
+	err = yaml.UnmarshalStrict(text, &table)
 	if err != nil {
 		panic(fmt.Sprintf("the embedded release table is broken: %v", err))
 	}
@@ -82,7 +83,8 @@ func Parse(text string) (Release, error) {
 		if len(parts) == 3 {
 			patch, err := strconv.ParseUint(parts[2], 10, 16)
 			if err != nil || strconv.Itoa(int(patch)) != parts[2] {
-				return Release{}, fmt.Errorf("%q is not a released version; write %s, or %s for that patch", text, r, minor)
+				return Release{}, fmt.Errorf("%q is not a released version; write %s, or %s for that patch",
+					text, r, minor)
 			}
 			r.Patch = int(patch)
 		}

@@ -9,15 +9,17 @@ import (
 	"time"
 )
 
-// needsValue goes by pflag's names of types. Any other is a word from the flag's own description, and tells nothing.
+// valuePrefixes start pflag's names of the types that need a value.
+var valuePrefixes = []string{"string", "int", "uint", "float", "duration", "Level", "map", "colon", "quantity", "ip"}
+
+// needsValue reports whether a flag of this type is known to need a value. A type that is not pflag's
+// is a word from the flag's description, and tells nothing.
 func needsValue(valueType string) bool {
-	return slices.ContainsFunc([]string{"string", "int", "uint", "float", "duration", "Level", "map", "colon", "quantity", "ip"}, func(prefix string) bool {
-		return strings.HasPrefix(valueType, prefix)
-	})
+	return slices.ContainsFunc(valuePrefixes, func(prefix string) bool { return strings.HasPrefix(valueType, prefix) })
 }
 
-// misfit returns what a flag of this type expects, if value is not that.
-func misfit(valueType, value string) (expected string) {
+// checkType returns what a flag of this type expects, or "" if the value is of the type.
+func checkType(valueType, value string) (expected string) {
 	var err error
 	switch valueType {
 	case "bool":
@@ -44,8 +46,8 @@ func misfit(valueType, value string) (expected string) {
 
 var (
 	portRange = regexp.MustCompile(`^\d+([-+]\d+)?$`)
-	// listed has the items that a flag takes, where its help has them only in prose.
-	listed = map[string][]string{
+	// choices has the items that a flag takes, where its help has them only in prose.
+	choices = map[string][]string{
 		"--authorization-mode": {"AlwaysAllow", "AlwaysDeny", "ABAC", "Node", "RBAC", "Webhook"},
 		"--cloud-provider":     {"external"},
 		"--logging-format":     {"text", "json"},
@@ -53,15 +55,18 @@ var (
 	}
 )
 
-// misfitItem is misfit for an item of the value of a Kubernetes flag that has a form of its own.
-func misfitItem(flag, item string) (expected string) {
-	_, notIP := netip.ParseAddr(item)
+// checkItem returns what a Kubernetes flag with a format of its own expects, or "" if an item of its
+// comma-separated value has that format.
+func checkItem(flag, item string) (expected string) {
+	takesIP := flag == "--node-ip" || flag == "--bind-address"
+	_, err := netip.ParseAddr(item)
+	mayBeIP := err == nil || strings.Contains(item, "$") // a variable is expanded on the node
 	switch {
-	case listed[flag] != nil && !slices.Contains(listed[flag], item):
-		return "only " + strings.Join(listed[flag], ", ")
+	case choices[flag] != nil && !slices.Contains(choices[flag], item):
+		return "only " + strings.Join(choices[flag], ", ")
 	case flag == "--service-node-port-range" && !portRange.MatchString(item):
 		return "a range such as 30000-32767"
-	case (flag == "--node-ip" || flag == "--bind-address") && notIP != nil && !strings.Contains(item, "$"):
+	case takesIP && !mayBeIP:
 		return "an IP address"
 	}
 	return ""
