@@ -22,14 +22,16 @@ func BenchmarkScale(b *testing.B) {
 	}{{"nodes", 5000, manyNodes}, {"pools", 500, manyPools}} {
 		for name, overlays := range map[string]string{"plain": "[]", "overlays": "[" + shape.name + "]"} {
 			b.Run(shape.name+"-"+name, func(b *testing.B) {
-				tenth, whole := withOverlays(b, shape.config(shape.size/10, overlays)), withOverlays(b, shape.config(shape.size, overlays))
+				tenth := withOverlays(b, shape.config(shape.size/10, overlays))
+				whole := withOverlays(b, shape.config(shape.size, overlays))
 				var small, large time.Duration
 				var peak float64
 				for b.Loop() {
 					took, _ := timeRender(b, binary, tenth)
 					small += took
 					took, memory := timeRender(b, binary, whole)
-					large, peak = large+took, max(peak, memory)
+					large += took
+					peak = max(peak, memory)
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(large.Seconds()/float64(b.N), "s")
@@ -59,7 +61,9 @@ func exampleUpToPools(name string) string {
 
 func manyNodes(size int, overlays string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%soverlays: %s\nnetwork: {podCIDR: 10.128.0.0/10}\npools:\n  - name: workers\n    nodes:\n", exampleUpToPools("metal"), overlays)
+	text.WriteString(exampleUpToPools("metal"))
+	fmt.Fprintf(&text, "overlays: %s\n", overlays)
+	text.WriteString("network: {podCIDR: 10.128.0.0/10}\npools:\n  - name: workers\n    nodes:\n")
 	for i := range size {
 		fmt.Fprintf(&text, "      - {name: w%d, address: 10.1.%d.%d}\n", i, i/250, 1+i%250)
 	}
@@ -77,9 +81,11 @@ func manyPools(size int, overlays string) string {
 
 // withOverlays writes a config, beside an overlay for manifests/ and one for a pool.
 func withOverlays(b *testing.B, text string) string {
-	config := written(b, text)
-	for name, example := range map[string]string{"nodes": "dual-stack/overlays/dns", "pools": "aws/overlays/drain"} {
-		if err := os.CopyFS(filepath.Join(filepath.Dir(config), name), os.DirFS("../../examples/"+example)); err != nil {
+	config := writeConfig(b, text)
+	examples := map[string]string{"nodes": "dual-stack/overlays/dns", "pools": "aws/overlays/drain"}
+	for name, example := range examples {
+		dir := filepath.Join(filepath.Dir(config), name)
+		if err := os.CopyFS(dir, os.DirFS("../../examples/"+example)); err != nil {
 			b.Fatal(err)
 		}
 	}

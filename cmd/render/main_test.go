@@ -63,8 +63,8 @@ func files(t *testing.T, dir string) map[string]string {
 // checkSums fails if there is a SHA256SUMS that is not exactly the output. It reports whether there is one.
 func checkSums(t *testing.T, out string) bool {
 	t.Helper()
-	tree := files(t, out)
-	list, present := tree["SHA256SUMS"]
+	output := files(t, out)
+	list, present := output["SHA256SUMS"]
 	if !present {
 		return false
 	}
@@ -73,8 +73,9 @@ func checkSums(t *testing.T, out string) bool {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
 		listed[name] = sum
 	}
-	for name, text := range tree {
-		if name != "SHA256SUMS" && !strings.HasPrefix(name, "secrets/") && !strings.HasPrefix(name, ".render-") {
+	for name, text := range output {
+		isUnlisted := name == "SHA256SUMS" || strings.HasPrefix(name, "secrets/") || strings.HasPrefix(name, ".render-")
+		if !isUnlisted {
 			actual[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 		}
 	}
@@ -99,7 +100,9 @@ func killWhileWriting(t *testing.T, config, out string, delay time.Duration) boo
 	done := make(chan error, 1)
 	go func() { done <- command.Wait() }()
 	for len(done) == 0 {
-		if info, err := os.Stat(staging); err == nil && (leftover == nil || !info.ModTime().Equal(leftover.ModTime())) {
+		info, err := os.Stat(staging)
+		isWriting := err == nil && (leftover == nil || !info.ModTime().Equal(leftover.ModTime()))
+		if isWriting {
 			time.Sleep(delay)
 			break
 		}
@@ -115,7 +118,7 @@ func killWhileWriting(t *testing.T, config, out string, delay time.Duration) boo
 func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	window := 20 * time.Millisecond // follows how long writing takes here
-	kills, withdrawn := 0, 0
+	var kills, withoutSums int
 	for kills < 100 {
 		out := filepath.Join(t.TempDir(), "out")
 		var roots map[string]string
@@ -125,25 +128,29 @@ func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 				t.Fatal("the roots changed")
 			}
 			roots = now
-			for keys, ignore := range map[string]string{"secrets/roots": "secrets/.gitignore", "auth": ".gitignore"} {
-				if _, err := os.Stat(filepath.Join(out, ignore)); err != nil && len(files(t, filepath.Join(out, keys))) > 0 {
+			gitignores := map[string]string{"secrets/roots": "secrets/.gitignore", "auth": ".gitignore"}
+			for keys, ignore := range gitignores {
+				_, err := os.Stat(filepath.Join(out, ignore))
+				if err != nil && len(files(t, filepath.Join(out, keys))) > 0 {
 					t.Fatalf("%s is there before %s", keys, ignore)
 				}
 			}
 		}
 		for i := range 10 {
 			if killWhileWriting(t, configs[i%2], out, time.Duration(random.Int64N(int64(window)))) {
-				kills, window = kills+1, window*21/20
+				kills++
+				window = window * 21 / 20
 			} else {
 				window = window*4/5 + 1
 			}
 			if !checkSums(t, out) {
-				withdrawn++
+				withoutSums++
 			}
 			checkRoots()
 		}
 		mustRun(t, render(configs[0], out))
-		if checkRoots(); !checkSums(t, out) {
+		checkRoots()
+		if !checkSums(t, out) {
 			t.Fatal("a whole render left no SHA256SUMS")
 		}
 		for name := range files(t, out) {
@@ -152,10 +159,10 @@ func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 			}
 		}
 	}
-	if withdrawn == 0 {
+	if withoutSums == 0 {
 		t.Error("no kill came in the middle of a write")
 	}
-	t.Logf("%d kills, of which %d left no SHA256SUMS", kills, withdrawn)
+	t.Logf("%d kills, of which %d left no SHA256SUMS", kills, withoutSums)
 }
 
 func TestRendersAtOnceDoNotMix(t *testing.T) {
@@ -171,7 +178,8 @@ func TestRendersAtOnceDoNotMix(t *testing.T) {
 		identities := 0
 		for range 4 {
 			result := <-results
-			if identities += strings.Count(result, "created the cluster's secrets"); !strings.HasPrefix(result, "<nil>") {
+			identities += strings.Count(result, "created the cluster's secrets")
+			if !strings.HasPrefix(result, "<nil>") {
 				t.Error(result)
 			}
 		}
@@ -181,15 +189,17 @@ func TestRendersAtOnceDoNotMix(t *testing.T) {
 	}
 }
 
-// A limit on file size stands in for a full disk, which e2e/ tries for real.
-func TestFailedWriteKeepsTheEarlierTree(t *testing.T) {
+// A limit on file size fails a write as a full disk does. The tests in e2e/ fill a real disk.
+func TestFailedWriteKeepsTheEarlierOutput(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
 	mustRun(t, render(configs[1], out))
 	before := files(t, out)
 	limited := render(configs[0], out)
-	limited.Path, limited.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 16 && exec "$@"`, "sh"}, limited.Args...)
+	limited.Path = "/bin/sh"
+	limited.Args = append([]string{"sh", "-c", `ulimit -f 16 && exec "$@"`, "sh"}, limited.Args...)
 	output, _ := limited.CombinedOutput()
-	if limited.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "the earlier output and secrets are unchanged") {
+	saysUnchanged := strings.Contains(string(output), "the earlier output and secrets are unchanged")
+	if limited.ProcessState.ExitCode() != 3 || !saysUnchanged {
 		t.Errorf("exit status %d:\n%s", limited.ProcessState.ExitCode(), output)
 	}
 	if diff := cmp.Diff(before, files(t, out)); diff != "" {

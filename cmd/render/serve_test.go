@@ -19,12 +19,25 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// BenchmarkServe has 5,000 machines fetch their configs on loopback, 500 at a time, each on a connection of its own.
+// BenchmarkServe has 5,000 machines fetch their configs on loopback, 500 at a time, each on a new connection.
 func BenchmarkServe(b *testing.B) {
-	const machines, atOnce = 5000, 500
-	binary, dir := build(b), b.TempDir()
-	config := []byte("apiVersion: renderer/v1\nkind: ClusterConfig\nname: big\nkubernetes: '1.34'\ndelivery: {url: 'https://127.0.0.1'}\n" +
-		"network: {podCIDR: 10.128.0.0/9}\ncontrolPlane: {nodes: [{name: m0, address: 192.0.2.10}]}\npools:\n- name: workers\n  nodes:\n")
+	const (
+		machines = 5000
+		atOnce   = 500
+	)
+	binary := build(b)
+	dir := b.TempDir()
+	config := []byte(`apiVersion: renderer/v1
+kind: ClusterConfig
+name: big
+kubernetes: '1.34'
+delivery: {url: 'https://127.0.0.1'}
+network: {podCIDR: 10.128.0.0/9}
+controlPlane: {nodes: [{name: m0, address: 192.0.2.10}]}
+pools:
+- name: workers
+  nodes:
+`)
 	for i := range machines {
 		config = fmt.Appendf(config, "  - {name: w%d}\n", i)
 	}
@@ -50,7 +63,8 @@ func BenchmarkServe(b *testing.B) {
 	}
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
 	trust.RootCAs.AppendCertsFromPEM(read("tls/kube-apiserver/ca.crt"))
-	transport, token := &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}, regexp.MustCompile(`Bearer \w+`)
+	transport := &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}
+	token := regexp.MustCompile(`Bearer \w+`)
 	fetch := func(name string) error {
 		request, _ := http.NewRequest(http.MethodGet, url+"/config/"+name, nil) // the URL is well formed
 		request.Header.Set("Authorization", string(token.Find(read("pointers/"+name+".ign"))))
@@ -59,7 +73,8 @@ func BenchmarkServe(b *testing.B) {
 			return err
 		}
 		defer func() { _ = response.Body.Close() }()
-		if body, err := io.ReadAll(response.Body); err != nil || !bytes.Equal(body, read("machines/"+name+".ign")) {
+		body, err := io.ReadAll(response.Body)
+		if err != nil || !bytes.Equal(body, read("machines/"+name+".ign")) {
 			return fmt.Errorf("%s: %s (%w)", name, response.Status, err)
 		}
 		return nil

@@ -17,7 +17,8 @@ func TestVersionListsTheMinors(t *testing.T) {
 
 func TestMistakesInTheCommandLine(t *testing.T) {
 	p := newProject(t, single)
-	config, out := p.path("cluster.yaml"), p.path("out")
+	config := p.path("cluster.yaml")
+	out := p.path("out")
 	for want, args := range map[string][]string{
 		`"config", "out" not set`:   nil,
 		"unknown flag: --output":    {"--config", config, "--output", out},
@@ -33,15 +34,17 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		"lies in this one; keep th": {"--config", config, "--out", out, "--secrets", out, "--new-secrets"},
 	} {
 		stdout, messages := p.run(2, single, args...)
-		if wantIn(t, messages, want); stdout != "" || p.exists("out") {
+		wantIn(t, messages, want)
+		if stdout != "" || p.exists("out") {
 			t.Errorf("%v printed %q or created the output directory", args, stdout)
 		}
 	}
 }
 
-func TestAllFaultsComeAtOnceInLineOrder(t *testing.T) {
+func TestAllErrorsComeAtOnceInLineOrder(t *testing.T) {
 	p := newProject(t, single+"pools: [{name: Big, os: windows}]\nnetwork:\n  serviceCIDR: 10.2.8.0/24\n  mut: 1400\n")
-	want := `cluster.yaml:8:16: error: pools[0].name: "Big" is not a valid name: use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end
+	want := `cluster.yaml:8:16: error: pools[0].name: "Big" is not a valid name: ` +
+		`use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end
     8 | pools: [{name: Big, os: windows}]
       |                ^^^
 cluster.yaml:8:25: error: pools[0].os: got "windows", expected one of: flatcar, fedora-coreos, ubuntu
@@ -71,7 +74,13 @@ func TestValidateReadsStandardInputAndWritesNothing(t *testing.T) {
 }
 
 func TestWarningsDoNotFail(t *testing.T) {
-	wantIn(t, newProject(t, single+"  files: [{path: /etc/flatcar/update.conf, contents: x}]\n  units: [{name: a.timer, contents: \"[Install]\"}]\n").render(0),
-		"warning: controlPlane.files[0].path: this replaces a built-in file", "warning: controlPlane.units[0]: a.timer has an [Install] section")
-	wantIn(t, newProject(t, single+"network: {provider: none}\n").render(0), "cluster.yaml:8:21: warning: network.provider: no node becomes Ready")
+	p := newProject(t, single+`  files: [{path: /etc/flatcar/update.conf, contents: x}]
+  units: [{name: a.timer, contents: "[Install]"}]
+`)
+	wantIn(t, p.render(0),
+		"warning: controlPlane.files[0].path: this replaces a built-in file",
+		"warning: controlPlane.units[0]: a.timer has an [Install] section")
+
+	p = newProject(t, single+"network: {provider: none}\n")
+	wantIn(t, p.render(0), "cluster.yaml:8:21: warning: network.provider: no node becomes Ready")
 }

@@ -82,7 +82,8 @@ func (p project) exists(name string) bool {
 func (p project) run(wantStatus int, stdin string, args ...string) (string, string) {
 	p.t.Helper()
 	var out, messages bytes.Buffer
-	if status := cli.Run(p.t.Context(), args, cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &messages}); status != wantStatus {
+	streams := cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &messages}
+	if status := cli.Run(p.t.Context(), args, streams); status != wantStatus {
 		p.t.Fatalf("render %v: exit status %d, want %d:\n%s", args, status, wantStatus, &messages)
 	}
 	return out.String(), strings.ReplaceAll(messages.String(), p.dir+"/", "")
@@ -91,7 +92,8 @@ func (p project) run(wantStatus int, stdin string, args ...string) (string, stri
 // render renders into out/, and returns the messages.
 func (p project) render(wantStatus int, more ...string) string {
 	p.t.Helper()
-	out, messages := p.run(wantStatus, "", slices.Concat([]string{"--config", p.path("cluster.yaml"), "--out", p.path("out")}, more)...)
+	args := append([]string{"--config", p.path("cluster.yaml"), "--out", p.path("out")}, more...)
+	out, messages := p.run(wantStatus, "", args...)
 	if out != "" {
 		p.t.Errorf("a render printed to standard output: %q", out)
 	}
@@ -99,28 +101,29 @@ func (p project) render(wantStatus int, more ...string) string {
 }
 
 // files returns the contents of all files below a directory.
-func (p project) files(folder string) map[string]string {
+func (p project) files(dir string) map[string]string {
 	p.t.Helper()
 	files := map[string]string{}
-	p.walk(folder, func(name string, info fs.FileInfo) {
+	p.walk(dir, func(name string, info fs.FileInfo) {
 		if info.Mode().IsRegular() {
-			files[name] = p.read(filepath.Join(folder, name))
+			files[name] = p.read(filepath.Join(dir, name))
 		}
 	})
 	return files
 }
 
-func (p project) walk(folder string, visit func(string, fs.FileInfo)) {
+func (p project) walk(dir string, visit func(string, fs.FileInfo)) {
 	p.t.Helper()
-	p.check(fs.WalkDir(os.DirFS(p.path(folder)), ".", func(name string, entry fs.DirEntry, err error) error {
+	p.check(fs.WalkDir(os.DirFS(p.path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		info, err := entry.Info()
-		if err == nil {
-			visit(name, info)
+		if err != nil {
+			return err
 		}
-		return err
+		visit(name, info)
+		return nil
 	}))
 }
 
@@ -148,7 +151,8 @@ func (p project) machine(name string) map[string]string {
 	return files
 }
 
-// anyMachine is machine for a file of machines/ in either form. A cloud-config may have only the keys that cloud-init's schema has.
+// anyMachine is like machine, for a file of machines/ that is an Ignition config or a cloud-config.
+// A cloud-config may have only keys of cloud-init's schema.
 func (p project) anyMachine(file string) map[string]string {
 	p.t.Helper()
 	if name, isIgnition := strings.CutSuffix(file, ".ign"); isIgnition {

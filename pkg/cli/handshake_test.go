@@ -20,7 +20,12 @@ type endpoint struct{ ca, cert, key string }
 func (e endpoint) config() (*tls.Config, error) {
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM([]byte(e.ca))
-	config := &tls.Config{RootCAs: trusted, ClientCAs: trusted, ClientAuth: tls.VerifyClientCertIfGiven, SessionTicketsDisabled: true}
+	config := &tls.Config{
+		RootCAs:                trusted,
+		ClientCAs:              trusted,
+		ClientAuth:             tls.VerifyClientCertIfGiven,
+		SessionTicketsDisabled: true,
+	}
 	if e.cert == "" {
 		return config, nil
 	}
@@ -51,12 +56,15 @@ func (p project) kubeconfig(files map[string]string, name string) (endpoint, str
 	config, err := clientcmd.Load([]byte(files[name]))
 	p.check(err)
 	context := config.Contexts[config.CurrentContext]
-	cluster, user := config.Clusters[context.Cluster], config.AuthInfos[context.AuthInfo]
+	cluster := config.Clusters[context.Cluster]
+	user := config.AuthInfos[context.AuthInfo]
 	either := func(inline []byte, file string) string {
 		return cmp.Or(string(inline), files[path.Join(path.Dir(name), file)])
 	}
 	return endpoint{
-		either(cluster.CertificateAuthorityData, cluster.CertificateAuthority), either(user.ClientCertificateData, user.ClientCertificate), either(user.ClientKeyData, user.ClientKey),
+		ca:   either(cluster.CertificateAuthorityData, cluster.CertificateAuthority),
+		cert: either(user.ClientCertificateData, user.ClientCertificate),
+		key:  either(user.ClientKeyData, user.ClientKey),
 	}, cluster.Server
 }
 

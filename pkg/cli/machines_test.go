@@ -21,24 +21,34 @@ pools:
     kubelet: {evictionHard: {nodefs.available: 5%}, systemReserved: {cpu: 1}}
     containerd: {restrict_oom_score_adj: true, containerd: {snapshotter: native}}
     nodes:
-      - {name: w0, taints: [], files: [{path: /etc/motd, contents: own}], kubelet: {maxPods: 0, extraArgs: ['--provider-id=50% "$y"']}}
+      - name: w0
+        taints: []
+        files: [{path: /etc/motd, contents: own}]
+        kubelet: {maxPods: 0, extraArgs: ['--provider-id=50% "$y"']}
       - {name: w1, files: []}
 `)
 	p.render(0)
 	const kubelet = "/etc/kubernetes/kubelet.yaml"
-	pool, w0, master := p.machine("workers"), p.machine("w0"), p.machine("m0")
-	wantIn(t, pool["kubelet.service"], "--node-labels=a=default", "--node-labels=b=no", "--node-labels=node.kubernetes.io/pool=workers")
+	pool := p.machine("workers")
+	wantIn(t, pool["kubelet.service"],
+		"--node-labels=a=default", "--node-labels=b=no", "--node-labels=node.kubernetes.io/pool=workers")
 	wantIn(t, pool[kubelet], "maxPods: 50", "memory.available: 1Gi", "nodefs.available: 5%", `cpu: "1"`, "key: all")
-	wantIn(t, pool["/etc/containerd/config.toml"], "restrict_oom_score_adj = true", `snapshotter = "native"`, "SystemdCgroup = true")
+	wantIn(t, pool["/etc/containerd/config.toml"],
+		"restrict_oom_score_adj = true", `snapshotter = "native"`, "SystemdCgroup = true")
+	wantIn(t, p.machine("m0")[kubelet], "key: node-role.kubernetes.io/control-plane", "key: all")
+
+	w0 := p.machine("w0")
 	wantIn(t, w0[kubelet], "maxPods: 0")
 	wantIn(t, w0["kubelet.service"], `"--provider-id=50%% \"$$y\""`, "--hostname-override=w0")
-	wantIn(t, master[kubelet], "key: node-role.kubernetes.io/control-plane", "key: all")
-	if _, kept := p.machine("w1")["/etc/motd"]; kept || w0["/etc/motd"] != "own" || strings.Contains(w0[kubelet], "Taints") {
-		t.Errorf("w1 has a motd: %t; w0's is %q; its kubelet:\n%s", kept, w0["/etc/motd"], w0[kubelet])
+	if w0["/etc/motd"] != "own" || strings.Contains(w0[kubelet], "Taints") {
+		t.Errorf("w0's motd is %q; its kubelet:\n%s", w0["/etc/motd"], w0[kubelet])
+	}
+	if _, kept := p.machine("w1")["/etc/motd"]; kept {
+		t.Error("w1 has a motd")
 	}
 }
 
-func TestMastersAreUntaintedWhenNothingElseRunsPods(t *testing.T) {
+func TestControlPlaneNodesAreUntaintedWhenNothingElseRunsPods(t *testing.T) {
 	for _, config := range []string{single, several + "  taints: []\n"} {
 		p := newProject(t, config)
 		p.render(0)
@@ -49,20 +59,23 @@ func TestMastersAreUntaintedWhenNothingElseRunsPods(t *testing.T) {
 }
 
 func TestWhatWouldNotBootIsRefused(t *testing.T) {
-	for settings, want := range map[string]string{
-		"files: [{path: /usr/local/bin/x, contents: x}]":                                    "put programs in /opt/bin",
-		"files: [{path: /etc/kubernetes, contents: x}]":                                     "is a directory on this machine",
-		"files: [{path: /etc/hostname/x, contents: x}]":                                     "nothing can lie below it",
-		"files: [{path: /etc/systemd/system/kubelet.service, contents: x}]":                 "change it under units",
-		"files: [{path: /etc/kubernetes/pki/etcd/etcd-ca.crt, contents: x}]":                "the renderer's own",
-		"files: [{path: /etc/kubernetes/kubelet.yaml, contents: x}]":                        "put yours under kubelet",
-		"files: [{path: /etc/a, contents: x}]\n  scheduler: {extraArgs: [--config=/etc/a]}": "put it in /etc/kubernetes/pki/kube-scheduler/",
-		"files: [{path: /etc/motd}]":                                                        "contents: required",
-		`units: [{name: a.service, enabled: true, contents: "[Service]"}]`:                  "no install section",
-		`units: [{name: a.service, contents: "[Service"}]`:                                  "invalid unit content",
-		"kubelet: {extraArgs: [--provider-id=" + strings.Repeat("y", 3000) + "]}":           "do not fit into a systemd unit",
+	for _, test := range []struct{ settings, want string }{
+		{"files: [{path: /usr/local/bin/x, contents: x}]", "put programs in /opt/bin"},
+		{"files: [{path: /etc/kubernetes, contents: x}]", "is a directory on this machine"},
+		{"files: [{path: /etc/hostname/x, contents: x}]", "nothing can lie below it"},
+		{"files: [{path: /etc/systemd/system/kubelet.service, contents: x}]", "change it under units"},
+		{"files: [{path: /etc/kubernetes/pki/etcd/etcd-ca.crt, contents: x}]", "the renderer's own"},
+		{"files: [{path: /etc/kubernetes/kubelet.yaml, contents: x}]", "put yours under kubelet"},
+		{
+			"files: [{path: /etc/a, contents: x}]\n  scheduler: {extraArgs: [--config=/etc/a]}",
+			"put it in /etc/kubernetes/pki/kube-scheduler/",
+		},
+		{"files: [{path: /etc/motd}]", "contents: required"},
+		{`units: [{name: a.service, enabled: true, contents: "[Service]"}]`, "no install section"},
+		{`units: [{name: a.service, contents: "[Service"}]`, "invalid unit content"},
+		{"kubelet: {extraArgs: [--provider-id=" + strings.Repeat("y", 3000) + "]}", "do not fit into a systemd unit"},
 	} {
-		wantIn(t, newProject(t, single+"  "+settings+"\n").render(2), "cluster.yaml:", want)
+		wantIn(t, newProject(t, single+"  "+test.settings+"\n").render(2), "cluster.yaml:", test.want)
 	}
 }
 
@@ -71,7 +84,8 @@ func TestWhatWouldNotBootIsRefused(t *testing.T) {
 func TestRandomClustersAreConsistent(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	type family struct{ address, pods, services, api string }
-	v4, v6 := family{"192.0.2.%d", "10.8.0.0/16", "10.9.0.64/26", "10.9.0.65"}, family{"2001:db8::%d", "fd00:8::/56", "fd00:9::/112", "fd00:9::1"}
+	v4 := family{"192.0.2.%d", "10.8.0.0/16", "10.9.0.64/26", "10.9.0.65"}
+	v6 := family{"2001:db8::%d", "fd00:8::/56", "fd00:9::/112", "fd00:9::1"}
 	for range 12 {
 		families := [][]family{{v4}, {v6}, {v4, v6}, {v6, v4}}[random.IntN(4)]
 		list := func(item func(family) string) string {
@@ -81,19 +95,30 @@ func TestRandomClustersAreConsistent(t *testing.T) {
 			}
 			return "[" + strings.Join(items, ",") + "]"
 		}
-		config := strings.Replace(head, "1.34", fmt.Sprint("1.", 33+random.IntN(5)), 1) + fmt.Sprintf(
-			"api: {endpoint: Api.Example.com}\nnetwork: {podCIDR: %s, serviceCIDR: %s}\npools: [{name: pool}]\ncontrolPlane:\n  hosting: %s\n  nodes:\n",
-			list(func(f family) string { return f.pods }), list(func(f family) string { return f.services }), []string{"static", "self-hosted"}[random.IntN(2)])
-		masters := 1 + 2*random.IntN(2)
-		for i := range masters {
-			config += fmt.Sprintf("    - {name: m%d, address: %s}\n", i, list(func(f family) string { return fmt.Sprintf(f.address, i+1) }))
+		version := fmt.Sprint("1.", 33+random.IntN(5))
+		pods := list(func(f family) string { return f.pods })
+		services := list(func(f family) string { return f.services })
+		hosting := []string{"static", "self-hosted"}[random.IntN(2)]
+		config := strings.Replace(head, "1.34", version, 1) + fmt.Sprintf(`api: {endpoint: Api.Example.com}
+network: {podCIDR: %s, serviceCIDR: %s}
+pools: [{name: pool}]
+controlPlane:
+  hosting: %s
+  nodes:
+`, pods, services, hosting)
+		nodes := 1 + 2*random.IntN(2)
+		for i := range nodes {
+			addresses := list(func(f family) string { return fmt.Sprintf(f.address, i+1) })
+			config += fmt.Sprintf("    - {name: m%d, address: %s}\n", i, addresses)
 		}
 		p := newProject(t, config)
 		p.render(0)
 		p.machine("pool")
-		for i := range masters {
-			files, own := p.machine(fmt.Sprint("m", i)), fmt.Sprintf(families[0].address, i+1)
-			verify(t, files, "kube-apiserver/apiserver", "kubelet/ca.crt", "api.example.com", own, families[0].api, "kubernetes.default.svc.cluster.local")
+		for i := range nodes {
+			files := p.machine(fmt.Sprint("m", i))
+			own := fmt.Sprintf(families[0].address, i+1)
+			verify(t, files, "kube-apiserver/apiserver", "kubelet/ca.crt",
+				"api.example.com", own, families[0].api, "kubernetes.default.svc.cluster.local")
 			verify(t, files, "etcd/etcd-server", "kube-apiserver/etcd-ca.crt", "127.0.0.1", own)
 			verify(t, files, "etcd/etcd-peer", "etcd/etcd-ca.crt", own)
 		}
@@ -117,7 +142,8 @@ func verify(t *testing.T, files map[string]string, server, ca string, names ...s
 }
 
 func TestOrderOfPoolsChangesNoFile(t *testing.T) {
-	a, b := newProject(t, single+"pools: [{name: x}, {name: y}]\n"), newProject(t, single+"pools: [{name: y}, {name: x}]\n")
+	a := newProject(t, single+"pools: [{name: x}, {name: y}]\n")
+	b := newProject(t, single+"pools: [{name: y}, {name: x}]\n")
 	a.render(0, "--review")
 	b.render(0, "--review")
 	if names := changed(a.files("out"), b.files("out")); names != nil {

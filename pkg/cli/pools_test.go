@@ -23,7 +23,8 @@ delivery: {url: "s3://configs/demo"}
 platform:
   aws:
     region: us-east-1
-    subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c, us-east-1d: subnet-d, us-east-1e: subnet-e}
+    subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c, ` +
+		`us-east-1d: subnet-d, us-east-1e: subnet-e}
     tags: {team: a, env: a}
 machineDefaults:
   aws:
@@ -56,7 +57,8 @@ func (p project) objects(kind string) []*unstructured.Unstructured {
 	files := p.files("out/pools")
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		o := &unstructured.Unstructured{}
-		if p.check(yaml.UnmarshalStrict([]byte(files[name]), o)); o.GetKind() == kind {
+		p.check(yaml.UnmarshalStrict([]byte(files[name]), o))
+		if o.GetKind() == kind {
 			all = append(all, o)
 		}
 	}
@@ -68,56 +70,82 @@ func field(o *unstructured.Unstructured, path string) string {
 	return fmt.Sprint(value)
 }
 
+// machineCount is the least and the most machines of a pool or of one zone of it.
+type machineCount struct{ min, max int }
+
+// countsByZone returns the size of each MachineDeployment, by the names of its pool and zone joined.
+func (p project) countsByZone() map[string]machineCount {
+	const bound = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+	counts := map[string]machineCount{}
+	for _, o := range p.objects("MachineDeployment") {
+		least := o.GetAnnotations()[bound+"min-size"]
+		most := o.GetAnnotations()[bound+"max-size"]
+		replicas := field(o, "spec.replicas")
+		hasReplicas := replicas != "<nil>"
+		hasBounds := least != ""
+		if hasReplicas == hasBounds {
+			p.t.Fatalf("%s needs replicas or bounds, and has %s and %q to %q", o.GetName(), replicas, least, most)
+		}
+		if hasReplicas {
+			least = replicas
+			most = replicas
+		}
+		key := o.GetLabels()["node.kubernetes.io/pool"] + field(o, "spec.template.spec.failureDomain")
+		counts[key] = machineCount{must(strconv.Atoi(least)), must(strconv.Atoi(most))}
+	}
+	return counts
+}
+
+// wantEvenSpread checks that the zones add up to the pool, differ by one at most, and have the larger shares first.
+func wantEvenSpread(t *testing.T, counts map[string]machineCount, pool string, zones []string, total machineCount) {
+	t.Helper()
+	var sum machineCount
+	first := counts[pool+zones[0]]
+	previous := first
+	for _, zone := range zones {
+		share, present := counts[pool+zone]
+		isValid := present && share.min <= share.max
+		isInOrder := share.min <= previous.min && share.max <= previous.max
+		isEven := first.min-share.min <= 1 && first.max-share.max <= 1
+		if !isValid || !isInOrder || !isEven {
+			t.Errorf("%s of %v in %v: %s has %v, after %v", pool, total, zones, zone, share, previous)
+		}
+		sum.min += share.min
+		sum.max += share.max
+		previous = share
+	}
+	if sum != total {
+		t.Errorf("%s of %v in %v: the zones sum to %v", pool, total, zones, sum)
+	}
+}
+
 func TestAnyCountsSpreadEvenlyInAnyOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	for range 8 {
-		type want struct {
-			zones       []string
-			least, most int
-		}
-		wants, pools := map[string]want{}, []string{}
+		totals := map[string]machineCount{}
+		zones := map[string][]string{}
+		var pools []string
 		for i := range 12 {
-			w, name := want{least: random.IntN(12)}, fmt.Sprint("p", i)
+			name := fmt.Sprint("p", i)
+			least := random.IntN(12)
 			for _, zone := range random.Perm(5)[:1+random.IntN(5)] {
-				w.zones = append(w.zones, "us-east-1"+"abcde"[zone:zone+1])
+				zones[name] = append(zones[name], "us-east-1"+"abcde"[zone:zone+1])
 			}
-			size := fmt.Sprint("replicas: ", w.least)
-			if w.most = w.least; i%2 == 0 {
-				w.most += 1 + random.IntN(8)
-				size = fmt.Sprintf("autoscale: {min: %d, max: %d}", w.least, w.most)
+			total := machineCount{least, least}
+			size := fmt.Sprint("replicas: ", least)
+			if i%2 == 0 {
+				total.max += 1 + random.IntN(8)
+				size = fmt.Sprintf("autoscale: {min: %d, max: %d}", total.min, total.max)
 			}
-			wants[name], pools = w, append(pools, fmt.Sprintf("  - {name: %s, zones: [%s], %s}\n", name, strings.Join(w.zones, ", "), size))
+			totals[name] = total
+			pool := fmt.Sprintf("  - {name: %s, zones: [%s], %s}\n", name, strings.Join(zones[name], ", "), size)
+			pools = append(pools, pool)
 		}
 		p := newProject(t, onAWS+"pools:\n"+strings.Join(pools, ""))
 		p.render(0)
-		shares := map[string][2]int{}
-		for _, o := range p.objects("MachineDeployment") {
-			const bound = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
-			texts := [2]string{o.GetAnnotations()[bound+"min-size"], o.GetAnnotations()[bound+"max-size"]}
-			if replicas := field(o, "spec.replicas"); (replicas == "<nil>") == (texts[0] == "") {
-				t.Fatalf("%s needs replicas or bounds, and has %s and %q", o.GetName(), replicas, texts)
-			} else if texts[0] == "" {
-				texts = [2]string{replicas, replicas}
-			}
-			least, _ := strconv.Atoi(texts[0])
-			most, _ := strconv.Atoi(texts[1])
-			shares[o.GetLabels()["node.kubernetes.io/pool"]+field(o, "spec.template.spec.failureDomain")] = [2]int{least, most}
-		}
-		for name, w := range wants {
-			var sum [2]int
-			first, previous := shares[name+w.zones[0]], shares[name+w.zones[0]]
-			for _, zone := range w.zones {
-				share, present := shares[name+zone]
-				for end := range 2 {
-					if sum[end] += share[end]; !present || share[end] > previous[end] || first[end]-share[end] > 1 || share[0] > share[1] {
-						t.Errorf("%s %+v: %s has %v, after %v", name, w, zone, share, previous)
-					}
-				}
-				previous = share
-			}
-			if sum != [2]int{w.least, w.most} {
-				t.Errorf("%s %+v: the zones sum to %v", name, w, sum)
-			}
+		counts := p.countsByZone()
+		for name, total := range totals {
+			wantEvenSpread(t, counts, name, zones[name], total)
 		}
 		random.Shuffle(len(pools), func(i, j int) { pools[i], pools[j] = pools[j], pools[i] })
 		p.write("cluster.yaml", onAWS+"pools:\n"+strings.Join(pools, ""))
@@ -126,39 +154,54 @@ func TestAnyCountsSpreadEvenlyInAnyOrder(t *testing.T) {
 }
 
 func TestWhatRollsAPool(t *testing.T) {
-	const pool = "pools: [{name: p, zones: us-east-1a, files: [{path: /etc/a, contents: {secretFile: a.txt}}], replicas: 1"
+	const pool = "pools: [{name: p, zones: us-east-1a, files: [{path: /etc/a, contents: {secretFile: a.txt}}], " +
+		"replicas: 1"
 	p := newProject(t, "")
 	p.write("a.txt", "first")
-	p.write("spot/kustomization.yaml", `{kind: Component, patches: [{target: {kind: AWSMachineTemplate}, patch: '[{op: add, path: /spec/template/spec/tenancy, value: host}]'}]}`)
+	p.write("spot/kustomization.yaml", `kind: Component
+patches:
+  - target: {kind: AWSMachineTemplate}
+    patch: '[{op: add, path: /spec/template/spec/tenancy, value: host}]'`)
 	name := func(config string) string {
 		p.write("cluster.yaml", config)
 		p.render(0)
 		template := p.objects("AWSMachineTemplate")[0].GetName()
-		if referred := field(p.objects("MachineDeployment")[0], "spec.template.spec.infrastructureRef.name"); referred != template {
+		referred := field(p.objects("MachineDeployment")[0], "spec.template.spec.infrastructureRef.name")
+		if referred != template {
 			t.Errorf("the deployment refers to %s, and the template is %s", referred, template)
 		}
 		return template
 	}
 	first := name(onAWS + pool + "}]")
 	for more, rolls := range map[string]bool{
-		"0}]": false, "}, {name: q}]": false, "}]\npki: {certLifetime: 100h}": false, "}]\napi: {extraSANs: [a.test]}": false,
-		", aws: {instanceType: m6i.xlarge}}]": true, ", aws: {tags: {a: b}}}]": true, ", kubelet: {maxPods: 9}}]": true, ", overlays: spot}]": true,
+		"0}]":                            false,
+		"}, {name: q}]":                  false,
+		"}]\npki: {certLifetime: 100h}":  false,
+		"}]\napi: {extraSANs: [a.test]}": false,
+
+		", aws: {instanceType: m6i.xlarge}}]": true,
+		", aws: {tags: {a: b}}}]":             true,
+		", kubelet: {maxPods: 9}}]":           true,
+		", overlays: spot}]":                  true,
 		"}]\nimages: {credentials: [{registry: r.test, username: a, password: b}]}": true,
 	} {
 		if got := name(onAWS+pool+more) != first; got != rolls {
 			t.Errorf("%q: rolls is %t, want %t", more, got, rolls)
 		}
 	}
-	if p.write("a.txt", "second"); name(onAWS+pool+"}]") == first {
+	p.write("a.txt", "second")
+	if name(onAWS+pool+"}]") == first {
 		t.Error("a changed secretFile does not roll the pool")
 	}
 }
 
 func TestAReviewHasTheRealNames(t *testing.T) {
-	actual, review := newProject(t, onAzure+"pools: [{name: p}]"), newProject(t, onAzure+"pools: [{name: p}]")
+	actual := newProject(t, onAzure+"pools: [{name: p}]")
 	actual.render(0)
+	review := newProject(t, onAzure+"pools: [{name: p}]")
 	review.render(0, "--review")
-	if got := changed(actual.files("out/pools"), review.files("out/pools")); !slices.Equal(got, []string{"render-pools_secret_demo-p-user-data.yaml"}) {
+	got := changed(actual.files("out/pools"), review.files("out/pools"))
+	if !slices.Equal(got, []string{"render-pools_secret_demo-p-user-data.yaml"}) {
 		t.Errorf("they differ in %v", got)
 	}
 }
@@ -189,11 +232,13 @@ pools:
 	if checks := p.objects("MachineHealthCheck"); len(checks) != 1 || checks[0].GetName() != "demo-a" {
 		t.Errorf("only the spot pool needs a health check; got %v", checks)
 	}
-	wantIn(t, p.machine("c")["kubelet.service"], "--cloud-provider=external", "--hostname-override=${COREOS_EC2_INSTANCE_ID}")
+	wantIn(t, p.machine("c")["kubelet.service"],
+		"--cloud-provider=external", "--hostname-override=${COREOS_EC2_INSTANCE_ID}")
 
 	p = newProject(t, onAzure+"pools: [{name: a, azure: {tags: {team: b}}}]")
 	p.render(0)
-	wantIn(t, field(p.objects("AzureMachineTemplate")[0], "spec.template.spec"), "additionalTags:map[team:b]", "publisher:kinvolk")
+	wantIn(t, field(p.objects("AzureMachineTemplate")[0], "spec.template.spec"),
+		"additionalTags:map[team:b]", "publisher:kinvolk")
 }
 
 func TestUserDataIsMeasuredToTheByte(t *testing.T) {
@@ -204,7 +249,8 @@ func TestUserDataIsMeasuredToTheByte(t *testing.T) {
 		p := newProject(t, "")
 		// Contents are in base64, so the last bytes are made up by the length of a path.
 		config := func(size int) string {
-			return fmt.Sprintf("%spools: [{name: p, os: %s, files: [{path: /etc/big, contents: %s}, {path: /etc/%s, contents: a}]}]\n",
+			return fmt.Sprintf(
+				"%spools: [{name: p, os: %s, files: [{path: /etc/big, contents: %s}, {path: /etc/%s, contents: a}]}]\n",
 				test.config, test.system, strings.Repeat("a", 3+size/4*3), strings.Repeat("b", 1+size%4))
 		}
 		render := func(size int) (int, string) {
@@ -215,15 +261,19 @@ func TestUserDataIsMeasuredToTheByte(t *testing.T) {
 			return len(p.read("out/machines/" + test.file)), string(secret.Data["value"])
 		}
 		base, _ := render(0)
-		if size, userData := render(test.limit - base); size != test.limit || userData != p.read("out/machines/"+test.file) {
+		size, userData := render(test.limit - base)
+		if size != test.limit || userData != p.read("out/machines/"+test.file) {
 			t.Errorf("a config of %d bytes is not the user data", size)
 		}
-		if size, userData := render(test.limit - base + 1); userData != p.read("out/pointers/"+test.file) {
+		tooBig := test.limit - base + 1
+		size, userData = render(tooBig)
+		if userData != p.read("out/pointers/"+test.file) {
 			t.Errorf("a config of %d bytes does not use its pointer", size)
 		}
-		without := regexp.MustCompile(`delivery:.*`).ReplaceAllString(config(test.limit-base+1), "allow: [big-user-data]")
-		p.write("cluster.yaml", without)
-		wantIn(t, p.render(2), "cluster.yaml:", "holds "+strconv.Itoa(test.limit), "largest parts are /etc/big (", "set delivery.url")
+		delivery := regexp.MustCompile(`delivery:.*`)
+		p.write("cluster.yaml", delivery.ReplaceAllString(config(tooBig), "allow: [big-user-data]"))
+		wantIn(t, p.render(2),
+			"cluster.yaml:", "holds "+strconv.Itoa(test.limit), "largest parts are /etc/big (", "set delivery.url")
 	}
 }
 
@@ -231,79 +281,103 @@ func TestPointerIntoABucket(t *testing.T) {
 	p := newProject(t, onAWS+"pools: [{name: p, files: [{path: /etc/a, contents: "+strings.Repeat("a", 20000)+"}]}]")
 	p.render(0)
 	wantIn(t, p.read("out/pointers/p.ign"), `"source":"s3://configs/demo/p.ign"`)
-	wantIn(t, p.read("out/pools/render-pools_secret_demo-p-user-data.yaml"), base64.StdEncoding.EncodeToString([]byte(p.read("out/pointers/p.ign"))))
+	wantIn(t, p.read("out/pools/render-pools_secret_demo-p-user-data.yaml"),
+		base64.StdEncoding.EncodeToString([]byte(p.read("out/pointers/p.ign"))))
 }
 
-func TestPlatformFaults(t *testing.T) {
+func TestPlatformErrors(t *testing.T) {
 	var many string
 	for i := range 44 {
 		many += fmt.Sprintf("k%d: v, ", i)
 	}
 	const onLibvirt = single + "platform: libvirt\nmachineDefaults: {libvirt: {image: /a.qcow2}}\n"
-	for config, want := range map[string]string{
-		onAWS + "pools: [{name: p, replicas: -1}]":                                                                               "replicas: got -1",
-		onAWS + "pools: [{name: p, replicas: 300}]":                                                                              "podCIDR 10.2.0.0/16 (the default) holds 256 nodes",
-		onAWS + "pools: [{name: p, autoscale: {max: 256}}]":                                                                      "has 257 with every pool at its largest",
-		onAWS + "pools: [{name: p, autoscale: {min: 3, max: 2}}]":                                                                "at least 3",
-		onAWS + "pools: [{name: p, replicas: 1, autoscale: {max: 2}}]":                                                           "keep replicas or autoscale",
-		onAWS + "pools: [{name: p, zones: [us-east-1f]}]":                                                                        "no subnet in us-east-1f",
-		onAWS + "pools: [{name: p, zones: [us-east-1a, us-east-1a]}]":                                                            "already listed",
-		onAWS + "pools: [{name: p, arch: arm64}]":                                                                                ":15:19: error: machineDefaults.aws.instanceType: m6i.large does not run arm64",
-		onAWS + "pools: [{name: " + strings.Repeat("p", 48) + "}]":                                                               "or the cluster's by 1",
-		onAWS + "pools: [{name: p, aws: {tags: {" + many + "}}}]":                                                                "would get 46 tags",
-		onAWS + "pools: [{name: p, aws: {tags: {kubernetes.io/cluster/x: a}}}]":                                                  "sets kubernetes.io/cluster/x itself",
-		onAWS + "pools: [{name: p, aws: {tags: {AWS:x: a}}}]":                                                                    "AWS's own",
-		onAWS + "pools: [{name: p, aws: {tags: {a: 'b,c'}}}]":                                                                    "holds only ASCII",
-		onAWS + "pools: [{name: p, aws: {tags: {a: b, A: b}}}]":                                                                  "differ only in letter case",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {size: 100}}}]":                                                             "has no unit",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {size: 100GB}}}]":                                                           "write 100Gi",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {type: io1}}}]":                                                             "io1 needs iops",
-		onAWS + "pools: [{name: p, aws: {dataDisks: [{type: gp2}]}}]":                                                            "dataDisks[0].size: required",
-		onAWS + "pools: [{name: p, aws: {securityGroups: []}}]":                                                                  "securityGroups: required",
-		onAWS + "pools: [{name: p, azure: {spot: true}}]":                                                                        "the platform is aws",
-		onAWS + "pools: [{name: p, managedBy: external, overlays: a}]":                                                           "this pool has none",
-		onAWS + "  os: ubuntu":                                                                                                   "cloud-init cannot fetch from a bucket",
-		strings.Replace(onAWS, "delivery", "#", 1):                                                                               "allow: [big-user-data]",
-		strings.Replace(onAWS, "10.0.1.10", "10.0.1.11", 1):                                                                      "the instance at 10.0.1.10",
-		strings.Replace(onAWS, "us-east-1e", "us-west-1a", 1):                                                                    "not a zone of us-east-1",
-		onAWS + "pools: [{name: p, aws: {tags: {Name: a}}}]":                                                                     "finds its instances by it",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {iops: 30000}}}]":                                                           "50Gi of gp3 takes 3000 to 25000",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {throughput: 751}}}]":                                                       "expected 125 to 750",
-		onAWS + "pools: [{name: p, aws: {rootVolume: {type: gp2, size: 17Ti}}}]":                                                 "from 8 to 16384",
-		onAWS + "pools: [{name: p, aws: {spot: true, spotMaxPrice: '0.0'}}]":                                                     "for nothing",
-		onAzure + "    dataDisks: [{size: 8Gi, type: UltraSSD_LRS}]\npools: [{name: p}]":                                         "give the pool zones",
-		onAzure + "pools: [{name: p}]\nnetwork: {podCIDR: [10.2.0.0/16, 'fd02::/56'], serviceCIDR: [10.3.0.0/16, 'fd03::/112']}": "no IPv6 address",
-		strings.Replace(onAzure, "name: demo", "name: "+strings.Repeat("a", 38), 1) + "pools: [{name: p}]":                       "the availability set",
-		onLibvirt + "pools: [{name: p, nodes: [{name: w, address: 192.0.2.255}]}]":                                               "at either end",
-		onAzure + "pools: [{name: p, os: fedora-coreos}]":                                                                        "azure.image: required",
-		onAzure + "pools: [{name: p, zones: [westeurope-1]}]":                                                                    "expected a zone's number",
-		onAzure + "pools: [{name: p, zones: 1}, {name: p-1}]":                                                                    "both have a MachineDeployment called demo-p-1",
-		onAzure + "pools: [{name: p, azure: {tags: {a/b: c}}}]":                                                                  "refuses the key a/b",
-		onAzure + "    dataDisks: [{size: 8Gi}, {size: 8Gi, lun: 0}]\npools: [{name: p}]":                                        "no other disk has",
-		strings.Replace(onAzure, "name: demo", "name: "+strings.Repeat("a", 45), 1):                                              "takes 2 to 44",
-		strings.Replace(onAzure, "https://config.test", "s3://configs", 1):                                                       "no identity",
-		single + "platform: libvirt":                                                                                             "libvirt.image: required",
-		single + "platform: {aws: {}, azure: {}}":                                                                                "one platform",
-		single + "pools: [{name: p, zones: a}]":                                                                                  "the platform is metal (the default)",
-		onLibvirt + "pools: [{name: p}, {name: q, nodes: [{name: p-0}]}]":                                                        "p-0 is also the name of",
-		onLibvirt + "pools: [{name: p, replicas: 253}]":                                                                          "room for 253 machines",
-		onLibvirt + "pools: [{name: p, libvirt: {image: a.qcow2}}]":                                                              "expected an absolute path",
-		onLibvirt + "pools: [{name: p, nodes: [{name: w, address: 192.0.3.9}]}]":                                                 "outside the network's range",
-		onLibvirt + "etcd: {disk: /dev/sdb}":                                                                                     "virtio-etcd",
+	for _, test := range []struct{ config, want string }{
+		{onAWS + "pools: [{name: p, replicas: -1}]", "replicas: got -1"},
+		{onAWS + "pools: [{name: p, replicas: 300}]", "podCIDR 10.2.0.0/16 (the default) holds 256 nodes"},
+		{onAWS + "pools: [{name: p, autoscale: {max: 256}}]", "has 257 with every pool at its largest"},
+		{onAWS + "pools: [{name: p, autoscale: {min: 3, max: 2}}]", "at least 3"},
+		{onAWS + "pools: [{name: p, replicas: 1, autoscale: {max: 2}}]", "keep replicas or autoscale"},
+		{onAWS + "pools: [{name: p, zones: [us-east-1f]}]", "no subnet in us-east-1f"},
+		{onAWS + "pools: [{name: p, zones: [us-east-1a, us-east-1a]}]", "already listed"},
+		{
+			onAWS + "pools: [{name: p, arch: arm64}]",
+			":15:19: error: machineDefaults.aws.instanceType: m6i.large does not run arm64",
+		},
+		{onAWS + "pools: [{name: " + strings.Repeat("p", 48) + "}]", "or the cluster's by 1"},
+		{onAWS + "pools: [{name: p, aws: {tags: {" + many + "}}}]", "would get 46 tags"},
+		{
+			onAWS + "pools: [{name: p, aws: {tags: {kubernetes.io/cluster/x: a}}}]",
+			"sets kubernetes.io/cluster/x itself",
+		},
+		{onAWS + "pools: [{name: p, aws: {tags: {AWS:x: a}}}]", "AWS's own"},
+		{onAWS + "pools: [{name: p, aws: {tags: {a: 'b,c'}}}]", "holds only ASCII"},
+		{onAWS + "pools: [{name: p, aws: {tags: {a: b, A: b}}}]", "differ only in letter case"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {size: 100}}}]", "has no unit"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {size: 100GB}}}]", "write 100Gi"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {type: io1}}}]", "io1 needs iops"},
+		{onAWS + "pools: [{name: p, aws: {dataDisks: [{type: gp2}]}}]", "dataDisks[0].size: required"},
+		{onAWS + "pools: [{name: p, aws: {securityGroups: []}}]", "securityGroups: required"},
+		{onAWS + "pools: [{name: p, azure: {spot: true}}]", "the platform is aws"},
+		{onAWS + "pools: [{name: p, managedBy: external, overlays: a}]", "this pool has none"},
+		{onAWS + "  os: ubuntu", "cloud-init cannot fetch from a bucket"},
+		{strings.Replace(onAWS, "delivery", "#", 1), "allow: [big-user-data]"},
+		{strings.Replace(onAWS, "10.0.1.10", "10.0.1.11", 1), "the instance at 10.0.1.10"},
+		{strings.Replace(onAWS, "us-east-1e", "us-west-1a", 1), "not a zone of us-east-1"},
+		{onAWS + "pools: [{name: p, aws: {tags: {Name: a}}}]", "finds its instances by it"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {iops: 30000}}}]", "50Gi of gp3 takes 3000 to 25000"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {throughput: 751}}}]", "expected 125 to 750"},
+		{onAWS + "pools: [{name: p, aws: {rootVolume: {type: gp2, size: 17Ti}}}]", "from 8 to 16384"},
+		{onAWS + "pools: [{name: p, aws: {spot: true, spotMaxPrice: '0.0'}}]", "for nothing"},
+		{onAzure + "    dataDisks: [{size: 8Gi, type: UltraSSD_LRS}]\npools: [{name: p}]", "give the pool zones"},
+		{
+			onAzure + "pools: [{name: p}]\n" +
+				"network: {podCIDR: [10.2.0.0/16, 'fd02::/56'], serviceCIDR: [10.3.0.0/16, 'fd03::/112']}",
+			"no IPv6 address",
+		},
+		{
+			strings.Replace(onAzure, "name: demo", "name: "+strings.Repeat("a", 38), 1) + "pools: [{name: p}]",
+			"the availability set",
+		},
+		{onLibvirt + "pools: [{name: p, nodes: [{name: w, address: 192.0.2.255}]}]", "at either end"},
+		{onAzure + "pools: [{name: p, os: fedora-coreos}]", "azure.image: required"},
+		{onAzure + "pools: [{name: p, zones: [westeurope-1]}]", "expected a zone's number"},
+		{onAzure + "pools: [{name: p, zones: 1}, {name: p-1}]", "both have a MachineDeployment called demo-p-1"},
+		{onAzure + "pools: [{name: p, azure: {tags: {a/b: c}}}]", "refuses the key a/b"},
+		{onAzure + "    dataDisks: [{size: 8Gi}, {size: 8Gi, lun: 0}]\npools: [{name: p}]", "no other disk has"},
+		{strings.Replace(onAzure, "name: demo", "name: "+strings.Repeat("a", 45), 1), "takes 2 to 44"},
+		{strings.Replace(onAzure, "https://config.test", "s3://configs", 1), "no identity"},
+		{single + "platform: libvirt", "libvirt.image: required"},
+		{single + "platform: {aws: {}, azure: {}}", "one platform"},
+		{single + "pools: [{name: p, zones: a}]", "the platform is metal (the default)"},
+		{onLibvirt + "pools: [{name: p}, {name: q, nodes: [{name: p-0}]}]", "p-0 is also the name of"},
+		{onLibvirt + "pools: [{name: p, replicas: 253}]", "room for 253 machines"},
+		{onLibvirt + "pools: [{name: p, libvirt: {image: a.qcow2}}]", "expected an absolute path"},
+		{onLibvirt + "pools: [{name: p, nodes: [{name: w, address: 192.0.3.9}]}]", "outside the network's range"},
+		{onLibvirt + "etcd: {disk: /dev/sdb}", "virtio-etcd"},
 	} {
-		p := newProject(t, config+"\n")
+		p := newProject(t, test.config+"\n")
 		messages := p.render(2)
-		if wantIn(t, messages, want); !regexp.MustCompile(`cluster.yaml:\d+`).MatchString(messages) || p.exists("out") {
+		wantIn(t, messages, test.want)
+		if !regexp.MustCompile(`cluster.yaml:\d+`).MatchString(messages) || p.exists("out") {
 			t.Errorf("it names no line, or wrote something:\n%s", messages)
 		}
 	}
 }
 
-func TestFaultsOfCloudOverlays(t *testing.T) {
+func TestErrorsOfCloudOverlays(t *testing.T) {
 	for _, test := range []struct{ config, patch, want string }{
 		{"pools: [{name: p, overlays: o}]", "namePrefix: x-", "removes or renames AWSMachineTemplate"},
-		{"pools: [{name: p, overlays: o}]", "patches: [{target: {kind: Deployment}, patch: '[{op: remove, path: /spec}]'}]", "matches no object"},
-		{"overlays: o", "patches: [{target: {name: kube-scheduler}, patch: '[{op: remove, path: /spec/template/spec/tolerations}]'}]", "must tolerate node.cloudprovider"},
+		{
+			"pools: [{name: p, overlays: o}]",
+			"patches: [{target: {kind: Deployment}, patch: '[{op: remove, path: /spec}]'}]",
+			"matches no object",
+		},
+		{
+			"overlays: o",
+			"patches: [{target: {name: kube-scheduler}, " +
+				"patch: '[{op: remove, path: /spec/template/spec/tolerations}]'}]",
+			"must tolerate node.cloudprovider",
+		},
 	} {
 		p := newProject(t, onAWS+test.config)
 		p.write("o/kustomization.yaml", "kind: Component\n"+test.patch)
@@ -312,18 +386,23 @@ func TestFaultsOfCloudOverlays(t *testing.T) {
 }
 
 func TestDomainsKeepTheirIdentity(t *testing.T) {
-	const config = single + "platform: {libvirt: {directory: '/srv/a <&> \"b\"'}}\nmachineDefaults: {libvirt: {image: /a.qcow2}}\npools:\n  - {name: p, os: fedora-coreos, replicas: "
+	const config = single + `platform: {libvirt: {directory: '/srv/a <&> "b"'}}
+machineDefaults: {libvirt: {image: /a.qcow2}}
+pools:
+  - {name: p, os: fedora-coreos, replicas: `
 	p := newProject(t, config+"3}\n")
 	p.render(0)
 	before := p.files("out/pools")
-	wantIn(t, before["p-2.xml"], `name="opt/com.coreos/config" file="/srv/a &lt;&amp;&gt; &#34;b&#34;/machines/p-2.ign"`)
+	wantIn(t, before["p-2.xml"],
+		`name="opt/com.coreos/config" file="/srv/a &lt;&amp;&gt; &#34;b&#34;/machines/p-2.ign"`)
 	wantIn(t, before["m0.xml"], "opt/org.flatcar-linux/config")
 	wantIn(t, p.machine("p-2")["/etc/hostname"], "p-2\n")
 
 	p.write("cluster.yaml", config+"252}\n") // which fills the subnet
 	p.render(0)
 	after := p.files("out/pools")
-	if wantIn(t, after["dhcp-hosts.txt"], before["dhcp-hosts.txt"]); after["p-2.xml"] != before["p-2.xml"] {
+	wantIn(t, after["dhcp-hosts.txt"], before["dhcp-hosts.txt"])
+	if after["p-2.xml"] != before["p-2.xml"] {
 		t.Error("more replicas changed a domain")
 	}
 	for _, attribute := range []string{`mac="52:54:00:[^"]+`, `ip="192\.0\.2\.([2-9]|\d\d|1\d\d|2[0-4]\d|25[0-4])"`} {

@@ -25,15 +25,18 @@ import (
 
 // randomCluster is a valid config, and what a test has to know of it.
 type randomCluster struct {
-	config, text, line string
-	addresses          map[string][]string // by node
+	config    string
+	line      string              // free text with no line break
+	text      string              // free text that may have line breaks and control characters
+	addresses map[string][]string // by node
 }
 
 func newRandomCluster(random *rand.Rand, number int) randomCluster {
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
 	c := randomCluster{line: pick("a", "no", "010", "1e3", "~", "-", "*"), addresses: map[string][]string{}}
 	for range 1 + random.IntN(5) {
-		c.line += pick(" ", "#", ": ", `"`, "'", `\`, "$HOME", "$(A)", "$$", "%n", "{{ x }}", "é", "\U0001F600", "<&>", ";", "`", "=", ",", "\u00a0")
+		c.line += pick(" ", "#", ": ", `"`, "'", `\`, "$HOME", "$(A)", "$$", "%n", "{{ x }}",
+			"é", "\U0001F600", "<&>", ";", "`", "=", ",", "\u00a0")
 	}
 	c.text = c.line + pick("", "\n", "\t", "\r\n  x\n\n", "\x7f", "\u2028", "\u0085")
 	quoted := func(text string) string {
@@ -52,30 +55,49 @@ func newRandomCluster(random *rand.Rand, number int) randomCluster {
 	list := func(values []string) string { return string(must(json.Marshal(values))) }
 	nodes := func(prefix string, count int) (text string) {
 		for i := range count {
-			name, n := fmt.Sprint(prefix, i, pick("", ".example.test")), 10+len(c.addresses)
+			name := fmt.Sprint(prefix, i, pick("", ".example.test"))
+			n := 10 + len(c.addresses)
 			c.addresses[name] = inFamilies(fmt.Sprint("192.0.2.", n), fmt.Sprint("2001:db8::", n))
-			text += fmt.Sprintf("{name: %s, address: %s, os: %s},", name, list(c.addresses[name]), pick("flatcar", "fedora-coreos", "ubuntu"))
+			text += fmt.Sprintf("{name: %s, address: %s, os: %s},", name, list(c.addresses[name]), pick(systems...))
 		}
 		return "[" + text + "]"
 	}
-	site := [][2]string{
+	site := []struct{ platform, settings string }{
 		{"metal", ""},
 		{"{libvirt: {}}", "libvirt: {image: /a.qcow2}"},
-		{"{aws: {region: us-east-1, subnets: {us-east-1a: subnet-a}}}", "aws: {image: ami-1, instanceType: m6i.large, securityGroups: sg-1}"},
-		{"{azure: {location: westeurope, subscriptionID: &id 01234567-89ab-cdef-0123-456789abcdef, tenantID: *id, clientID: *id, resourceGroup: a, vnet: a, subnet: a}}",
-			"azure: {vmSize: Standard_D2s_v5, image: a:b:c:d, tags: {text: " + quoted(c.line) + "}}"},
+		{
+			"{aws: {region: us-east-1, subnets: {us-east-1a: subnet-a}}}",
+			"aws: {image: ami-1, instanceType: m6i.large, securityGroups: sg-1}",
+		},
+		{
+			"{azure: {location: westeurope, subscriptionID: &id 01234567-89ab-cdef-0123-456789abcdef, " +
+				"tenantID: *id, clientID: *id, resourceGroup: a, vnet: a, subnet: a}}",
+			"azure: {vmSize: Standard_D2s_v5, image: a:b:c:d, tags: {text: " + quoted(c.line) + "}}",
+		},
 	}[number%4]
 	manager := ""
-	if number%4 == 3 && slices.Contains(families, 1) {
+	if isAzureWithIPv6 := number%4 == 3 && slices.Contains(families, 1); isAzureWithIPv6 {
 		manager = ", managedBy: external"
 	}
-	c.config = strings.NewReplacer("MANAGER", manager,
-		"NAME", pick("demo", "no", "010", "1e3"), "VERSION", fmt.Sprint("1.", 33+number%5), "PLATFORM", site[0], "BLOCK", site[1],
-		"ENDPOINT", pick("API.example.test", "a.test:443", "198.51.100.1", "[2001:db8:1::1]:8443"), "HOSTING", pick("static", "self-hosted"),
-		"PODS", list(inFamilies("10.2.0.0/16", "fd00:2::/56")), "SERVICES", list(inFamilies("10.3.5.64/26", "fd00:3::/112")),
-		"MASTERS", nodes("m", 1+2*random.IntN(2)), "MEMBERS", nodes("e", []int{0, 0, 1, 3}[random.IntN(4)]), "WORKERS", nodes("w", random.IntN(2)),
-		"SYSTEM", pick("flatcar", "fedora-coreos", "ubuntu"), "TEXT", text, "LINE", quoted(c.line), "DROPIN", quoted("# "+c.line+"."),
-		"ISSUER", quoted("--service-account-issuer="+c.line), "PROVIDER", quoted("--provider-id="+c.line),
+	c.config = strings.NewReplacer(
+		"MANAGER", manager,
+		"NAME", pick("demo", "no", "010", "1e3"),
+		"VERSION", fmt.Sprint("1.", 33+number%5),
+		"PLATFORM", site.platform,
+		"BLOCK", site.settings,
+		"ENDPOINT", pick("API.example.test", "a.test:443", "198.51.100.1", "[2001:db8:1::1]:8443"),
+		"HOSTING", pick("static", "self-hosted"),
+		"PODS", list(inFamilies("10.2.0.0/16", "fd00:2::/56")),
+		"SERVICES", list(inFamilies("10.3.5.64/26", "fd00:3::/112")),
+		"CONTROL_PLANE", nodes("m", 1+2*random.IntN(2)),
+		"MEMBERS", nodes("e", []int{0, 0, 1, 3}[random.IntN(4)]),
+		"WORKERS", nodes("w", random.IntN(2)),
+		"SYSTEM", pick(systems...),
+		"TEXT", text,
+		"LINE", quoted(c.line),
+		"DROPIN", quoted("# "+c.line+"."),
+		"ISSUER", quoted("--service-account-issuer="+c.line),
+		"PROVIDER", quoted("--provider-id="+c.line),
 	).Replace(`apiVersion: renderer/v1
 kind: ClusterConfig
 name: NAME
@@ -86,7 +108,7 @@ delivery: {url: "https://config.test"}
 network: {podCIDR: PODS, serviceCIDR: SERVICES}
 controlPlane:
   hosting: HOSTING
-  nodes: MASTERS
+  nodes: CONTROL_PLANE
   apiServer: {extraArgs: [ISSUER], oidc: {issuerURL: "https://id.test", clientID: LINE}}
 etcd: {nodes: MEMBERS}
 pools: [{name: p, os: SYSTEM, nodes: WORKERS, replicas: 1MANAGER}]
@@ -113,19 +135,22 @@ func TestRandomClusters(t *testing.T) {
 			}()
 			p := newProject(t, c.config)
 			p.render(0)
-			tree, machines := p.files("out"), map[string]map[string]string{}
+			output := p.files("out")
+			machines := map[string]map[string]string{}
 			for name := range p.files("out/machines") {
 				machines[strings.TrimSuffix(name, path.Ext(name))] = p.anyMachine(name)
 			}
-			for name, text := range tree {
-				if folder, _, _ := strings.Cut(name, "/"); path.Ext(name) == ".yaml" && slices.Contains([]string{"manifests", "bootstrap-manifests", "pools"}, folder) {
+			for name, text := range output {
+				dir, _, _ := strings.Cut(name, "/")
+				holdsObjects := slices.Contains([]string{"manifests", "bootstrap-manifests", "pools"}, dir)
+				if holdsObjects && path.Ext(name) == ".yaml" {
 					c.checkObject(p, name, text)
 				}
 			}
 			for _, files := range machines {
 				c.checkText(p, files)
 			}
-			c.checkConnections(p, tree, machines)
+			c.checkConnections(p, output, machines)
 		})
 	}
 }
@@ -135,11 +160,14 @@ var strictly = serializer.NewCodecFactory(scheme.Scheme, serializer.EnableStrict
 // checkObject leaves the fields of Cluster API's kinds to the lab, which has their CRDs.
 func (c randomCluster) checkObject(p project, name, text string) {
 	_, _, err := strictly.Decode([]byte(text), nil, nil)
-	if custom := (&unstructured.Unstructured{}); runtime.IsNotRegisteredError(err) && strings.HasPrefix(name, "pools/") {
-		if err = yaml.UnmarshalStrict([]byte(text), custom); custom.GetName() == "" {
+	if runtime.IsNotRegisteredError(err) && strings.HasPrefix(name, "pools/") {
+		custom := &unstructured.Unstructured{}
+		err = yaml.UnmarshalStrict([]byte(text), custom)
+		if custom.GetName() == "" {
 			p.t.Errorf("%s has no name that is text", name)
 		}
-		if tag := field(custom, "spec.template.spec.additionalTags.text"); custom.GetKind() == "AzureMachineTemplate" && tag != c.line {
+		tag := field(custom, "spec.template.spec.additionalTags.text")
+		if custom.GetKind() == "AzureMachineTemplate" && tag != c.line {
 			p.t.Errorf("the tag is %q", tag)
 		}
 	}
@@ -168,7 +196,8 @@ func (c randomCluster) checkText(p project, files map[string]string) {
 	if pod := apiServerPod(files); pod != "" {
 		asKubelet := regexp.MustCompile(`\$\$|\$\(\w+\)`) // it drops one $ of two, and would fill in a variable
 		for _, flag := range []string{"service-account-issuer", "oidc-client-id"} {
-			got, want = append(got, asKubelet.ReplaceAllString(p.flags(pod)[flag], "$$")), append(want, c.line)
+			got = append(got, asKubelet.ReplaceAllString(p.flags(pod)[flag], "$$"))
+			want = append(want, c.line)
 		}
 	}
 	if !slices.Equal(got, want) {
@@ -189,24 +218,34 @@ func lastExecWord(service string) string {
 }
 
 func apiServerPod(files map[string]string) string {
-	return cmp.Or(files["/etc/kubernetes/manifests/kube-apiserver.yaml"], files["/etc/render/bootstrap-pods/bootstrap-kube-apiserver.yaml"])
+	return cmp.Or(
+		files["/etc/kubernetes/manifests/kube-apiserver.yaml"],
+		files["/etc/render/bootstrap-pods/bootstrap-kube-apiserver.yaml"],
+	)
 }
 
 // checkConnections has each client dial every server that may answer at its URL, with the files that their flags name.
-func (c randomCluster) checkConnections(p project, tree map[string]string, machines map[string]map[string]string) {
+func (c randomCluster) checkConnections(p project, output map[string]string, machines map[string]map[string]string) {
 	const etcdPod = "/etc/kubernetes/manifests/etcd.yaml"
 	side := func(files map[string]string, pod string, flags ...string) endpoint {
 		values := p.flags(pod)
 		return endpoint{files[values[flags[0]]], files[values[flags[1]]], files[values[flags[2]]]}
 	}
 	dial := func(from string, client endpoint, target string, server func(files map[string]string) (endpoint, bool)) {
-		host, answers := must(url.Parse(target)).Hostname(), 0
+		host := must(url.Parse(target)).Hostname()
+		// A host that is no machine's address is a load balancer, which may lead to any server.
+		isBalancer := !strings.Contains(fmt.Sprint(c.addresses, "127.0.0.1"), host)
+		answers := 0
 		for name, files := range machines {
-			reached := slices.Contains(c.addresses[name], host) || host == "127.0.0.1" && name == from || !strings.Contains(fmt.Sprint(c.addresses, "127.0.0.1"), host)
-			if serving, serves := server(files); serves && reached {
-				if answers++; handshake(client, serving, target) != nil {
-					p.t.Errorf("%s to %s at %s: %v", from, name, target, handshake(client, serving, target))
-				}
+			isLocal := host == "127.0.0.1" && name == from
+			reached := isBalancer || isLocal || slices.Contains(c.addresses[name], host)
+			serving, serves := server(files)
+			if !serves || !reached {
+				continue
+			}
+			answers++
+			if err := handshake(client, serving, target); err != nil {
+				p.t.Errorf("%s to %s at %s: %v", from, name, target, err)
 			}
 		}
 		if answers == 0 {
@@ -228,7 +267,7 @@ func (c randomCluster) checkConnections(p project, tree map[string]string, machi
 		}
 	}
 	everywhere := maps.Clone(machines)
-	everywhere["the output"] = tree
+	everywhere["the output"] = output
 	for from, files := range everywhere {
 		for name := range files {
 			if strings.Contains(path.Base(name), "kubeconfig") {

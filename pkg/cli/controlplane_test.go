@@ -32,26 +32,30 @@ func TestExtraArgsReplaceRepeatAndStayText(t *testing.T) {
 			"--service-account-issuer=https://b.example", "--service-account-issuer=https://a.example",
 			`--oidc-username-prefix=$$(NODE_ADDRESS) $$$ $x "#: {{y}}`,
 		}
-		if diff := cmp.Diff(want, slices.Concat(flagsNamed(command, "--service-account-issuer"), flagsNamed(command, "--oidc-username-prefix"))); diff != "" {
+		got := append(flagsNamed(command, "--service-account-issuer"), flagsNamed(command, "--oidc-username-prefix")...)
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", file, diff)
 		}
 	}
 }
 
 func patch(kind, name, operation string) string {
-	return componentHead + "patches:\n  - target: {kind: " + kind + ", name: " + name + "}\n    patch: |\n      - " + operation + "\n"
+	return componentHead + "patches:\n" +
+		"  - target: {kind: " + kind + ", name: " + name + "}\n" +
+		"    patch: |\n" +
+		"      - " + operation + "\n"
 }
 
 func TestOnePatchReachesEveryForm(t *testing.T) {
-	const add = "{op: add, path: %s/containers/0/command/-, value: --v=4}"
+	addFlag := func(pod string) string { return "{op: add, path: " + pod + "/containers/0/command/-, value: --v=4}" }
 	for _, hosting := range []string{"self-hosted", "static"} {
 		p := newProject(t, several+"  hosting: "+hosting+"\noverlays: [api, etcd]\nallow: [unknown-options]\n")
-		p.write("api/kustomization.yaml", patch("DaemonSet", "kube-apiserver", strings.Replace(add, "%s", "/spec/template/spec", 1)))
-		p.write("etcd/kustomization.yaml", patch("Pod", "etcd", strings.Replace(add, "%s", "/spec", 1)))
+		p.write("api/kustomization.yaml", patch("DaemonSet", "kube-apiserver", addFlag("/spec/template/spec")))
+		p.write("etcd/kustomization.yaml", patch("Pod", "etcd", addFlag("/spec")))
 		p.render(0)
-		master := p.machine("m1")
-		forms := []string{p.read(bootstrapAPI), master["/etc/kubernetes/manifests/etcd.yaml"]}
-		static, isStatic := master["/etc/kubernetes/manifests/kube-apiserver.yaml"]
+		node := p.machine("m1")
+		forms := []string{p.read(bootstrapAPI), node["/etc/kubernetes/manifests/etcd.yaml"]}
+		static, isStatic := node["/etc/kubernetes/manifests/kube-apiserver.yaml"]
 		if isStatic != (hosting == "static") || isStatic == p.exists(apiServerSet) {
 			t.Fatalf("%s: static pod %t, DaemonSet %t", hosting, isStatic, p.exists(apiServerSet))
 		}
@@ -69,27 +73,37 @@ func TestOnePatchReachesEveryForm(t *testing.T) {
 	}
 }
 
-func TestOverlaysThatBreakThePlane(t *testing.T) {
+func TestOverlaysThatBreakTheControlPlane(t *testing.T) {
 	const pod = "/spec/template/spec"
 	for want, overlay := range map[string]string{
-		"set flags in controlPlane.apiServer.extraArgs": patch("DaemonSet", "kube-apiserver", "{op: replace, path: "+pod+"/containers/0/command, value: [kube-apiserver]}"),
-		"--secure-port cannot be changed":               patch("DaemonSet", "kube-apiserver", "{op: add, path: "+pod+"/containers/0/args, value: [--secure-port=443]}"),
-		"no API server to supply the volume extra":      patch("DaemonSet", "kube-scheduler", "{op: add, path: "+pod+"/volumes/-, value: {name: extra, configMap: {name: x}}}"),
-		"no API server to supply a service account":     patch("Pod", "etcd", "{op: add, path: /spec/serviceAccountName, value: x}"),
-		"hostNetwork must stay on":                      patch("DaemonSet", "kube-scheduler", "{op: remove, path: "+pod+"/hostNetwork}"),
-		"nothing is mounted at /var/lib/etcd":           patch("Pod", "etcd", "{op: remove, path: /spec/containers/0/volumeMounts/0}"),
-		"the pod has no such volume":                    patch("Pod", "etcd", "{op: remove, path: /spec/volumes/0}"),
-		"did you mean replicas":                         patch("Deployment", "coredns", "{op: add, path: /spec/replica, value: 1}"),
+		"set flags in controlPlane.apiServer.extraArgs": patch("DaemonSet", "kube-apiserver",
+			"{op: replace, path: "+pod+"/containers/0/command, value: [kube-apiserver]}"),
+		"--secure-port cannot be changed": patch("DaemonSet", "kube-apiserver",
+			"{op: add, path: "+pod+"/containers/0/args, value: [--secure-port=443]}"),
+		"no API server to supply the volume extra": patch("DaemonSet", "kube-scheduler",
+			"{op: add, path: "+pod+"/volumes/-, value: {name: extra, configMap: {name: x}}}"),
+		"no API server to supply a service account": patch("Pod", "etcd",
+			"{op: add, path: /spec/serviceAccountName, value: x}"),
+		"hostNetwork must stay on": patch("DaemonSet", "kube-scheduler",
+			"{op: remove, path: "+pod+"/hostNetwork}"),
+		"nothing is mounted at /var/lib/etcd": patch("Pod", "etcd",
+			"{op: remove, path: /spec/containers/0/volumeMounts/0}"),
+		"the pod has no such volume": patch("Pod", "etcd",
+			"{op: remove, path: /spec/volumes/0}"),
+		"did you mean replicas": patch("Deployment", "coredns",
+			"{op: add, path: /spec/replica, value: 1}"),
 	} {
 		p := newProject(t, single+"overlays: [mine]\n")
 		p.write("mine/kustomization.yaml", overlay)
-		if wantIn(t, p.render(2), "mine/kustomization.yaml:", want); p.exists("out") {
+		wantIn(t, p.render(2), "mine/kustomization.yaml:", want)
+		if p.exists("out") {
 			t.Errorf("%s: wrote output", want)
 		}
 	}
 	p := newProject(t, single+"overlays: [mine]\n")
 	p.write("mine/kustomization.yaml", componentHead+"namePrefix: prod-\n")
-	wantIn(t, p.render(2), "cluster.yaml:8:12: error: overlays[0]: this overlay removes or renames DaemonSet kube-system/kube-apiserver")
+	wantIn(t, p.render(2),
+		"cluster.yaml:8:12: error: overlays[0]: this overlay removes or renames DaemonSet kube-system/kube-apiserver")
 }
 
 func TestAChangedConfigMapRollsItsDaemonSet(t *testing.T) {
@@ -98,30 +112,44 @@ func TestAChangedConfigMapRollsItsDaemonSet(t *testing.T) {
 	before := p.files("out/manifests")
 	p.write("cluster.yaml", single+"network: {mtu: 1400}\n")
 	p.render(0, "--review")
-	if diff := cmp.Diff([]string{"kube-system_configmap_flannel.yaml", "kube-system_daemonset_flannel.yaml"}, changed(before, p.files("out/manifests"))); diff != "" {
+	want := []string{"kube-system_configmap_flannel.yaml", "kube-system_daemonset_flannel.yaml"}
+	if diff := cmp.Diff(want, changed(before, p.files("out/manifests"))); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestAddonsAreMirroredListedAndChecked(t *testing.T) {
-	p := newProject(t, single+"addons: [web.yaml]\nimages: {mirror: mirror.example.com/k8s}\npools: [{name: p, containerd: {sandbox_image: \"r.test/idle:1\"}}]\n")
-	const web = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: default}\nspec: {containers: [{name: web, image: \"nginx:1\"}]}\n"
+	p := newProject(t, single+`addons: [web.yaml]
+images: {mirror: mirror.example.com/k8s}
+pools: [{name: p, containerd: {sandbox_image: "r.test/idle:1"}}]
+`)
+	const web = `apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: default}
+spec: {containers: [{name: web, image: "nginx:1"}]}
+`
 	p.write("web.yaml", web)
 	p.render(0)
 	wantIn(t, p.read("out/addons/default_pod_web.yaml"), "image: mirror.example.com/k8s/library/nginx:1")
-	wantIn(t, p.read("out/images.txt"), "mirror.example.com/k8s/library/nginx:1\n", "mirror.example.com/k8s/pause:", "mirror.example.com/k8s/etcd:", "mirror.example.com/k8s/idle:1")
+	wantIn(t, p.read("out/images.txt"),
+		"mirror.example.com/k8s/library/nginx:1\n",
+		"mirror.example.com/k8s/pause:",
+		"mirror.example.com/k8s/etcd:",
+		"mirror.example.com/k8s/idle:1")
 	wantIn(t, p.machine("p")["/etc/containerd/config.toml"], `sandbox_image = "mirror.example.com/k8s/idle:1"`)
 
-	p.write("web.yaml", web+"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: cluster-config, namespace: kube-system}\n")
+	const reserved = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: cluster-config, namespace: kube-system}\n"
+	p.write("web.yaml", web+"---\n"+reserved)
 	wantIn(t, p.render(2), "web.yaml:6:", "cluster-config")
 }
 
 // bootkube is the consumer here; the rules are those of its v0.14.0.
-func TestTreeKeepsBootkubesContract(t *testing.T) {
+func TestOutputKeepsBootkubesContract(t *testing.T) {
 	p := newProject(t, several)
 	p.render(0)
 	for name, text := range p.files("out/manifests") {
-		if !strings.HasPrefix(text, "apiVersion: ") || strings.Contains(text, "\n---") || strings.Contains(text, "\nkind: List\n") {
+		holdsSeveral := strings.Contains(text, "\n---") || strings.Contains(text, "\nkind: List\n")
+		if !strings.HasPrefix(text, "apiVersion: ") || holdsSeveral {
 			t.Errorf("manifests/%s is not exactly one object", name)
 		}
 		clusterWide := strings.HasPrefix(name, "clusterrole") || strings.HasPrefix(name, "validatingadmissionpolicy")
@@ -129,17 +157,20 @@ func TestTreeKeepsBootkubesContract(t *testing.T) {
 			t.Errorf("manifests/%s has no explicit namespace", name)
 		}
 	}
-	pods, tls := p.files("out/bootstrap-manifests"), p.files("out/tls")
+	pods := p.files("out/bootstrap-manifests")
+	tls := p.files("out/tls")
 	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
 		text := pods["bootstrap-"+program+".yaml"]
 		wantIn(t, text, "\n  name: bootstrap-"+program+"\n")
 		wantIn(t, p.read("out/manifests/kube-system_daemonset_"+program+".yaml"), "\n  name: "+program+"\n")
 		pod := p.pod(text)
 		c := pod.Containers[0]
-		if c.Ports != nil || c.Resources.Requests != nil || c.LivenessProbe != nil || c.ReadinessProbe != nil || c.StartupProbe != nil {
+		claimsResources := c.Ports != nil || c.Resources.Requests != nil
+		hasProbe := c.LivenessProbe != nil || c.ReadinessProbe != nil || c.StartupProbe != nil
+		if claimsResources || hasProbe {
 			t.Errorf("bootstrap-%s claims what its self-hosted pod needs", program)
 		}
-		if got := pod.Volumes[0].HostPath.Path; len(pod.Volumes) != 1 || got != "/etc/kubernetes/bootstrap-secrets/"+program {
+		if len(pod.Volumes) != 1 || pod.Volumes[0].HostPath.Path != "/etc/kubernetes/bootstrap-secrets/"+program {
 			t.Errorf("bootstrap-%s mounts %v", program, pod.Volumes)
 		}
 		for _, arg := range c.Command {

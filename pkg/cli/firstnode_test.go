@@ -6,27 +6,32 @@ import (
 	"testing"
 )
 
-func TestTheFirstMasterRendersTheSameBytes(t *testing.T) {
-	p := newProject(t, several+"  kubelet: {maxPods: 9}\noverlays: [../shared/dns]\naddons: [app, one.yaml]\nnetwork: {provider: none, manifests: cni}\n")
-	p.write("../shared/dns/kustomization.yaml", patch("Deployment", "coredns", "{op: replace, path: /spec/replicas, value: 7}"))
+func TestTheFirstControlPlaneNodeRendersTheSameBytes(t *testing.T) {
+	p := newProject(t, several+`  kubelet: {maxPods: 9}
+overlays: [../shared/dns]
+addons: [app, one.yaml]
+network: {provider: none, manifests: cni}
+`)
+	p.write("../shared/dns/kustomization.yaml",
+		patch("Deployment", "coredns", "{op: replace, path: /spec/replicas, value: 7}"))
 	for path, name := range map[string]string{"app/deep/a.yml": "a", "one.yaml": "b", "cni/c.yaml": "c"} {
 		p.write(path, "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+name+"}\n")
 	}
 	p.write("app/README.md", "not an input")
 	p.render(0)
 
-	master := newProject(t, "")
+	node := newProject(t, "")
 	for path, text := range p.machine("m0") {
 		if name, ok := strings.CutPrefix(path, "/etc/render/"); ok {
-			master.write(name, text)
+			node.write(name, text)
 		}
 	}
-	master.render(0, "--secrets", p.path("out/secrets"))
+	node.render(0, "--secrets", p.path("out/secrets"))
 	want := p.files("out")
 	for name := range p.files("out/secrets") {
 		delete(want, "secrets/"+name)
 	}
-	if names := changed(want, master.files("out")); names != nil || master.exists("addons/0/README.md") {
+	if names := changed(want, node.files("out")); names != nil || node.exists("addons/0/README.md") {
 		t.Errorf("differ: %v", names)
 	}
 	if _, carried := p.machine("m1")["/etc/render/cluster.yaml"]; carried {
@@ -42,7 +47,8 @@ func TestOnlyOneBootstrapUnitIsEnabled(t *testing.T) {
 		p := newProject(t, single+keys)
 		p.render(0, "--review")
 		wantIn(t, p.read("out/machines/m0/index.txt"), want...)
-		wantIn(t, p.read("out/systemd/bootkube.service"), "--required-pods kube-system/kube-apiserver,kube-system/kube-scheduler,kube-system/kube-controller-manager")
+		wantIn(t, p.read("out/systemd/bootkube.service"),
+			"--required-pods kube-system/kube-apiserver,kube-system/kube-scheduler,kube-system/kube-controller-manager")
 		if strings.Contains(p.read("out/systemd/bootkube.service"), "--strict") {
 			t.Error("with --strict, bootkube fails on a second run")
 		}
@@ -58,7 +64,7 @@ func TestAnotherVersionIsRefused(t *testing.T) {
 	}
 }
 
-func TestStartChecksTheTreeFirst(t *testing.T) {
+func TestStartChecksTheOutputFirst(t *testing.T) {
 	p := newProject(t, single)
 	start := func(status int) string {
 		_, messages := p.run(status, "", "start", "--assets", p.path("out"))
