@@ -30,7 +30,9 @@ controlPlane: {nodes: [{name: ip-192-0-2-10.ec2.internal, address: 192.0.2.10}]}
 delivery: {url: "s3://configs"}
 platform: {aws: {region: us-east-1, subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c}}}
 pools:
-  - {name: fixed, replicas: 5, aws: &aws {image: ami-1, instanceType: m6i.large, instanceProfile: worker, securityGroups: sg-1}}
+  - name: fixed
+    replicas: 5
+    aws: &aws {image: ami-1, instanceType: m6i.large, instanceProfile: worker, securityGroups: sg-1}
   - {name: scaled, autoscale: {min: 1, max: 4}, zones: [us-east-1c, us-east-1a], aws: {<<: *aws, spot: true}}
 `
 
@@ -41,9 +43,11 @@ func TestClusterAPI(t *testing.T) {
 }
 
 func testClusterAPI(t *testing.T, asAddon bool) {
-	manager, core := tools.ClusterAPI(t), coreFolder(t)
+	manager := tools.ClusterAPI(t)
+	core := coreConfigDir(t)
 	installation := crds(t, core+"/crd/bases", "")
-	maps.Copy(installation, crds(t, awsCRDs(t), "cluster.x-k8s.io/v1beta1: v1beta1_v1beta2", "awsclusters", "awsmachines", "awsmachinetemplates"))
+	const contract = "cluster.x-k8s.io/v1beta1: v1beta1_v1beta2"
+	maps.Copy(installation, crds(t, awsCRDs(t), contract, "awsclusters", "awsmachines", "awsmachinetemplates"))
 	l := lab.New(t, tools.Release134)
 	if l == nil {
 		return
@@ -54,7 +58,8 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	tools.Check(t, err)
 	tree.Write(t, certs+"/tls.crt", certPEM, 0o644)
 	tree.Write(t, certs+"/tls.key", keyPEM, 0o600)
-	installation["webhooks.yaml"] = regexp.MustCompile(`service:\n.*\n.*\n +path: (.*)`).ReplaceAllString(tree.Files(t, core+"/webhook")["manifests.yaml"],
+	service := regexp.MustCompile(`service:\n.*\n.*\n +path: (.*)`)
+	installation["webhooks.yaml"] = service.ReplaceAllString(tree.Files(t, core+"/webhook")["manifests.yaml"],
 		"url: https://"+lab.Endpoint+":9443$1\n    caBundle: "+base64.StdEncoding.EncodeToString(certPEM))
 
 	files := map[string]string{"cluster.yaml": fmt.Sprintf(onAWS, tools.Release134.Kubernetes)}
@@ -67,30 +72,42 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	l.Render(files, "")
 	m := l.NewNode("ip-192-0-2-10.ec2.internal", 10, "machines/ip-192-0-2-10.ec2.internal.ign")
 	m.Preload(l.RendererImage)
-	c := &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{m}, config: restConfig(t, l.Tree.Path("auth/kubeconfig"))}
+	kubeconfig := l.Tree.Path("auth/kubeconfig")
+	c := &cluster{
+		Lab:     l,
+		shape:   shape{release: tools.Release134},
+		t:       t,
+		masters: []*lab.Node{m},
+		config:  restConfig(t, kubeconfig),
+	}
 	m.PowerOn()
 	finished := func() error { return contains(bootstrapLog(m), "is up") }
 	if !asAddon {
 		eventually(t, patience, "the bootstrap has finished without Cluster API", finished)
 		tools.Check(t, contains(bootstrapLog(m), "Cluster API is not installed"))
-		tools.Check(t, c.expect("node.cloudprovider.kubernetes.io/uninitialized", "get", "nodes", "-o", "jsonpath={..taints}"))
+		const taint = "node.cloudprovider.kubernetes.io/uninitialized"
+		tools.Check(t, c.expect(taint, "get", "nodes", "-o", "jsonpath={..taints}"))
 		c.mustKubectl("create", "-f", filepath.Join(l.Tree.Source, "cluster-api"))
 	}
 	eventually(t, patience, "Cluster API's CRDs are in", func() error {
-		return c.expect("default.cluster", "get", "extensionconfigs,machines,mutatingwebhookconfigurations", "-o", "yaml")
+		const resources = "extensionconfigs,machines,mutatingwebhookconfigurations"
+		return c.expect("default.cluster", "get", resources, "-o", "yaml")
 	})
-	controller := startProcess(t, "cluster-api", exec.Command(manager, "--kubeconfig", l.Tree.Path("auth/kubeconfig"), "--webhook-cert-dir", certs))
+	command := exec.Command(manager, "--kubeconfig", kubeconfig, "--webhook-cert-dir", certs)
+	controller := startProcess(t, "cluster-api", command)
 	if !asAddon {
 		c.Logf("render start said:\n%s", m.Must("render", "start", "--assets", "/var/lib/render/assets"))
 	}
 	eventually(t, patience, "the bootstrap has finished", finished)
 
 	eventually(t, patience, "each zone has its Machines, and each of those its AWSMachine", func() error {
+		const zones = "fixed/us-east-1a fixed/us-east-1a fixed/us-east-1b fixed/us-east-1b fixed/us-east-1c " +
+			"scaled/us-east-1c"
 		return errors.Join(
-			c.sorted("fixed/us-east-1a fixed/us-east-1a fixed/us-east-1b fixed/us-east-1b fixed/us-east-1c scaled/us-east-1c",
-				"machines", `{.metadata.labels.node\.kubernetes\.io/pool}/{.spec.failureDomain}`),
+			c.sorted(zones, "machines", `{.metadata.labels.node\.kubernetes\.io/pool}/{.spec.failureDomain}`),
 			c.sorted("subnet-a subnet-a subnet-b subnet-b subnet-c subnet-c", "awsmachines", "{.spec.subnet.id}"),
-			c.sorted("true/true", "clusters", "{.status.initialization.infrastructureProvisioned}/{.status.initialization.controlPlaneInitialized}"))
+			c.sorted("true/true", "clusters",
+				"{.status.initialization.infrastructureProvisioned}/{.status.initialization.controlPlaneInitialized}"))
 	})
 	c.checkDrainOnDelete()
 	c.checkEviction()
@@ -102,19 +119,26 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 // sorted compares a field of all the objects of a kind in the pools' namespace.
 func (c *cluster) sorted(want, resource, field string) error {
 	output, err := c.kubectl("get", "-n", "render-pools", resource, "-o", "jsonpath={range .items[*]}"+field+" {end}")
-	if got := strings.Join(slices.Sorted(strings.FieldsSeq(output)), " "); err == nil && got != want {
-		err = fmt.Errorf("%s: got %q", resource, got)
+	if err != nil {
+		return err
 	}
-	return err
+	if got := strings.Join(slices.Sorted(strings.FieldsSeq(output)), " "); got != want {
+		return fmt.Errorf("%s: got %q", resource, got)
+	}
+	return nil
 }
 
-// playMachine plays the provider and the kubelet of a pool's first Machine, as far as a Node, and returns its name.
+// playMachine does what the provider and the kubelet would for a pool's first Machine, until that has a Node.
+// It returns the Machine's name.
 func (c *cluster) playMachine(pool, node string) string {
-	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool="+pool, "-o", "jsonpath={.items[0].metadata.name}")
+	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool="+pool,
+		"-o", "jsonpath={.items[0].metadata.name}")
 	spec := `"spec": {"providerID": "aws:///us-east-1a/` + node + `"}`
 	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "-p", "{"+spec+"}")
-	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status", "-p", `{"status": {"ready": true}}`)
-	tree.Write(c.t, c.Tree.Source+"/node.json", fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, %s}`, node, spec), 0o644)
+	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status",
+		"-p", `{"status": {"ready": true}}`)
+	manifest := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, %s}`, node, spec)
+	tree.Write(c.t, c.Tree.Source+"/node.json", manifest, 0o644)
 	c.mustKubectl("create", "-f", c.Tree.Source+"/node.json")
 	eventually(c.t, patience, "Cluster API has found the Node, with its own kubeconfig", func() error {
 		return c.expect(node, "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
@@ -127,19 +151,26 @@ func (c *cluster) checkEviction() {
 	name := c.playMachine("scaled", "i-2")
 	c.mustKubectl("delete", "node/i-2")
 	eventually(c.t, patience, "another Machine has taken the place of the evicted one", func() error {
-		output, err := c.kubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool=scaled", "-o", "name")
-		if err == nil && (output == "" || strings.Contains(output, name)) {
-			err = fmt.Errorf("the pool has %q", output)
+		const pool = "node.kubernetes.io/pool=scaled"
+		output, err := c.kubectl("get", "-n", "render-pools", "machines", "-l", pool, "-o", "name")
+		if err != nil {
+			return err
 		}
-		return err
+		if output == "" || strings.Contains(output, name) {
+			return fmt.Errorf("the pool has %q", output)
+		}
+		return nil
 	})
 }
 
 func (c *cluster) checkDrainOnDelete() {
 	name := c.playMachine("fixed", "i-1")
-	c.mustKubectl("run", "tenant", "--image=a", `--overrides={"metadata": {"finalizers": ["example.com/witness"]}, "spec": {"nodeName": "i-1"}}`)
+	c.mustKubectl("run", "tenant", "--image=a",
+		`--overrides={"metadata": {"finalizers": ["example.com/witness"]}, "spec": {"nodeName": "i-1"}}`)
 	c.mustKubectl("delete", "-n", "render-pools", "machine/"+name, "--wait=false")
-	eventually(c.t, patience, "it has evicted the pod", func() error { return c.expect("EvictionByEvictionAPI", "get", "pod/tenant", "-o", "yaml") })
+	eventually(c.t, patience, "it has evicted the pod", func() error {
+		return c.expect("EvictionByEvictionAPI", "get", "pod/tenant", "-o", "yaml")
+	})
 	c.mustKubectl("patch", "pod/tenant", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
 	_, _ = c.kubectl("delete", "pod/tenant", "--force") // as its kubelet would, if it is still there
 	eventually(c.t, patience, "it has removed the Node", func() error {

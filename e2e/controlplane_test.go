@@ -40,7 +40,8 @@ func TestCoreControlPlane(t *testing.T) {
 
 func TestControlPlane(t *testing.T) {
 	t.Run("IPv6", func(t *testing.T) {
-		testControlPlane(t, tools.Release134, "2001:db8::10", `network: {podCIDR: "fd00:2::/56", serviceCIDR: "fd00:3::/112"}`)
+		testControlPlane(t, tools.Release134, "2001:db8::10",
+			`network: {podCIDR: "fd00:2::/56", serviceCIDR: "fd00:3::/112"}`)
 	})
 	t.Run("1.33-RSA", func(t *testing.T) {
 		testControlPlane(t, tools.Release133, "192.0.2.10", "pki: {keyAlgorithm: rsa-2048}")
@@ -74,29 +75,38 @@ pools: [{name: workers}]
 %s
 `, release.Kubernetes, address, more)})
 
-	master, processes := startPlane(t, release, assets, "m0")
+	nodeRoot, processes := startPlane(t, release, assets, "m0")
 	adminConfig := restConfig(t, assets.Path("auth/kubeconfig"))
 	admin := kubernetes.NewForConfigOrDie(adminConfig)
 	createAll(t, adminConfig, tree.Files(t, assets.Path("manifests")))
 
-	// The guard approves certificates. What it seeds in this root, no kubelet runs.
-	tools.Copy(t, tools.Renderer(t), filepath.Join(master, "render"))
-	guard := &exec.Cmd{Path: "/render", Args: []string{"render", "guard"}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Chroot: master}}
+	// The guard approves certificates. No kubelet runs the bootstrap pods that it starts in this root.
+	tools.Copy(t, tools.Renderer(t), filepath.Join(nodeRoot, "render"))
+	guard := &exec.Cmd{
+		Path:        "/render",
+		Args:        []string{"render", "guard"},
+		Dir:         "/",
+		SysProcAttr: &syscall.SysProcAttr{Chroot: nodeRoot},
+	}
 	processes = append(processes, startProcess(t, "guard", guard))
 
 	pool := assets.Unpack(t, "workers")
-	worker := kubernetes.NewForConfigOrDie(join(t, restConfig(t, filepath.Join(pool, "etc/kubernetes/pki/kubelet/join-kubeconfig")), "w0"))
+	joinConfig := restConfig(t, filepath.Join(pool, "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	worker := kubernetes.NewForConfigOrDie(join(t, joinConfig, "w0"))
 	register(t, worker, "w0", pool)
-	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", master)
-	if _, err := worker.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}, metav1.CreateOptions{}); !apierrors.IsForbidden(err) {
+	register(t, client(t, assets.Path("auth/kubeconfig-kubelet")), "m0", nodeRoot)
+	other := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w1"}}
+	_, err := worker.CoreV1().Nodes().Create(t.Context(), other, metav1.CreateOptions{})
+	if !apierrors.IsForbidden(err) {
 		t.Errorf("a node registered another node: got %v, want a refusal by NodeRestriction", err)
 	}
 	eventually(t, time.Minute, "the controllers have made and scheduled the pods", func() error {
 		return podsPlaced(t.Context(), admin, map[string]int{
-			"kube-apiserver": 1, "kube-controller-manager": 1, "kube-scheduler": 1, "kube-proxy": 2, "flannel": 2, "coredns": 2,
+			"kube-apiserver": 1, "kube-controller-manager": 1, "kube-scheduler": 1,
+			"kube-proxy": 2, "flannel": 2, "coredns": 2,
 		})
 	})
-	checkEncryptedAtRest(t, assets, master)
+	checkEncryptedAtRest(t, assets, nodeRoot)
 	checkNoLastingDenial(t, processes)
 }
 
@@ -104,7 +114,8 @@ func restConfig(t *testing.T, kubeconfig string) *rest.Config {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	tools.Check(t, err)
-	config.QPS, config.Timeout = -1, 20*time.Second
+	config.QPS = -1
+	config.Timeout = 20 * time.Second
 	return config
 }
 
@@ -125,16 +136,19 @@ func createAll(t *testing.T, config *rest.Config, files map[string]string) {
 	config.WarningHandler = failOnWarning{t}
 	groups, err := restmapper.GetAPIGroupResources(kubernetes.NewForConfigOrDie(config).Discovery())
 	tools.Check(t, err)
-	mapper, api := restmapper.NewDiscoveryRESTMapper(groups), dynamic.NewForConfigOrDie(config)
+	mapper := restmapper.NewDiscoveryRESTMapper(groups)
+	api := dynamic.NewForConfigOrDie(config)
+	strict := metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		var object unstructured.Unstructured
 		tools.Check(t, yaml.UnmarshalStrict([]byte(files[name]), &object))
 		mapping, err := mapper.RESTMapping(object.GroupVersionKind().GroupKind(), object.GroupVersionKind().Version)
 		tools.Check(t, err)
-		if namespaced := mapping.Scope.Name() == meta.RESTScopeNameNamespace; namespaced != (object.GetNamespace() != "") {
+		namespaced := mapping.Scope.Name() == meta.RESTScopeNameNamespace
+		if namespaced != (object.GetNamespace() != "") {
 			t.Errorf("%s: the namespace %q does not fit the kind's scope", name, object.GetNamespace())
 		}
-		_, err = api.Resource(mapping.Resource).Namespace(object.GetNamespace()).Create(t.Context(), &object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+		_, err = api.Resource(mapping.Resource).Namespace(object.GetNamespace()).Create(t.Context(), &object, strict)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -142,21 +156,29 @@ func createAll(t *testing.T, config *rest.Config, files map[string]string) {
 	t.Logf("created %d objects", len(files))
 }
 
-// register plays a kubelet as far as a Ready node, with the labels and taints that the files in root give it.
+// register creates a Ready node as its kubelet would, with the labels and taints that the files in root give it.
 func register(t *testing.T, kubelet *kubernetes.Clientset, name, root string) {
-	files, labels := tree.Files(t, filepath.Join(root, "etc")), map[string]string{}
-	for _, match := range regexp.MustCompile(`--node-labels=([^=]+)=(\S*)`).FindAllStringSubmatch(files["systemd/system/kubelet.service"], -1) {
+	files := tree.Files(t, filepath.Join(root, "etc"))
+	labelFlag := regexp.MustCompile(`--node-labels=([^=]+)=(\S*)`)
+	labels := map[string]string{}
+	for _, match := range labelFlag.FindAllStringSubmatch(files["systemd/system/kubelet.service"], -1) {
 		labels[match[1]] = match[2]
 	}
 	var settings struct{ RegisterWithTaints []corev1.Taint }
 	tools.Check(t, yaml.Unmarshal([]byte(files["kubernetes/kubelet.yaml"]), &settings))
-	room := corev1.ResourceList{"cpu": resource.MustParse("4"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("110")}
+	capacity := corev1.ResourceList{
+		"cpu":    resource.MustParse("4"),
+		"memory": resource.MustParse("8Gi"),
+		"pods":   resource.MustParse("110"),
+	}
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}
 	_, err := kubelet.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Spec:       corev1.NodeSpec{Taints: settings.RegisterWithTaints},
 		Status: corev1.NodeStatus{
-			Capacity: room, Allocatable: room,
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},
+			Capacity:    capacity,
+			Allocatable: capacity,
+			Conditions:  []corev1.NodeCondition{ready},
 		},
 	}, metav1.CreateOptions{})
 	tools.Check(t, err)
@@ -179,18 +201,20 @@ func podsPlaced(ctx context.Context, api *kubernetes.Clientset, want map[string]
 	return nil
 }
 
-func checkEncryptedAtRest(t *testing.T, assets tree.Tree, master string) {
+func checkEncryptedAtRest(t *testing.T, assets tree.Tree, nodeRoot string) {
 	var token corev1.Secret
 	for name, text := range tree.Files(t, assets.Path("manifests")) {
 		if strings.Contains(name, "bootstrap-token") {
 			tools.Check(t, yaml.Unmarshal([]byte(text), &token))
 		}
 	}
-	logs, err := filepath.Glob(filepath.Join(master, "var/lib/etcd/member/wal/*.wal"))
+	logs, err := filepath.Glob(filepath.Join(nodeRoot, "var/lib/etcd/member/wal/*.wal"))
 	tools.Check(t, err)
 	stored, err := os.ReadFile(logs[0])
 	tools.Check(t, err)
-	if !bytes.Contains(stored, []byte("/registry/secrets/kube-system/"+token.Name)) || bytes.Contains(stored, []byte(token.StringData["token-secret"])) {
+	hasSecret := bytes.Contains(stored, []byte("/registry/secrets/kube-system/"+token.Name))
+	hasPlainText := bytes.Contains(stored, []byte(token.StringData["token-secret"]))
+	if !hasSecret || hasPlainText {
 		t.Error("etcd's log should hold the join token's Secret, and only encrypted")
 	}
 }

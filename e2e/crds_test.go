@@ -19,45 +19,53 @@ import (
 	"github.com/renderer/renderer/e2e/tree"
 )
 
-func coreFolder(t *testing.T) string { return tools.Module(t, tools.ClusterAPIModule) + "/core/config" }
+// coreConfigDir returns the directory of Cluster API's own CRDs and webhooks.
+func coreConfigDir(t *testing.T) string {
+	return tools.Module(t, tools.ClusterAPIModule) + "/core/config"
+}
 
 func awsCRDs(t *testing.T) string {
 	return tools.Module(t, "sigs.k8s.io/cluster-api-provider-aws/v2@v2.13.0") + "/config/crd/bases"
 }
 
-// crds returns those in a directory, of some resources or of all, with the label that a provider's release adds.
-func crds(t *testing.T, folder, label string, resources ...string) map[string]string {
-	files := tree.Files(t, folder)
+// crds returns the CRDs in a directory, of some resources or of all, with the label that a provider's release adds.
+func crds(t *testing.T, dir, label string, resources ...string) map[string]string {
+	files := tree.Files(t, dir)
 	for name, text := range files {
 		_, resource, _ := strings.Cut(strings.TrimSuffix(name, ".yaml"), "_")
-		if filepath.Ext(name) != ".yaml" || len(resources) > 0 && !slices.Contains(resources, resource) {
+		wanted := len(resources) == 0 || slices.Contains(resources, resource)
+		if filepath.Ext(name) != ".yaml" || !wanted {
 			delete(files, name)
 		} else if label != "" {
 			files[name] = strings.Replace(text, "\nmetadata:\n", "\nmetadata:\n  labels: {"+label+"}\n", 1)
 		}
 	}
 	if len(files) < max(len(resources), 1) {
-		t.Fatalf("%s lacks the CRDs of %v", folder, resources)
+		t.Fatalf("%s lacks the CRDs of %v", dir, resources)
 	}
 	return files
 }
 
 func TestCoreAWSObjectsAreAccepted(t *testing.T) {
-	testObjectsAreAccepted(t, "aws", "ip-10-0-0-10.eu-west-1.compute.internal", crds(t, awsCRDs(t), "", "awsclusters", "awsmachinetemplates"))
+	definitions := crds(t, awsCRDs(t), "", "awsclusters", "awsmachinetemplates")
+	testObjectsAreAccepted(t, "aws", "ip-10-0-0-10.eu-west-1.compute.internal", definitions)
 }
 
-// RENDER_LAB_AZURE_CRDS names a directory that has them, where the provider's Go module cannot be had.
+// RENDER_LAB_AZURE_CRDS names a directory with the CRDs, for a machine that cannot download the provider's Go module.
 func TestAzureObjectsAreAccepted(t *testing.T) {
-	folder := os.Getenv("RENDER_LAB_AZURE_CRDS")
-	if folder == "" {
-		folder = tools.Module(t, "sigs.k8s.io/cluster-api-provider-azure@v1.26.0") + "/config/crd/bases"
+	dir := os.Getenv("RENDER_LAB_AZURE_CRDS")
+	if dir == "" {
+		dir = tools.Module(t, "sigs.k8s.io/cluster-api-provider-azure@v1.26.0") + "/config/crd/bases"
 	}
-	testObjectsAreAccepted(t, "azure", "master-1", crds(t, folder, "", "azureclusters", "azureclusteridentities", "azuremachinetemplates"))
+	definitions := crds(t, dir, "", "azureclusters", "azureclusteridentities", "azuremachinetemplates")
+	testObjectsAreAccepted(t, "azure", "master-1", definitions)
 }
 
-// testObjectsAreAccepted gives a real API server an example. RENDER_LAB_CONFIG names another config to take its pools/ from.
-func testObjectsAreAccepted(t *testing.T, example, master string, definitions map[string]string) {
-	maps.Copy(definitions, crds(t, coreFolder(t)+"/crd/bases", "", "clusters", "machinedeployments", "machinehealthchecks"))
+// testObjectsAreAccepted creates an example's objects in a real API server.
+// RENDER_LAB_CONFIG names another config to take pools/ from.
+func testObjectsAreAccepted(t *testing.T, example, node string, definitions map[string]string) {
+	core := crds(t, coreConfigDir(t)+"/crd/bases", "", "clusters", "machinedeployments", "machinehealthchecks")
+	maps.Copy(definitions, core)
 	tools.Debian(t, "iproute2")
 	tools.Release134.Program(t, "etcd")
 	tools.Release134.Program(t, "kube-apiserver")
@@ -66,11 +74,15 @@ func testObjectsAreAccepted(t *testing.T, example, master string, definitions ma
 		return
 	}
 	sandbox.Run(t, "ip", "address", "add", "10.0.0.10/32", "dev", "lo")
-	files, other := tree.Files(t, "../examples/"+example), t.TempDir()
-	files["cluster.yaml"] = regexp.MustCompile(`(?m)^(api:\n.*|.*address: 10\.0\.[12]\.10.*)\n`).ReplaceAllString(files["cluster.yaml"], "") // one control-plane node
+	files := tree.Files(t, "../examples/"+example)
+	// Without these lines the example has one control-plane node.
+	otherNodes := regexp.MustCompile(`(?m)^(api:\n.*|.*address: 10\.0\.[12]\.10.*)\n`)
+	files["cluster.yaml"] = otherNodes.ReplaceAllString(files["cluster.yaml"], "")
 	assets := tree.Render(t, files)
-	sandbox.Run(t, renderer, "--config", cmp.Or(os.Getenv("RENDER_LAB_CONFIG"), assets.Source+"/cluster.yaml"), "--out", other)
-	startPlane(t, tools.Release134, assets, master)
+	poolsConfig := cmp.Or(os.Getenv("RENDER_LAB_CONFIG"), assets.Source+"/cluster.yaml")
+	other := t.TempDir()
+	sandbox.Run(t, renderer, "--config", poolsConfig, "--out", other)
+	startPlane(t, tools.Release134, assets, node)
 	admin := restConfig(t, assets.Path("auth/kubeconfig"))
 
 	pools := tree.Files(t, other+"/pools")
@@ -83,6 +95,9 @@ func testObjectsAreAccepted(t *testing.T, example, master string, definitions ma
 	createAll(t, admin, definitions)
 	eventually(t, time.Minute, "the CRDs are served", func() error {
 		_, lists, err := kubernetes.NewForConfigOrDie(admin).ServerGroupsAndResources()
+		if err != nil {
+			return err
+		}
 		served := map[string]bool{}
 		for _, list := range lists {
 			for _, r := range list.APIResources {
@@ -91,10 +106,10 @@ func testObjectsAreAccepted(t *testing.T, example, master string, definitions ma
 				}
 			}
 		}
-		if err == nil && len(served) < len(definitions) {
-			err = fmt.Errorf("only %v", served)
+		if len(served) < len(definitions) {
+			return fmt.Errorf("only %v", served)
 		}
-		return err
+		return nil
 	})
 	createAll(t, admin, tree.Files(t, assets.Path("manifests")))
 	createAll(t, admin, pools)

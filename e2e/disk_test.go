@@ -31,7 +31,8 @@ func TestCoreFullDisk(t *testing.T) {
 
 	for failures := 0; ; failures++ {
 		sandbox.Run(t, "mount", "-o", fmt.Sprintf("remount,size=%dk", used+32*failures), out)
-		command := exec.Command(renderer, "--config", "../examples/metal/cluster.yaml", "--out", out, "--allow", "cluster-name,etcd-members")
+		command := exec.Command(renderer, "--config", "../examples/metal/cluster.yaml", "--out", out,
+			"--allow", "cluster-name,etcd-members")
 		output, err := command.CombinedOutput()
 		if err == nil && failures > 0 {
 			t.Logf("the disk was full %d times", failures)

@@ -19,9 +19,11 @@ func TestCoreDownloadsAreVerified(t *testing.T) {
 	tools.Debian(t, "curl")
 	config, err := os.ReadFile("../examples/minimal/cluster.yaml")
 	tools.Check(t, err)
-	script := filepath.Join(tree.Render(t, map[string]string{"cluster.yaml": string(config)}).Unpack(t, "solo-1"), "opt/bin/render-fetch")
+	assets := tree.Render(t, map[string]string{"cluster.yaml": string(config)})
+	script := filepath.Join(assets.Unpack(t, "solo-1"), "opt/bin/render-fetch")
 
-	served, target := t.TempDir(), filepath.Join(t.TempDir(), "kubelet")
+	served := t.TempDir()
+	target := filepath.Join(t.TempDir(), "kubelet")
 	server := httptest.NewServer(http.FileServer(http.Dir(served)))
 	defer server.Close()
 	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
@@ -31,7 +33,8 @@ func TestCoreDownloadsAreVerified(t *testing.T) {
 		command := exec.Command(script, append([]string{target, server.URL + "/kubelet"}, pin...)...)
 		command.Env = []string{"PATH=" + os.Getenv("PATH")}
 		output, err := command.CombinedOutput()
-		if got, _ := os.ReadFile(target); (err == nil) != wantOK || string(got) != want {
+		got, _ := os.ReadFile(target) // a missing file reads as ""
+		if (err == nil) != wantOK || string(got) != want {
 			t.Errorf("%s: the file holds %q, want %q; %v\n%s", what, got, want, err, output)
 		}
 	}

@@ -26,30 +26,38 @@ var update = flag.Bool("update", false, "rewrite the flag tables")
 
 // tabled are the supported minors, after the older ones that conda-forge has. Those tell when a flag was removed.
 var tabled = []tools.Release{
-	{Kubernetes: "1.21.2"}, {Kubernetes: "1.22.4"}, {Kubernetes: "1.23.6"}, {Kubernetes: "1.24.3"}, {Kubernetes: "1.25.3"},
-	{Kubernetes: "1.29.4"}, {Kubernetes: "1.30.3"}, {Kubernetes: "1.31.4"}, {Kubernetes: "1.32.3"},
+	{Kubernetes: "1.21.2"}, {Kubernetes: "1.22.4"}, {Kubernetes: "1.23.6"}, {Kubernetes: "1.24.3"},
+	{Kubernetes: "1.25.3"}, {Kubernetes: "1.29.4"}, {Kubernetes: "1.30.3"}, {Kubernetes: "1.31.4"},
+	{Kubernetes: "1.32.3"},
 	tools.Release133, tools.Release134, tools.Release135, tools.Release136, tools.Release137,
 }
 
-const supportedFrom, gatesFrom = "1.33", "1.29" // older programs do not report their gates
+const (
+	supportedFrom = "1.33"
+	gatesFrom     = "1.29" // older programs do not report their gates
+)
 
 // option is a name and its kind. release.Options reads the table.
 type option struct{ kind, name string }
 
+// table is the options of one program, over the versions that have been read so far, oldest first.
 type table struct {
 	versions []string
 	in       map[option][]string
 	types    map[string]string
 }
 
-// TestFlagTables holds manifests/options to the real programs. With -update it rewrites that.
+// TestFlagTables compares manifests/options with the real programs. With -update it rewrites the tables.
 func TestFlagTables(t *testing.T) {
 	tools.Debian(t, "iproute2")
 	types := map[string]string{}
 	for _, release := range tabled {
-		if release.Program(t, "kubelet"); minor(release.Kubernetes) >= supportedFrom {
+		release.Program(t, "kubelet")
+		if minor(release.Kubernetes) >= supportedFrom {
 			release.Program(t, "etcd")
-			types[release.Kubernetes] = tools.Module(t, "k8s.io/kubelet@v0"+strings.Replace(release.Kubernetes, "1.34.3", "1.34.4", 1)[1:]) + "/config/v1beta1/types.go"
+			version := strings.Replace(release.Kubernetes, "1.34.3", "1.34.4", 1)
+			module := "k8s.io/kubelet@v0" + strings.TrimPrefix(version, "1")
+			types[release.Kubernetes] = tools.Module(t, module) + "/config/v1beta1/types.go"
 		}
 	}
 	if *update {
@@ -63,7 +71,8 @@ func TestFlagTables(t *testing.T) {
 		tables[name] = &table{in: map[option][]string{}, types: map[string]string{}}
 	}
 	for _, release := range tabled {
-		version, hidden := minor(release.Kubernetes), map[string]string{}
+		version := minor(release.Kubernetes)
+		var hidden map[string]string
 		if version >= gatesFrom {
 			hidden = hiddenGates(t, release.Program(t, "kube-scheduler"))
 		}
@@ -78,7 +87,8 @@ func TestFlagTables(t *testing.T) {
 		}
 		source, err := os.ReadFile(types[release.Kubernetes])
 		tools.Check(t, err)
-		for _, key := range matches(`json:"(\w+)`, regexp.MustCompile(`(?s)type KubeletConfiguration struct.*?\n}`).FindString(string(source))) {
+		fields := regexp.MustCompile(`(?s)type KubeletConfiguration struct.*?\n}`).FindString(string(source))
+		for _, key := range matches(`json:"(\w+)`, fields) {
 			tables["kubelet"].add(option{"setting", key}, version)
 		}
 		if !slices.Contains(tables["etcd"].versions, minor(release.Etcd)) {
@@ -112,7 +122,8 @@ func outputOf(program string, args ...string) string {
 }
 
 func (tb *table) add(o option, version string) {
-	if !slices.ContainsFunc(tb.in[o], func(v string) bool { return strings.HasPrefix(version, strings.Split(v, "=")[0]) }) {
+	isThisVersion := func(item string) bool { return strings.HasPrefix(version, strings.Split(item, "=")[0]) }
+	if !slices.ContainsFunc(tb.in[o], isThisVersion) {
 		tb.in[o] = append(tb.in[o], version)
 	}
 }
@@ -129,27 +140,33 @@ func (tb *table) read(t *testing.T, program, version string, withGates bool) {
 			tb.add(option{"flag", match[1]}, version)
 			tb.types[match[1]] = etcdType(program, match[1])
 		}
-	}
-	for _, match := range pflagLine.FindAllStringSubmatch(help, -1) {
-		if !strings.HasSuffix(program, "etcd") {
+	} else {
+		for _, match := range pflagLine.FindAllStringSubmatch(help, -1) {
 			name := strings.ReplaceAll(match[1], "_", "-")
 			tb.add(option{"flag", name}, version)
-			tb.types[name] = map[bool]string{true: "bool", false: match[2]}[match[2] == ""]
+			tb.types[name] = match[2]
+			if match[2] == "" { // pflag names every type but this one
+				tb.types[name] = "bool"
+			}
 		}
 	}
-	if !slices.Contains(tb.in[option{"flag", "--config"}], version) && !slices.Contains(tb.in[option{"flag", "--cert-file"}], version) && !slices.Contains(tb.in[option{"flag", "--secure-port"}], version) {
+	hasFlag := func(name string) bool { return slices.Contains(tb.in[option{"flag", name}], version) }
+	if !slices.ContainsFunc([]string{"--config", "--cert-file", "--secure-port"}, hasFlag) {
 		t.Fatalf("the help of %s was not understood:\n%s", program, help)
 	}
 	// A flag that has left the help may only be hidden.
 	for o, versions := range tb.in {
-		if o.kind == "flag" && len(tb.versions) > 0 && versions[len(versions)-1] == tb.versions[len(tb.versions)-1] {
-			if answer := outputOf(program, o.name+"=1", "--help"); !strings.Contains(answer, "unknown flag") && !strings.Contains(answer, "not defined: -") {
-				tb.add(o, version)
-			}
+		leftHelp := len(tb.versions) > 0 && versions[len(versions)-1] == tb.versions[len(tb.versions)-1]
+		if o.kind != "flag" || !leftHelp {
+			continue
+		}
+		answer := outputOf(program, o.name+"=1", "--help")
+		if !strings.Contains(answer, "unknown flag") && !strings.Contains(answer, "not defined: -") {
+			tb.add(o, version)
 		}
 	}
-	for _, gate := range matches(`\b([A-Z]\w+)=true\|false`, help) {
-		if withGates {
+	if withGates {
+		for _, gate := range matches(`\b([A-Z]\w+)=true\|false`, help) {
 			tb.add(option{"gate", gate}, version)
 		}
 	}
@@ -169,19 +186,26 @@ func etcdType(etcd, flag string) string {
 	if flag == "--version" || flag == "--help" {
 		return "bool"
 	}
-	for _, probe := range [][2]string{{"x", "string"}, {"true", "bool"}, {"1s", "duration"}, {"1.5", "float"}, {"-2", "int"}, {"2", "uint"}} {
-		if takes(probe[0]) {
-			return probe[1]
+	for _, probe := range []struct{ value, valueType string }{
+		{"x", "string"}, {"true", "bool"}, {"1s", "duration"}, {"1.5", "float"}, {"-2", "int"}, {"2", "uint"},
+	} {
+		if takes(probe.value) {
+			return probe.valueType
 		}
 	}
 	return "string"
 }
 
-// hiddenGates returns those that no help lists, being finished or deprecated, each with "" or the value that it is locked to.
+// hiddenGates returns the finished and deprecated gates, which no help lists.
+// Each has "", or "=" and the value that it is locked to.
 func hiddenGates(t *testing.T, scheduler string) map[string]string {
-	server := exec.Command(scheduler, "--master=http://127.0.0.1:1", "--leader-elect=false", "--bind-address=127.0.0.1", "--authorization-always-allow-paths=/metrics")
+	server := exec.Command(scheduler, "--master=http://127.0.0.1:1", "--leader-elect=false",
+		"--bind-address=127.0.0.1", "--authorization-always-allow-paths=/metrics")
 	tools.Check(t, server.Start())
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	defer func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}()
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 	var metrics []byte
 	eventually(t, time.Minute, scheduler+" reports its gates", func() error {
@@ -194,10 +218,14 @@ func hiddenGates(t *testing.T, scheduler string) map[string]string {
 		return contains(string(metrics), "kubernetes_feature_enabled{")
 	})
 	gates := map[string]string{}
-	for _, match := range regexp.MustCompile(`feature_enabled\{name="(\w+)",stage="(?:|DEPRECATED)"} (\d)`).FindAllStringSubmatch(string(metrics), -1) {
+	gateMetric := regexp.MustCompile(`feature_enabled\{name="(\w+)",stage="(?:|DEPRECATED)"} (\d)`)
+	for _, match := range gateMetric.FindAllStringSubmatch(string(metrics), -1) {
+		name := match[1]
 		on := match[2] == "1"
-		if gates[match[1]] = ""; strings.Contains(outputOf(scheduler, fmt.Sprintf("--feature-gates=%s=%t", match[1], !on), "--config=/no/such/file"), "is locked") {
-			gates[match[1]] = fmt.Sprint("=", on)
+		gates[name] = ""
+		answer := outputOf(scheduler, fmt.Sprintf("--feature-gates=%s=%t", name, !on), "--config=/no/such/file")
+		if strings.Contains(answer, "is locked") {
+			gates[name] = fmt.Sprint("=", on)
 		}
 	}
 	return gates
@@ -208,6 +236,7 @@ func (tb *table) String() string {
 	for o, versions := range tb.in {
 		lines[fmt.Sprintf("%s\t%s\t%s\t%s\n", o.kind, o.name, tb.types[o.name], strings.Join(versions, " "))] = true
 	}
-	return "# Written by `make options`: kind, name, type, and the versions that have it.\nversions\t\t\t" + strings.Join(tb.versions, " ") + "\n" +
+	return "# Written by `make options`: kind, name, type, and the versions that have it.\n" +
+		"versions\t\t\t" + strings.Join(tb.versions, " ") + "\n" +
 		strings.Join(slices.Sorted(maps.Keys(lines)), "")
 }

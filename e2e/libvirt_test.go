@@ -17,9 +17,12 @@ import (
 func TestCoreLibvirtAcceptsEveryDomain(t *testing.T) {
 	tools.Debian(t, "libvirt-clients", "libxml2-utils", "qemu-utils", "cloud-image-utils")
 	host := filepath.Join(t.TempDir(), `a <b> & "c", 'é'`)
-	config := strings.NewReplacer("/var/lib/libvirt/images/desk", "'"+strings.ReplaceAll(host, "'", "''")+"'", "/var/lib/libvirt/images", filepath.Dir(host)).
-		Replace(tree.Files(t, "../examples/libvirt")["cluster.yaml"])
-	assets := tree.Render(t, map[string]string{"cluster.yaml": config + "  - {name: arm, arch: arm64, os: fedora-coreos}\netcd: {disk: /dev/vdb}\n"})
+	config := strings.NewReplacer(
+		"/var/lib/libvirt/images/desk", "'"+strings.ReplaceAll(host, "'", "''")+"'",
+		"/var/lib/libvirt/images", filepath.Dir(host),
+	).Replace(tree.Files(t, "../examples/libvirt")["cluster.yaml"])
+	config += "  - {name: arm, arch: arm64, os: fedora-coreos}\netcd: {disk: /dev/vdb}\n"
+	assets := tree.Render(t, map[string]string{"cluster.yaml": config})
 	domains, err := filepath.Glob(assets.Path("pools/*.xml"))
 	if err != nil || len(domains) != 5 {
 		t.Fatalf("got %v, %v", domains, err)
@@ -30,13 +33,18 @@ func TestCoreLibvirtAcceptsEveryDomain(t *testing.T) {
 	script := strings.Replace(docsBlock(t, "libvirt.md", "## Create"), "/var/lib/libvirt/images/desk", `"$0"`, 1)
 	command := exec.Command("sh", "-ec", "virsh() { command virsh -c test:///default \"$@\"; }\n"+script, host)
 	command.Dir = filepath.Dir(assets.Dir)
-	if output, err := command.CombinedOutput(); err != nil || strings.Count(string(output), "Updated network") != 5 || strings.Count(string(output), "defined from") != 5 {
+	output, err := command.CombinedOutput()
+	reserved := strings.Count(string(output), "Updated network")
+	defined := strings.Count(string(output), "defined from")
+	hasEveryDomain := reserved == len(domains) && defined == len(domains)
+	if err != nil || !hasEveryDomain {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for _, domain := range domains {
 		sandbox.Run(t, "virt-xml-validate", domain, "domain")
 		for i := 1; ; i++ {
-			file := strings.TrimSuffix(sandbox.Run(t, "xmllint", "--xpath", fmt.Sprintf("string((//@file)[%d])", i), domain), "\n")
+			nthFile := fmt.Sprintf("string((//@file)[%d])", i)
+			file := strings.TrimSuffix(sandbox.Run(t, "xmllint", "--xpath", nthFile, domain), "\n")
 			if file == "" && i > 2 {
 				break
 			}

@@ -1,4 +1,4 @@
-// Package e2e has the real consumers judge the renderer's output. CI runs the tests
+// Package e2e has the real consumers validate the renderer's output. CI runs the tests
 // whose names start with TestCore; `make e2e` runs all.
 package e2e
 

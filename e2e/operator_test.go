@@ -14,7 +14,7 @@ import (
 	"github.com/renderer/renderer/e2e/tree"
 )
 
-// What a person does at their desk.
+// The methods in this file do what an operator does on their own machine.
 
 // edit replaces text in an input, in pairs of old and new.
 func (c *cluster) edit(file string, pairs ...string) {
@@ -62,16 +62,17 @@ func (c *cluster) install(n *lab.Node, more ...string) (string, error) {
 // shell runs a block of the docs beside assets/, with ssh leading into the lab's nodes.
 func (c *cluster) shell(script string, variables ...string) string {
 	c.t.Helper()
-	desk := filepath.Dir(c.Tree.Dir)
-	tools.Copy(c.t, tools.Renderer(c.t), desk+"/render")
+	workDir := filepath.Dir(c.Tree.Dir)
+	tools.Copy(c.t, tools.Renderer(c.t), workDir+"/render")
 	preamble := `ssh() { case $1 in` + "\n"
 	for _, n := range c.nodes() {
-		preamble += fmt.Sprintf("%s) %s sh -c \"cd /var; sudo() { \\\"\\$@\\\"; }; $2\";;\n", n.Name, strings.Join(n.Command().Args, " "))
+		enter := strings.Join(n.Command().Args, " ")
+		preamble += fmt.Sprintf(`%s) %s sh -c "cd /var; sudo() { \"\$@\"; }; $2";;`+"\n", n.Name, enter)
 	}
 	command := exec.Command("sh", "-ec", preamble+"esac; }\n"+script)
-	command.Dir = desk
-	command.Env = append(slices.Clone(variables), "HOME="+desk, "KUBECONFIG="+c.Tree.Path("auth/kubeconfig"),
-		"PATH="+desk+":"+filepath.Dir(c.release.Program(c.t, "kubectl"))+":"+os.Getenv("PATH"))
+	command.Dir = workDir
+	command.Env = append(slices.Clone(variables), "HOME="+workDir, "KUBECONFIG="+c.Tree.Path("auth/kubeconfig"),
+		"PATH="+workDir+":"+filepath.Dir(c.release.Program(c.t, "kubectl"))+":"+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	if err != nil {
 		c.t.Fatalf("%s\n%v:\n%s", script, err, output)

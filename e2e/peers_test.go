@@ -30,7 +30,11 @@ encryptionAlgorithm: %s
 `
 
 const mergePatch = `patches:
-  - patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: coredns, namespace: kube-system}, spec: {minReadySeconds: 3}}'
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: coredns, namespace: kube-system}
+      spec: {minReadySeconds: 3}
 `
 
 // contender is the processes that do one piece of work in a fresh directory.
@@ -46,8 +50,10 @@ type contender struct {
 func BenchmarkPeers(b *testing.B) {
 	text, err := os.ReadFile(cmp.Or(os.Getenv("RENDER_BENCH_CONFIG"), "../examples/metal/cluster.yaml"))
 	tools.Check(b, err)
-	inputs, renderer := b.TempDir(), tools.Renderer(b)
-	kubeadm, kustomize := tools.Release134.Program(b, "kubeadm"), tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1")+"/kustomize"
+	inputs := b.TempDir()
+	renderer := tools.Renderer(b)
+	kubeadm := tools.Release134.Program(b, "kubeadm")
+	kustomize := tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1") + "/kustomize"
 	tree.Write(b, inputs+"/patch/kustomization.yaml", []byte("kind: Component\n"+mergePatch), 0o644)
 	render := func(name, more string) *contender {
 		config := filepath.Join(inputs, name+".yaml")
@@ -58,15 +64,20 @@ func BenchmarkPeers(b *testing.B) {
 	}
 	phases := func(name, algorithm string) *contender {
 		return &contender{name: name, run: func(dir string) (commands []*exec.Cmd) {
-			tree.Write(b, dir+"/kubeadm.yaml", fmt.Appendf(nil, kubeadmConfig, tools.Release134.Kubernetes, algorithm), 0o644)
-			for _, phase := range [][2]string{{"certs", "all"}, {"kubeconfig", "all"}, {"control-plane", "all"}, {"etcd", "local"}} {
-				commands = append(commands, exec.Command(kubeadm, "init", "phase", phase[0], phase[1], "--rootfs", dir, "--config", "/kubeadm.yaml"))
+			config := fmt.Appendf(nil, kubeadmConfig, tools.Release134.Kubernetes, algorithm)
+			tree.Write(b, dir+"/kubeadm.yaml", config, 0o644)
+			for _, phase := range [][2]string{
+				{"certs", "all"}, {"kubeconfig", "all"}, {"control-plane", "all"}, {"etcd", "local"},
+			} {
+				args := []string{"init", "phase", phase[0], phase[1], "--rootfs", dir, "--config", "/kubeadm.yaml"}
+				commands = append(commands, exec.Command(kubeadm, args...))
 			}
 			return commands
 		}}
 	}
 	// kustomize gets the objects ready made, and only patches them.
-	sandbox.Run(b, renderer, "--config", filepath.Join(inputs, render("plain", "").name+".yaml"), "--out", inputs+"/out")
+	tree.Write(b, inputs+"/plain.yaml", text, 0o644)
+	sandbox.Run(b, renderer, "--config", inputs+"/plain.yaml", "--out", inputs+"/out")
 	listing := "resources:\n"
 	for name := range tree.Files(b, inputs+"/out/manifests") {
 		listing += "  - " + name + "\n"

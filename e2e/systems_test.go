@@ -46,7 +46,8 @@ delivery: {url: "https://config.test", firstMaster: true}
 func TestCoreEveryOSAcceptsItsConfigs(t *testing.T) {
 	tools.Debian(t, "iproute2")
 	root := lab.CloudInitRoot(t)
-	validator := tools.GoProgram(t, "ignition-validate", "github.com/coreos/ignition/v2", "2.24.0", "/validate", tools.Build{})
+	const ignition = "github.com/coreos/ignition/v2"
+	validator := tools.GoProgram(t, "ignition-validate", ignition, "2.24.0", "/validate", tools.Build{})
 	renderer := tools.Renderer(t)
 	if !sandbox.Enter(t) {
 		return
@@ -54,7 +55,10 @@ func TestCoreEveryOSAcceptsItsConfigs(t *testing.T) {
 	ca, err := filepath.Glob(filepath.Join(root, "usr/share/ca-certificates/*/*.crt"))
 	tools.Check(t, err)
 	for _, system := range []string{"flatcar", "fedora-coreos", "ubuntu"} {
-		assets := tree.Render(t, map[string]string{"cluster.yaml": fmt.Sprintf(everything, system), "ca.crt": sandbox.Run(t, "cat", ca[0])})
+		assets := tree.Render(t, map[string]string{
+			"cluster.yaml": fmt.Sprintf(everything, system),
+			"ca.crt":       sandbox.Run(t, "cat", ca[0]),
+		})
 		review := filepath.Join(t.TempDir(), "review")
 		sandbox.Run(t, renderer, "--config", filepath.Join(assets.Source, "cluster.yaml"), "--out", review, "--review")
 		names := slices.Sorted(maps.Keys(tree.Files(t, assets.Path("machines"))))
@@ -66,9 +70,11 @@ func TestCoreEveryOSAcceptsItsConfigs(t *testing.T) {
 					continue
 				}
 				tools.Copy(t, assets.Path(config), filepath.Join(dir, "user-data"))
-				tools.Check(t, contains(sandbox.Run(t, "chroot", dir, "cloud-init", "schema", "--config-file", "/user-data"), "Valid cloud-config"))
+				answer := sandbox.Run(t, "chroot", dir, "cloud-init", "schema", "--config-file", "/user-data")
+				tools.Check(t, contains(answer, "Valid cloud-config"))
 			}
-			verifyUnits(t, system+" "+name, dir, filepath.Join(review, "machines", strings.TrimSuffix(name, filepath.Ext(name)), "files"))
+			machine := strings.TrimSuffix(name, filepath.Ext(name))
+			verifyUnits(t, system+" "+name, dir, filepath.Join(review, "machines", machine, "files"))
 		}
 		t.Logf("%s: %v, their pointers and their units", system, names)
 	}
@@ -84,7 +90,8 @@ func silent(t *testing.T, what string, command *exec.Cmd) {
 // overlayOf returns a writable view of a root file system.
 func overlayOf(t *testing.T, root string) string {
 	dir := t.TempDir()
-	sandbox.Run(t, "mount", "-t", "overlay", "-o", fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", root, t.TempDir(), t.TempDir()), "overlay", dir)
+	layers := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", root, t.TempDir(), t.TempDir())
+	sandbox.Run(t, "mount", "-t", "overlay", "-o", layers, "overlay", dir)
 	t.Cleanup(func() { sandbox.Run(t, "umount", "--recursive", dir) })
 	sandbox.Run(t, "mount", "-t", "proc", "-o", "ro", "proc", filepath.Join(dir, "proc"))
 	return dir
@@ -93,15 +100,22 @@ func overlayOf(t *testing.T, root string) string {
 // elsewhere are the programs and units that a node downloads, or that another OS than Debian has.
 var elsewhere = []string{
 	"opt/bin/kubelet", "usr/local/bin/kubelet", "usr/bin/podman", "usr/bin/update-ca-trust",
-	"lib/systemd/system/update-engine.service", "lib/systemd/system/zincati.service", "lib/systemd/system/rpm-ostreed.service",
+	"lib/systemd/system/update-engine.service",
+	"lib/systemd/system/zincati.service",
+	"lib/systemd/system/rpm-ostreed.service",
 }
 
 func verifyUnits(t *testing.T, what, root, files string) {
 	sandbox.Run(t, "cp", "--recursive", files+"/.", root)
-	sandbox.Run(t, "find", root+"/opt", root+"/usr/local/bin", "-name", "render-fetch", "-exec", "chmod", "+x", "{}", "+")
+	sandbox.Run(t, "find", root+"/opt", root+"/usr/local/bin", "-name", "render-fetch",
+		"-exec", "chmod", "+x", "{}", "+")
 	version := strings.Fields(sandbox.Run(t, tools.Renderer(t), "version"))[1]
-	for _, name := range append([]string{"opt/bin/render-" + version, "usr/local/bin/render-" + version}, elsewhere...) {
-		mode := map[bool]os.FileMode{true: 0o644, false: 0o755}[filepath.Ext(name) == ".service"]
+	renderers := []string{"opt/bin/render-" + version, "usr/local/bin/render-" + version}
+	for _, name := range append(renderers, elsewhere...) {
+		mode := os.FileMode(0o755)
+		if filepath.Ext(name) == ".service" {
+			mode = 0o644
+		}
 		tree.Write(t, filepath.Join(root, name), []byte("[Service]\nExecStart=true\n"), mode)
 	}
 	entries, err := os.ReadDir(filepath.Join(files, "etc/systemd/system"))

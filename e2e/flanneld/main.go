@@ -1,4 +1,4 @@
-// Flanneld is the lab's stand-in for flannel's daemon, whose own main package needs
+// Flanneld is the lab's substitute for flannel's daemon, whose own main package needs
 // a cloud SDK. It wires flannel's packages for the Kubernetes API, VXLAN and iptables,
 // and takes only the flags that the rendered DaemonSet passes.
 package main
@@ -34,29 +34,39 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	fromAPI, masquerade := flag.Bool("kube-subnet-mgr", false, ""), flag.Bool("ip-masq", false, "")
-	device, healthIP, healthPort := flag.String("iface", "", ""), flag.String("healthz-ip", "", ""), flag.String("healthz-port", "", "")
-	if flag.Parse(); !*fromAPI {
+	fromAPI := flag.Bool("kube-subnet-mgr", false, "")
+	masquerade := flag.Bool("ip-masq", false, "")
+	device := flag.String("iface", "", "")
+	healthIP := flag.String("healthz-ip", "", "")
+	healthPort := flag.String("healthz-port", "", "")
+	flag.Parse()
+	if !*fromAPI {
 		log.Fatal("without --kube-subnet-mgr flannel would look for an etcd of its own")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 
-	subnets := must(kube.NewSubnetManager(ctx, "", "", "flannel.alpha.coreos.com", "/etc/kube-flannel/net-conf.json", true))
+	const configFile = "/etc/kube-flannel/net-conf.json"
+	subnets := must(kube.NewSubnetManager(ctx, "", "", "flannel.alpha.coreos.com", configFile, true))
 	config := must(subnets.GetNetworkConfig(ctx))
 	families := must(ipmatch.GetIPFamily(config.EnableIPv4, config.EnableIPv6))
 	underlay := must(ipmatch.LookupExtIface(*device, "", "", families, ipmatch.PublicIPOpts{}))
 	var running sync.WaitGroup
-	network := must(must(backend.NewManager(ctx, subnets, underlay).GetBackend(config.BackendType)).RegisterNetwork(ctx, &running, config))
+	vxlan := must(backend.NewManager(ctx, subnets, underlay).GetBackend(config.BackendType))
+	network := must(vxlan.RegisterNetwork(ctx, &running, config))
 	lease := network.Lease()
 
 	rules := &iptables.IPTablesManager{}
 	check(rules.Init(ctx))
 	if *masquerade { // with the present ranges as the previous ones, so that there is nothing to clean up
-		check(rules.SetupAndEnsureMasqRules(ctx, config.Network, lease.Subnet, config.Network, config.IPv6Network, lease.IPv6Subnet, config.IPv6Network, lease, resyncSeconds, false))
+		check(rules.SetupAndEnsureMasqRules(ctx,
+			config.Network, lease.Subnet, config.Network,
+			config.IPv6Network, lease.IPv6Subnet, config.IPv6Network,
+			lease, resyncSeconds, false))
 	}
 	rules.SetupAndEnsureForwardRules(ctx, config.Network, config.IPv6Network, resyncSeconds)
-	check(subnets.HandleSubnetFile("/run/flannel/subnet.env", config, *masquerade, lease.Subnet, lease.IPv6Subnet, network.MTU()))
+	const subnetFile = "/run/flannel/subnet.env"
+	check(subnets.HandleSubnetFile(subnetFile, config, *masquerade, lease.Subnet, lease.IPv6Subnet, network.MTU()))
 	check(subnets.CompleteLease(ctx, lease, &running))
 
 	http.HandleFunc("/readyz", func(http.ResponseWriter, *http.Request) {})

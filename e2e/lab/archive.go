@@ -41,13 +41,17 @@ func (i Image) Write(t testing.TB, name, archive string) {
 	for _, layer := range [][]byte{i.base, tarOf(t, programs)} {
 		if layer != nil {
 			sum := fmt.Sprintf("%x", sha256.Sum256(layer))
-			files[sum+".tar"], layers, digests = layer, append(layers, sum+".tar"), append(digests, "sha256:"+sum)
+			files[sum+".tar"] = layer
+			layers = append(layers, sum+".tar")
+			digests = append(digests, "sha256:"+sum)
 		}
 	}
-	files["config.json"] = fmt.Appendf(nil, `{"architecture": %q, "os": "linux", "rootfs": {"type": "layers", "diff_ids": %s},
+	files["config.json"] = fmt.Appendf(nil, `{"architecture": %q, "os": "linux",
+		"rootfs": {"type": "layers", "diff_ids": %s},
 		"config": {"Entrypoint": %s, "WorkingDir": %q, "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}`,
 		runtime.GOARCH, jsonList(t, digests), jsonList(t, i.Entrypoint), i.WorkDir)
-	files["manifest.json"] = fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": %s}]`, name, jsonList(t, layers))
+	files["manifest.json"] = fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": %s}]`,
+		name, jsonList(t, layers))
 	tools.Check(t, os.WriteFile(archive, tarOf(t, files), 0o644))
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 )
 
+// backend is one API server. It is ready from its first good check until three fail in a row.
 type backend struct {
 	address string
 	ready   atomic.Bool
@@ -16,9 +17,9 @@ type backend struct {
 
 // Balance runs a TCP load balancer at Endpoint over the control-plane nodes. Like a plain
 // haproxy, it checks /readyz twice a second, and tries another control-plane node only if it cannot connect.
-func (l *Lab) Balance(masters ...int) {
+func (l *Lab) Balance(numbers ...int) {
 	var backends []*backend
-	for _, number := range masters {
+	for _, number := range numbers {
 		b := &backend{address: net.JoinHostPort(Address(number), "6443")}
 		backends = append(backends, b)
 		go b.check(l.t.Context().Done())
@@ -39,12 +40,15 @@ func (b *backend) check(done <-chan struct{}) {
 	probe := http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true,
 	}}
-	for failures := 0; ; {
-		response, err := probe.Get("https://" + b.address + "/readyz")
-		if err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+	failures := 0
+	for {
+		if b.answers(&probe) {
 			failures = 0
 			b.ready.Store(true)
-		} else if failures++; failures >= 3 {
+		} else {
+			failures++
+		}
+		if failures >= 3 {
 			b.ready.Store(false)
 		}
 		select {
@@ -53,6 +57,14 @@ func (b *backend) check(done <-chan struct{}) {
 		case <-time.After(500 * time.Millisecond):
 		}
 	}
+}
+
+func (b *backend) answers(probe *http.Client) bool {
+	response, err := probe.Get("https://" + b.address + "/readyz")
+	if err != nil {
+		return false
+	}
+	return response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
 
 func forward(client net.Conn, backends []*backend, turn int) {

@@ -49,7 +49,9 @@ func orHalt(err error) {
 
 func run(name string, args ...string) {
 	command := exec.Command(name, args...)
-	command.Env, command.Stdout, command.Stderr = append(os.Environ(), "container=lab"), os.Stdout, os.Stderr
+	command.Env = append(os.Environ(), "container=lab")
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	orHalt(command.Run())
 }
 
@@ -93,11 +95,14 @@ func (s bootSpec) boot() {
 // ignite has Ignition's own fetch stage resolve the config, as in an initramfs, since the
 // applier alone does not load a pointer's CA. The applier then leaves out only the users.
 func (s bootSpec) ignite(root string) {
-	engine, fetched := filepath.Join(s.Dir, "ignition"), filepath.Join(s.Dir, "fetched.ign")
+	engine := filepath.Join(s.Dir, "ignition")
+	fetched := filepath.Join(s.Dir, "fetched.ign")
 	orHalt(os.Symlink(s.Applier, engine)) // it goes by the name that it is called by
 	orHalt(os.Setenv("IGNITION_CONFIG_FILE", s.Ignition))
 	run(engine, "--platform", "file", "--stage", "fetch", "--root", root, "--log-to-stdout",
-		"--config-cache", fetched, "--state-file", filepath.Join(s.Dir, "ignition.state"), "--neednet", filepath.Join(s.Dir, "neednet"))
+		"--config-cache", fetched,
+		"--state-file", filepath.Join(s.Dir, "ignition.state"),
+		"--neednet", filepath.Join(s.Dir, "neednet"))
 	run(s.Applier, "--root", root, "--offline", "--ignore-unsupported", fetched)
 }
 
@@ -128,7 +133,10 @@ func (r rootFS) mountDevices() {
 	r.mount("tmpfs", "/dev", "mode=755")
 	r.mount("tmpfs", "/dev/shm", "mode=1777")
 	r.mount("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=620,gid=5")
-	for name, number := range map[string][2]uint32{"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0}} {
+	devices := map[string][2]uint32{
+		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0},
+	}
+	for name, number := range devices {
 		orHalt(unix.Mknod(r.path("/dev/"+name), unix.S_IFCHR, int(unix.Mkdev(number[0], number[1]))))
 		orHalt(os.Chmod(r.path("/dev/"+name), 0o666))
 	}

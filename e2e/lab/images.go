@@ -18,9 +18,13 @@ import (
 // Busybox is an image that every node has, for workloads.
 const Busybox = "example.com/busybox:1"
 
-// podImages returns what stands in for each image of a cluster's pods, by the last part of its name.
+// podImages returns the lab's substitute for each image of a cluster's pods, by the last part of its name.
 func podImages(t testing.TB, release tools.Release) map[string]Image {
-	const busybox, flannel = "/bin/busybox", "github.com/flannel-io/flannel"
+	const (
+		busybox = "/bin/busybox"
+		flannel = "github.com/flannel-io/flannel"
+		plugins = "github.com/containernetworking/plugins"
+	)
 	images := map[string]Image{
 		"pause":   {Programs: map[string]string{"/bin/sleep": busybox}, Entrypoint: []string{"/bin/sleep", "infinity"}},
 		"busybox": {Programs: map[string]string{busybox: busybox}},
@@ -35,7 +39,7 @@ func podImages(t testing.TB, release tools.Release) map[string]Image {
 		// The last release of the CNI plugins that has flannel's, which has since moved to a repository of its own.
 		"flannel-cni-plugin": {Programs: map[string]string{
 			"/bin/cp":  busybox,
-			"/flannel": tools.GoProgram(t, "flannel-cni", "github.com/containernetworking/plugins", "0.9.1", "/plugins/meta/flannel", tools.Build{}),
+			"/flannel": tools.GoProgram(t, "flannel-cni", plugins, "0.9.1", "/plugins/meta/flannel", tools.Build{}),
 		}},
 	}
 	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"} {
@@ -53,8 +57,10 @@ func kindOf(image string) string { return strings.Split(path.Base(image), ":")[0
 // imageStore returns a /var/lib/containerd that holds the pods' images among these
 // names. Importing is slow, so it is done once, on a machine booted for that.
 func (l *Lab) imageStore(names []string) string {
-	t, images := l.t, podImages(l.t, l.release)
-	names = slices.DeleteFunc(append(names, Busybox), func(name string) bool { return images[kindOf(name)].Programs == nil })
+	t := l.t
+	images := podImages(t, l.release)
+	isUnknown := func(name string) bool { return images[kindOf(name)].Programs == nil }
+	names = slices.DeleteFunc(append(names, Busybox), isUnknown)
 	key := sha256.Sum256(fmt.Append(read(t, images["flannel"].Programs["/opt/bin/flanneld"]), names, images, l.root))
 
 	return filepath.Join(tools.Cached(t, fmt.Sprintf("images-%s-%x", l.release.Kubernetes, key[:4]), func(dir string) {
@@ -71,19 +77,21 @@ func (l *Lab) imageStore(names []string) string {
 // Import gives running nodes the pods' images among these names, as a release has them.
 func (l *Lab) Import(release tools.Release, names []string, nodes ...*Node) {
 	images := podImages(l.t, release)
-	base, err := exec.Command("tar", "--create", "--directory", l.root, "--exclude=./var", "--exclude=./dev/*", "--exclude=./usr/share",
+	base, err := exec.Command("tar", "--create", "--directory", l.root,
+		"--exclude=./var", "--exclude=./dev/*", "--exclude=./usr/share",
 		"--exclude=docker*", "--exclude=containerd*", "--exclude=ctr", "--exclude=cni", ".").Output()
 	tools.Check(l.t, err)
 	for _, name := range names {
-		image, isPods := images[kindOf(name)]
+		image, isPodImage := images[kindOf(name)]
+		if !isPodImage {
+			continue
+		}
 		if slices.Contains(needIPTables, kindOf(name)) {
 			image.base = base
 		}
 		for _, n := range nodes {
-			if isPods {
-				image.Write(l.t, name, n.Path("/var/image.tar"))
-				n.Must("ctr", "--namespace", "k8s.io", "images", "import", "/var/image.tar")
-			}
+			image.Write(l.t, name, n.Path("/var/image.tar"))
+			n.Must("ctr", "--namespace", "k8s.io", "images", "import", "/var/image.tar")
 		}
 	}
 }
@@ -98,6 +106,7 @@ func copyImageStore(t testing.TB, store, target string) {
 	databases, err := filepath.Glob(filepath.Join(store, "*", "*.db"))
 	tools.Check(t, err)
 	for _, database := range databases {
-		sandbox.Run(t, "cp", "--remove-destination", database, filepath.Join(target, strings.TrimPrefix(database, store)))
+		copied := filepath.Join(target, strings.TrimPrefix(database, store))
+		sandbox.Run(t, "cp", "--remove-destination", database, copied)
 	}
 }

@@ -33,7 +33,7 @@ type Lab struct {
 }
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
-// returns nil once that has ended, and a lab inside it. later are those to upgrade to.
+// returns nil once that has ended, and a lab inside it. The later releases are those to upgrade to.
 func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
 	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev")
 	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
@@ -74,7 +74,12 @@ func (l *Lab) Render(files map[string]string, network string) {
 	renderer := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "renderer:") })]
 	l.RendererImage = filepath.Join(l.t.TempDir(), "renderer.tar")
 	// As the Dockerfile has it, which takes too long to build for each scenario.
-	Image{Programs: map[string]string{"/render": tools.Renderer(l.t)}, Entrypoint: []string{"/render"}, WorkDir: "/work"}.Write(l.t, renderer, l.RendererImage)
+	image := Image{
+		Programs:   map[string]string{"/render": tools.Renderer(l.t)},
+		Entrypoint: []string{"/render"},
+		WorkDir:    "/work",
+	}
+	image.Write(l.t, renderer, l.RendererImage)
 	l.store = l.imageStore(names)
 }
 
@@ -83,9 +88,9 @@ func (l *Lab) Logf(format string, args ...any) {
 	fmt.Printf("    lab: "+format+"\n", args...)
 }
 
-// logFolder returns where the journals of a failed test are kept.
-func (l *Lab) logFolder() string {
-	dir := filepath.Join(tools.Folder(l.t, "logs"), strings.ReplaceAll(l.t.Name(), "/", "-"))
+// logDir returns where the journals of a failed test are kept.
+func (l *Lab) logDir() string {
+	dir := filepath.Join(tools.Dir(l.t, "logs"), strings.ReplaceAll(l.t.Name(), "/", "-"))
 	tools.Check(l.t, os.MkdirAll(dir, 0o755))
 	return dir
 }

@@ -40,11 +40,15 @@ func (l *Lab) ip(commands ...string) {
 }
 
 func (l *Lab) makeNetwork() {
-	l.ip("link add "+bridge+" address 02:00:00:00:00:01 type bridge",
-		"address add "+gateway4+"/24 dev "+bridge, "address add "+gateway6+"/64 dev "+bridge+" nodad", "link set "+bridge+" up")
+	l.ip(
+		"link add "+bridge+" address 02:00:00:00:00:01 type bridge",
+		"address add "+gateway4+"/24 dev "+bridge,
+		"address add "+gateway6+"/64 dev "+bridge+" nodad",
+		"link set "+bridge+" up",
+	)
 }
 
-// serveDownloads stands in for the sites that the kubelet and the CNI plugins come from.
+// serveDownloads serves the kubelet and the CNI plugins, in place of the sites that they come from.
 func (l *Lab) serveDownloads(releases []tools.Release) {
 	plugins := map[string][]byte{}
 	for _, name := range []string{"bridge", "host-local", "loopback", "portmap"} {
@@ -57,11 +61,12 @@ func (l *Lab) serveDownloads(releases []tools.Release) {
 	tools.Check(l.t, compressor.Close())
 
 	mux := http.NewServeMux()
-	serve := func(folder, pattern string, data []byte) {
+	serve := func(dir, pattern string, data []byte) {
 		sum := sha256.Sum256(data)
-		mux.HandleFunc(folder, func(w http.ResponseWriter, r *http.Request) {
+		mux.HandleFunc(dir, func(w http.ResponseWriter, r *http.Request) {
 			name, wantsSum := strings.CutSuffix(path.Base(r.URL.Path), ".sha256")
-			switch matches, _ := path.Match(pattern, name); {
+			matches, _ := path.Match(pattern, name)
+			switch {
 			case !matches:
 				http.NotFound(w, r)
 			case wantsSum:
@@ -87,8 +92,10 @@ func (l *Lab) Proxy() (credentials func(host string) string) {
 	listener := l.listen("3128")
 	go func() {
 		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			account, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Proxy-Authorization"), "Basic "))
-			if seen.Store(r.URL.Hostname(), string(account)); r.URL.Hostname() == mirrorHost {
+			encoded := strings.TrimPrefix(r.Header.Get("Proxy-Authorization"), "Basic ")
+			account, _ := base64.StdEncoding.DecodeString(encoded)
+			seen.Store(r.URL.Hostname(), string(account))
+			if r.URL.Hostname() == mirrorHost {
 				l.downloads.ServeHTTP(w, r)
 			} else {
 				w.WriteHeader(http.StatusBadGateway)

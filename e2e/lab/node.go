@@ -16,7 +16,7 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-// Node is one machine.
+// Node is one machine. Its disk outlasts a power cut, and the end of the test switches it off.
 type Node struct {
 	Name string
 
@@ -31,12 +31,14 @@ type Node struct {
 func (l *Lab) NewNode(name string, number int, config string) *Node {
 	if filepath.Ext(config) == ".ign" {
 		n := l.newNode(name, number, l.root, flatcarLike)
-		n.spec.Ignition, n.spec.Flatcar = l.Tree.Path(config), true
+		n.spec.Ignition = l.Tree.Path(config)
+		n.spec.Flatcar = true
 		return n
 	}
 	n := l.newNode(name, number, CloudInitRoot(l.t), ubuntuLike)
 	tools.Copy(l.t, l.Tree.Path(config), n.Path("/var/lib/cloud/seed/nocloud/user-data"))
-	tools.Check(l.t, os.WriteFile(n.Path("/var/lib/cloud/seed/nocloud/meta-data"), fmt.Appendf(nil, "instance-id: %s\nlocal-hostname: %[1]s\n", name), 0o644))
+	metadata := fmt.Appendf(nil, "instance-id: %s\nlocal-hostname: %[1]s\n", name)
+	tools.Check(l.t, os.WriteFile(n.Path("/var/lib/cloud/seed/nocloud/meta-data"), metadata, 0o644))
 	return n
 }
 
@@ -47,7 +49,8 @@ func (l *Lab) NewPlainHost(name string, number int) *Node {
 
 func (l *Lab) newNode(name string, number int, root string, osFiles map[string]string) *Node {
 	t := l.t
-	n := &Node{Name: name, lab: l, spec: bootSpec{Name: name, Number: number, Dir: t.TempDir(), Root: root, Applier: l.applier}}
+	spec := bootSpec{Name: name, Number: number, Dir: t.TempDir(), Root: root, Applier: l.applier}
+	n := &Node{Name: name, lab: l, spec: spec}
 	writeOSLayer(t, filepath.Join(n.spec.Dir, "upper"), osFiles)
 	sandbox.Run(t, "cp", "--archive", filepath.Join(root, "var"), n.spec.Dir)
 	tools.Check(t, os.MkdirAll(n.Path("/var/lib/lab/images"), 0o755))
@@ -77,12 +80,14 @@ const Disk = "/dev/lab-disk"
 
 // AddDisk gives the node a blank disk, and returns the file behind it.
 func (n *Node) AddDisk() string {
-	t, image := n.lab.t, n.Path("disk.img")
+	t := n.lab.t
+	image := n.Path("disk.img")
 	sandbox.Run(t, "truncate", "--size", "1G", image)
 	device, err := os.Open(strings.TrimSpace(sandbox.Run(t, "losetup", "--find", "--show", image)))
 	tools.Check(t, err)
 	t.Cleanup(func() { _ = device.Close() })
-	sandbox.Run(t, "losetup", "--detach", device.Name()) // it is open, so this takes effect when the lab ends, however it does
+	// The device is open, so this takes effect when the lab ends, however it does.
+	sandbox.Run(t, "losetup", "--detach", device.Name())
 	var info unix.Stat_t
 	tools.Check(t, unix.Fstat(int(device.Fd()), &info))
 	n.spec.Disk = info.Rdev
@@ -111,7 +116,8 @@ func (n *Node) Start() {
 
 	n.init = exec.Command("/proc/self/exe")
 	n.init.Env = []string{bootVariable + "=" + string(spec), "PATH=" + os.Getenv("PATH")}
-	n.init.Stdout, n.init.Stderr = console, console
+	n.init.Stdout = console
+	n.init.Stderr = console
 	n.init.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
 		Setsid:     true,
@@ -121,8 +127,9 @@ func (n *Node) Start() {
 	tools.Check(t, n.init.Start())
 	n.lab.boots++
 	n.boot = n.lab.boots
-	n.lab.ip(fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:01:%02x netns %d", n.link(), n.spec.Number, n.init.Process.Pid),
-		"link set "+n.link()+" master "+bridge+" up")
+	addCable := fmt.Sprintf("link add %s type veth peer name eth0 address 02:00:00:00:01:%02x netns %d",
+		n.link(), n.spec.Number, n.init.Process.Pid)
+	n.lab.ip(addCable, "link set "+n.link()+" master "+bridge+" up")
 	tools.Check(t, cabled.Close())
 }
 
@@ -157,7 +164,10 @@ func (n *Node) PowerCut() {
 		return
 	}
 	n.Disconnect() // so that nobody is told of closed connections
-	sandbox.Cgroup(n.Name).Thawing(func() { _, _ = n.init.Process.Kill(), n.init.Wait() })
+	sandbox.Cgroup(n.Name).Thawing(func() {
+		_ = n.init.Process.Kill()
+		_ = n.init.Wait()
+	})
 	n.init = nil
 	tools.Check(n.lab.t, sandbox.Cgroup(n.Name).Remove())
 }
@@ -177,7 +187,8 @@ func (n *Node) Reconnect() { n.lab.ip("link set " + n.link() + " master " + brid
 
 // Command returns a command that runs on the node.
 func (n *Node) Command(args ...string) *exec.Cmd {
-	command := exec.Command("nsenter", append([]string{"--all", "--target", fmt.Sprint(n.init.Process.Pid)}, args...)...)
+	enter := []string{"--all", "--target", fmt.Sprint(n.init.Process.Pid)}
+	command := exec.Command("nsenter", append(enter, args...)...)
 	command.Env = []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/bin"}
 	return command
 }
@@ -201,9 +212,11 @@ func (n *Node) Must(args ...string) string {
 
 // saveLogs keeps the node's journal and its pods' logs.
 func (n *Node) saveLogs() {
-	dir := filepath.Join(n.lab.logFolder(), n.Name)
-	_, _ = os.RemoveAll(dir), os.MkdirAll(dir, 0o755)
-	_ = exec.Command("cp", "--recursive", n.Path("console"), n.Path("/var/log/pods"), n.Path("/var/log/journal"), dir).Run()
+	dir := filepath.Join(n.lab.logDir(), n.Name)
+	_ = os.RemoveAll(dir)
+	_ = os.MkdirAll(dir, 0o755)
+	_ = exec.Command("cp", "--recursive",
+		n.Path("console"), n.Path("/var/log/pods"), n.Path("/var/log/journal"), dir).Run()
 	if n.init != nil {
 		journal, _ := n.Run("journalctl", "--no-pager", "--output=short-precise")
 		_ = os.WriteFile(filepath.Join(dir, "journal.txt"), []byte(journal), 0o644)

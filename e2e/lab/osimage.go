@@ -13,7 +13,7 @@ import (
 // nodeRoot returns the root file system of a node: Debian with systemd, containerd and Docker.
 func nodeRoot(t testing.TB) string { return bootstrapRoot(t, "node-root-1") }
 
-// CloudInitRoot returns the same with cloud-init, to stand in for Ubuntu.
+// CloudInitRoot returns the same with cloud-init, as a substitute for Ubuntu.
 func CloudInitRoot(t testing.TB) string {
 	tools.Debian(t, "debootstrap")
 	return bootstrapRoot(t, "node-root-cloud-init-1", "cloud-init")
@@ -23,19 +23,25 @@ func bootstrapRoot(t testing.TB, name string, more ...string) string {
 	return tools.Cached(t, name, func(root string) {
 		sandbox.Run(t, "debootstrap", "--variant=minbase", "bookworm", root)
 		tree.Write(t, filepath.Join(root, "usr/sbin/policy-rc.d"), []byte("#!/bin/sh\nexit 101\n"), 0o755)
-		sandbox.Run(t, "env", append([]string{"DEBIAN_FRONTEND=noninteractive", "chroot", root, "apt-get", "install", "--yes", "--no-install-recommends",
+		install := []string{
+			"DEBIAN_FRONTEND=noninteractive", "chroot", root, "apt-get", "install", "--yes", "--no-install-recommends",
 			"systemd", "dbus", "containerd", "runc", "docker.io", "containernetworking-plugins",
-			"iptables", "nftables", "conntrack", "iproute2", "curl", "ca-certificates"}, more...)...)
-		sandbox.Run(t, "chroot", root, "sh", "-c", `apt-get clean &&
-			rm -rf /etc/machine-id /etc/hostname /etc/resolv.conf /etc/sysctl.conf /etc/sysctl.d/* /usr/lib/sysctl.d/* /var/lib/apt/lists /var/lib/dbus/machine-id /var/cache/* /usr/share/doc`)
+			"iptables", "nftables", "conntrack", "iproute2", "curl", "ca-certificates",
+		}
+		sandbox.Run(t, "env", append(install, more...)...)
+		sandbox.Run(t, "chroot", root, "sh", "-c", "apt-get clean && "+
+			"rm -rf /etc/machine-id /etc/hostname /etc/resolv.conf /etc/sysctl.conf /etc/sysctl.d/* "+
+			"/usr/lib/sysctl.d/* /var/lib/apt/lists /var/lib/dbus/machine-id /var/cache/* /usr/share/doc")
 	})
 }
 
-// masked are units that would reach for the host's kernel, devices or console, or for a network that the lab sets up itself.
+// masked are the units that would use the host's kernel, devices or console, or set up the network,
+// which the lab does itself.
 var masked = []string{
 	"systemd-binfmt.service", "systemd-modules-load.service", "systemd-firstboot.service", "systemd-pstore.service",
-	"proc-sys-fs-binfmt_misc.automount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount", "sys-kernel-config.mount",
-	"sys-fs-fuse-connections.mount", "dev-hugepages.mount", "systemd-journald-audit.socket", "systemd-random-seed.service",
+	"proc-sys-fs-binfmt_misc.automount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount",
+	"sys-kernel-config.mount", "sys-fs-fuse-connections.mount", "dev-hugepages.mount",
+	"systemd-journald-audit.socket", "systemd-random-seed.service",
 	"getty.target", "console-getty.service", "systemd-logind.service", "systemd-remount-fs.service",
 	"e2scrub_reap.service", "e2scrub_all.timer", "apt-daily.timer", "apt-daily-upgrade.timer",
 	"systemd-networkd.service", "systemd-networkd.socket", "systemd-networkd-wait-online.service",
@@ -50,7 +56,8 @@ var everyOS = map[string]string{
 	"usr/lib/systemd/system-preset/99-default.preset": "disable *\n",
 	// There is no registry, so the images that Docker runs are loaded from archives.
 	"etc/systemd/system/docker.service.d/lab.conf": `[Service]
-ExecStartPost=sh -c 'for image in /var/lib/lab/images/*.tar; do [ ! -e "$$image" ] || { docker load --input "$$image" && rm "$$image"; }; done'
+ExecStartPost=sh -c 'for image in /var/lib/lab/images/*.tar; do ` +
+		`[ ! -e "$$image" ] || { docker load --input "$$image" && rm "$$image"; }; done'
 `,
 }
 
@@ -66,9 +73,15 @@ ExecStart=/usr/bin/containerd --config ${CONTAINERD_CONFIG}
 
 const resolvedLike = "d /run/systemd/resolve\nC /run/systemd/resolve/resolv.conf - - - - /etc/resolv.conf\n"
 
-// ubuntuLike keeps cloud-init to its seed on disk, so that it looks for no metadata service, and off the host's disk.
+// ubuntuLike has cloud-init read only its NoCloud files, so that it looks for no metadata service.
+// It also keeps it from resizing the host's disk.
 var ubuntuLike = map[string]string{
-	"etc/cloud/cloud.cfg.d/99-lab.cfg": "datasource_list: [NoCloud]\nnetwork: {config: disabled}\ngrowpart: {mode: 'off'}\nresize_rootfs: false\nlocale: false\n",
+	"etc/cloud/cloud.cfg.d/99-lab.cfg": `datasource_list: [NoCloud]
+network: {config: disabled}
+growpart: {mode: 'off'}
+resize_rootfs: false
+locale: false
+`,
 	"usr/lib/tmpfiles.d/resolver.conf": resolvedLike,
 }
 

@@ -20,7 +20,7 @@ const cgroupRoot = "/sys/fs/cgroup"
 // Cgroup names a cgroup below the caller's own, in every hierarchy.
 type Cgroup string
 
-// hierarchy is one mounted output of cgroups.
+// hierarchy is one mounted hierarchy of cgroups.
 type hierarchy struct {
 	mount       string
 	controllers string // empty for version 2
@@ -65,19 +65,22 @@ func (c Cgroup) Enter() (mount func(root string) error, err error) {
 	return func(root string) error { return mountHierarchies(root, all) }, unix.Unshare(unix.CLONE_NEWCGROUP)
 }
 
-func (h hierarchy) join(folder string) error {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+func (h hierarchy) join(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	if h.controllers == "cpuset" { // a new one has no processor and no memory
 		for _, name := range []string{"cpuset.cpus", "cpuset.mems"} {
 			value, err := os.ReadFile(filepath.Join(h.own, name))
-			if err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), value, 0)); err != nil {
+			if err != nil {
+				return err
+			}
+			if err := os.WriteFile(filepath.Join(dir, name), value, 0); err != nil {
 				return err
 			}
 		}
 	}
-	return os.WriteFile(filepath.Join(folder, "cgroup.procs"), []byte("0"), 0)
+	return os.WriteFile(filepath.Join(dir, "cgroup.procs"), []byte("0"), 0)
 }
 
 func mountHierarchies(root string, all []hierarchy) error {
@@ -87,7 +90,9 @@ func mountHierarchies(root string, all []hierarchy) error {
 		}
 	}
 	for _, h := range all {
-		kind, options, target := "cgroup", h.controllers, filepath.Join(root, h.mount)
+		target := filepath.Join(root, h.mount)
+		kind := "cgroup"
+		options := h.controllers
 		if h.controllers == "" {
 			kind = "cgroup2"
 		} else if strings.HasPrefix(options, "name=") {
@@ -107,7 +112,11 @@ func (c Cgroup) Processes() []int {
 	for _, h := range all {
 		list, _ := os.ReadFile(filepath.Join(h.own, string(c), "cgroup.procs"))
 		for field := range strings.FieldsSeq(string(list)) {
-			if pid, err := strconv.Atoi(field); err == nil && pid > 1 && !slices.Contains(pids, pid) {
+			pid, err := strconv.Atoi(field)
+			if err != nil || pid <= 1 {
+				continue
+			}
+			if !slices.Contains(pids, pid) {
 				pids = append(pids, pid)
 			}
 		}
@@ -147,7 +156,7 @@ func (c Cgroup) Remove() error {
 	for _, h := range all {
 		deadline := time.Now().Add(30 * time.Second)
 		for {
-			failed := removeTree(filepath.Join(h.own, string(c)))
+			failed := removeDirs(filepath.Join(h.own, string(c)))
 			if failed == nil || time.Now().After(deadline) {
 				err = errors.Join(err, failed)
 				break
@@ -158,19 +167,19 @@ func (c Cgroup) Remove() error {
 	return err
 }
 
-func removeTree(top string) error {
-	var folders []string
+func removeDirs(top string) error {
+	var dirs []string
 	err := filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			folders = append(folders, name)
+			dirs = append(dirs, name)
 		}
 		return err
 	})
-	if errors.Is(err, fs.ErrNotExist) && len(folders) == 0 {
+	if errors.Is(err, fs.ErrNotExist) && len(dirs) == 0 {
 		return nil
 	}
-	for _, folder := range slices.Backward(folders) {
-		err = errors.Join(err, os.Remove(folder))
+	for _, dir := range slices.Backward(dirs) {
+		err = errors.Join(err, os.Remove(dir))
 	}
 	return err
 }

@@ -1,5 +1,5 @@
 // Package sandbox runs a test in namespaces of its own: a network with no route out,
-// private mounts, a process output that ends with the test, and cgroups below the caller's.
+// private mounts, processes that end with the test, and cgroups below the caller's.
 package sandbox
 
 import (
@@ -65,9 +65,11 @@ func runInside(ctx context.Context, test string) (err error) {
 	for part := range strings.SplitSeq(test, "/") {
 		pattern = append(pattern, "^"+regexp.QuoteMeta(part)+"$")
 	}
-	command := exec.CommandContext(ctx, "/proc/self/exe", "-test.v", "-test.timeout=30m", "-test.run="+strings.Join(pattern, "/"))
+	command := exec.CommandContext(ctx, "/proc/self/exe",
+		"-test.v", "-test.timeout=30m", "-test.run="+strings.Join(pattern, "/"))
 	command.Env = append(os.Environ(), enterVariable+"="+string(cgroup), scratchVariable+"="+scratch, "TMPDIR="+scratch)
-	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
 		Pdeathsig:  syscall.SIGKILL,
@@ -114,7 +116,8 @@ func enter(cgroup Cgroup) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(unix.Mount("sysfs", "/sys", "sysfs", 0, ""), mountCgroups("/"), os.Unsetenv(enterVariable)); err != nil {
+	err = errors.Join(unix.Mount("sysfs", "/sys", "sysfs", 0, ""), mountCgroups("/"), os.Unsetenv(enterVariable))
+	if err != nil {
 		return err
 	}
 	if output, err := exec.Command("ip", "link", "set", "lo", "up").CombinedOutput(); err != nil {

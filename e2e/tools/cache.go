@@ -14,8 +14,8 @@ import (
 	"github.com/renderer/renderer/e2e/sandbox"
 )
 
-// Folder returns a directory in the lab's cache, which need not exist.
-func Folder(t testing.TB, name string) string {
+// Dir returns a directory in the lab's cache, which need not exist.
+func Dir(t testing.TB, name string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	Check(t, err)
@@ -25,7 +25,7 @@ func Folder(t testing.TB, name string) string {
 // Cached returns a directory of the cache, after having fill make it if no earlier run did.
 func Cached(t testing.TB, name string, fill func(dir string)) string {
 	t.Helper()
-	dir := Folder(t, name)
+	dir := Dir(t, name)
 	if _, err := os.Stat(dir + ".done"); err == nil {
 		return dir
 	}
@@ -50,13 +50,15 @@ func Check(t testing.TB, err error) {
 // Debian installs those of the packages that this machine lacks.
 func Debian(t testing.TB, packages ...string) {
 	t.Helper()
-	status, _ := exec.Command("dpkg-query", append([]string{"--show", "--showformat=${db:Status-Status}\n"}, packages...)...).Output()
+	query := []string{"--show", "--showformat=${db:Status-Status}\n"}
+	status, _ := exec.Command("dpkg-query", append(query, packages...)...).Output()
 	if string(status) == strings.Repeat("installed\n", len(packages)) {
 		return
 	}
 	fmt.Printf("installing %s\n", strings.Join(packages, " "))
 	sandbox.Run(t, "apt-get", "update")
-	sandbox.Run(t, "env", append([]string{"DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--no-install-recommends"}, packages...)...)
+	install := []string{"DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--no-install-recommends"}
+	sandbox.Run(t, "env", append(install, packages...)...)
 }
 
 // Libraries returns the paths of the shared libraries that a program needs, its loader included.

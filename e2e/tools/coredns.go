@@ -12,9 +12,14 @@ import (
 // The others bring in three clouds' SDKs, which take minutes to build.
 func CoreDNS(t testing.TB) string {
 	t.Helper()
-	const module, version = "github.com/coredns/coredns", "1.14.7"
+	const (
+		module  = "github.com/coredns/coredns"
+		version = "1.14.7"
+	)
 	main := []string{"package main", fmt.Sprintf("import %q", module+"/coremain")}
-	for _, plugin := range []string{"cache", "errors", "forward", "health", "kubernetes", "loadbalance", "loop", "metrics", "ready", "reload"} {
+	for _, plugin := range []string{
+		"cache", "errors", "forward", "health", "kubernetes", "loadbalance", "loop", "metrics", "ready", "reload",
+	} {
 		main = append(main, fmt.Sprintf("import _ %q", module+"/plugin/"+plugin))
 	}
 	main = append(main, "func main() { coremain.Run() }")

@@ -49,9 +49,16 @@ func (p Podman) BuildRenderer(t testing.TB, version string) {
 	sandbox.Run(t, "tar", "--create", "--file", archive, "--directory", empty, ".")
 	p.Run(t, "import", "--change", "ENV PATH=/usr/local/go/bin", "--change", "ENV GOMODCACHE=/modules",
 		"--change", "ENV GOCACHE=/cache", "--change", "ENV GOPROXY=off", archive, "localhost/builder")
-	folders := strings.Split(string(Go(t, ".", nil, "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
-	sandbox.Run(t, "make", "--directory", "..", "image", "DOCKER=podman "+strings.Join(p.flags, " "), "BUILD_FLAGS="+strings.Join([]string{
-		"--pull=never --network none --build-arg BUILDER=localhost/builder --ulimit nofile=1024:1024 --ulimit nproc=1024:1024",
-		"-v", folders[0] + ":/usr/local/go:ro", "-v", folders[1] + ":/modules:ro", "-v", folders[2] + ":/cache",
-	}, " "), "VERSION="+version)
+	dirs := strings.Split(string(Go(t, ".", nil, "env", "GOROOT", "GOMODCACHE", "GOCACHE")), "\n")
+	buildFlags := []string{
+		"--pull=never --network none --build-arg BUILDER=localhost/builder",
+		"--ulimit nofile=1024:1024 --ulimit nproc=1024:1024",
+		"-v", dirs[0] + ":/usr/local/go:ro",
+		"-v", dirs[1] + ":/modules:ro",
+		"-v", dirs[2] + ":/cache",
+	}
+	sandbox.Run(t, "make", "--directory", "..", "image",
+		"DOCKER=podman "+strings.Join(p.flags, " "),
+		"BUILD_FLAGS="+strings.Join(buildFlags, " "),
+		"VERSION="+version)
 }

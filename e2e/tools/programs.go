@@ -38,9 +38,11 @@ func (r Release) Program(t testing.TB, name string) string {
 	case name == "etcdutl":
 		return GoProgram(t, "etcdutl", "go.etcd.io/etcd/etcdutl/v3", r.Etcd, "", Build{})
 	case r.fromSource:
-		return filepath.Join(Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) }), "bin", name)
+		dir := Cached(t, "kubernetes-"+r.Kubernetes, func(dir string) { buildKubernetes(t, dir, r.Kubernetes) })
+		return filepath.Join(dir, "bin", name)
 	}
-	return filepath.Join(Conda(t, "kubernetes-"+r.Kubernetes, "kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes), name)
+	bin := Conda(t, "kubernetes-"+r.Kubernetes, "kubernetes-server="+r.Kubernetes, "kubernetes-client="+r.Kubernetes)
+	return filepath.Join(bin, name)
 }
 
 // Conda installs packages from conda-forge under a name in the cache, and returns the directory of their programs.
@@ -48,7 +50,8 @@ func Conda(t testing.TB, name string, packages ...string) string {
 	t.Helper()
 	return filepath.Join(Cached(t, name, func(dir string) {
 		Check(t, os.Remove(dir)) // micromamba wants to create it
-		sandbox.Run(t, "micromamba", append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge"}, packages...)...)
+		create := []string{"create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge"}
+		sandbox.Run(t, "micromamba", append(create, packages...)...)
 	}), "bin")
 }
 
@@ -85,8 +88,11 @@ func buildKubernetes(t testing.TB, dir, version string) {
 		edit = append(edit, "-replace", staged[1]+"="+staged[1]+"@v0"+strings.TrimPrefix(version, "1"))
 	}
 	Go(t, dir, nil, edit...)
-	build := []string{"build", "-mod=mod", "-o", "bin/", "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=v" + version}
-	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "kubectl"} {
+	linkFlags := "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=v" + version
+	build := []string{"build", "-mod=mod", "-o", "bin/", linkFlags}
+	for _, name := range []string{
+		"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "kubectl",
+	} {
 		build = append(build, "k8s.io/kubernetes/cmd/"+name)
 	}
 	Go(t, dir, nil, build...)
@@ -97,7 +103,8 @@ func Go(t testing.TB, dir string, env []string, args ...string) []byte {
 	t.Helper()
 	command := exec.Command("go", args...)
 	var messages strings.Builder
-	command.Dir, command.Stderr = dir, &messages
+	command.Dir = dir
+	command.Stderr = &messages
 	command.Env = append(append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"), env...)
 	output, err := command.Output()
 	if err != nil {
@@ -117,7 +124,7 @@ var built sync.Map
 // build runs once for each program, and not at all in a sandbox, which has it from outside.
 func build(t testing.TB, dir, name, pkg string) string {
 	t.Helper()
-	binary := Folder(t, "checkout/"+name)
+	binary := Dir(t, "checkout/"+name)
 	if _, done := built.LoadOrStore(name, true); !done && !sandbox.Inside() {
 		Go(t, dir, nil, "build", "-ldflags=-s -w", "-o", binary, pkg)
 	}

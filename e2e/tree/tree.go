@@ -1,4 +1,4 @@
-// Package output renders a config with the real binary, and reads the result as its consumers do.
+// Package tree renders a config with the real binary, and reads the output as its consumers do.
 package tree
 
 import (
@@ -14,18 +14,18 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-// Tree is a rendered directory, and the directory of the config that it came from.
+// Tree is an output directory, and the directory of the config that it came from.
 type Tree struct{ Dir, Source string }
 
 // Render writes the files, of which one is cluster.yaml, and renders them.
 func Render(t testing.TB, files map[string]string) Tree {
 	t.Helper()
-	tree := Tree{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
+	output := Tree{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
 	for name, text := range files {
-		Write(t, filepath.Join(tree.Source, name), []byte(text), 0o644)
+		Write(t, filepath.Join(output.Source, name), []byte(text), 0o644)
 	}
-	sandbox.Run(t, tools.Renderer(t), "--config", filepath.Join(tree.Source, "cluster.yaml"), "--out", tree.Dir)
-	return tree
+	sandbox.Run(t, tools.Renderer(t), "--config", filepath.Join(output.Source, "cluster.yaml"), "--out", output.Dir)
+	return output
 }
 
 // Path returns the path of a file in the output.
@@ -47,8 +47,8 @@ func (tr Tree) Unpack(t testing.TB, machine string) string {
 		t.Fatalf("Ignition's parser on %s: %v\n%s", machine, err, report)
 	}
 	root := t.TempDir()
-	for _, folder := range config.Storage.Directories {
-		tools.Check(t, os.MkdirAll(filepath.Join(root, folder.Path), fs.FileMode(*folder.Mode)))
+	for _, dir := range config.Storage.Directories {
+		tools.Check(t, os.MkdirAll(filepath.Join(root, dir.Path), fs.FileMode(*dir.Mode)))
 	}
 	for _, file := range config.Storage.Files {
 		contents, err := dataurl.DecodeString(*file.Contents.Source)
