@@ -27,10 +27,12 @@ func pages(t *testing.T) map[string]string {
 	return all
 }
 
-// standIns are the files that the docs' configs name.
-var standIns = map[string]string{
-	"cert-manager.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}", "core.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: b}}",
-	"provider.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: c, namespace: b}, spec: {template: {spec: {containers: [{name: c, image: c}]}}}}",
+// sampleFiles are the files that the docs' configs name.
+var sampleFiles = map[string]string{
+	"cert-manager.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
+	"core.yaml":         "{apiVersion: v1, kind: Namespace, metadata: {name: b}}",
+	"provider.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: c, namespace: b}, " +
+		"spec: {template: {spec: {containers: [{name: c, image: c}]}}}}",
 }
 
 // A block that is not a whole config is laid over an example, or is given to one as an overlay or an add-on.
@@ -38,29 +40,19 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 	kinds := map[string]int{}
 	for page, text := range pages(t) {
 		for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
-			block, dir, example := match[1], t.TempDir(), "minimal"
+			block := match[1]
+			example := "minimal"
 			if path.Base(page) == "pools.md" {
 				example = "aws"
 			}
 			files := read(t, "../examples/"+example)
-			for name, text := range standIns {
-				files[name], files["block/"+name] = text, text
+			for name, text := range sampleFiles {
+				files[name] = text
+				files["block/"+name] = text
 			}
 			files["ca.crt"] = frozen(t)["site/assets/secrets/roots/current/ca.crt"]
-			kind, keys := "keys", block
-			switch {
-			case strings.Contains(block, "kind: ClusterConfig"):
-				kind, files["cluster.yaml"], keys = "config", block, ""
-			case strings.Contains(block, "kind: Component"):
-				kind, files["block/kustomization.yaml"], keys = "overlay", block, "overlays: [block]"
-			case strings.HasPrefix(block, "resources:"):
-				kind, files["block/kustomization.yaml"], keys = "kustomization", block, "addons: [block]"
-			case strings.HasPrefix(block, "apiVersion:"):
-				kind, files["block.yaml"], keys = "objects", block, "addons: [block.yaml]"
-			}
-			if kinds[kind]++; keys != "" {
-				files["cluster.yaml"] = withKeys(t, files["cluster.yaml"], keys)
-			}
+			kinds[addBlock(t, files, block)]++
+			dir := t.TempDir()
 			write(t, dir, files)
 			t.Logf("%s:\n%s", page, block)
 			inFrozenTime(t, 0, func(t *testing.T) {
@@ -71,6 +63,30 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 	if len(kinds) != 5 {
 		t.Errorf("found only %v", kinds)
 	}
+}
+
+// addBlock puts a block of the docs among an example's files, and returns what kind of block it is.
+func addBlock(t *testing.T, files map[string]string, block string) string {
+	setKeys := func(keys string) { files["cluster.yaml"] = withKeys(t, files["cluster.yaml"], keys) }
+	switch {
+	case strings.Contains(block, "kind: ClusterConfig"):
+		files["cluster.yaml"] = block
+		return "config"
+	case strings.Contains(block, "kind: Component"):
+		files["block/kustomization.yaml"] = block
+		setKeys("overlays: [block]")
+		return "overlay"
+	case strings.HasPrefix(block, "resources:"):
+		files["block/kustomization.yaml"] = block
+		setKeys("addons: [block]")
+		return "kustomization"
+	case strings.HasPrefix(block, "apiVersion:"):
+		files["block.yaml"] = block
+		setKeys("addons: [block.yaml]")
+		return "objects"
+	}
+	setKeys(block)
+	return "keys"
 }
 
 // withKeys replaces keys at the top of a config.
@@ -89,6 +105,7 @@ func withKeys(t *testing.T, config, keys string) string {
 
 func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	all := pages(t)
+	toAnchor := strings.NewReplacer(" ", "-", "'", "", ",", "")
 	for page, text := range all {
 		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(text, -1) {
 			target := page
@@ -97,9 +114,10 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 			}
 			var anchors []string
 			for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(all[target], -1) {
-				anchors = append(anchors, strings.NewReplacer(" ", "-", "'", "", ",", "").Replace(strings.ToLower(heading[1])))
+				anchors = append(anchors, toAnchor.Replace(strings.ToLower(heading[1])))
 			}
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors, link[2]) {
+			hasAnchor := link[2] == "" || slices.Contains(anchors, link[2])
+			if _, err := os.Stat(target); err != nil || !hasAnchor {
 				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}
 		}
@@ -131,7 +149,8 @@ func TestEveryCommandAndFlagIsInTheDocs(t *testing.T) {
 
 func TestTheDockerfileHasThisVersion(t *testing.T) {
 	dockerfile, err := os.ReadFile("../Dockerfile")
-	if want := "ARG VERSION=" + strings.Fields(run(t, "version"))[1] + "\n"; err != nil || !strings.Contains(string(dockerfile), want) {
+	want := "ARG VERSION=" + strings.Fields(run(t, "version"))[1] + "\n"
+	if err != nil || !strings.Contains(string(dockerfile), want) {
 		t.Errorf("it lacks %q (%v)", want, err)
 	}
 }
@@ -139,30 +158,40 @@ func TestTheDockerfileHasThisVersion(t *testing.T) {
 func TestThePullRequestScript(t *testing.T) {
 	_, script, _ := strings.Cut(pages(t)["../docs/day-two.md"], "## In a pull request")
 	script = regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(script)[1]
-	bin, repository := t.TempDir(), t.TempDir()
+	bin := t.TempDir()
+	repository := t.TempDir()
 	if output, err := exec.Command("go", "build", "-o", bin, "../cmd/render").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	write(t, repository, read(t, "../examples/metal"))
 	shell := func(script string) error {
 		command := exec.Command("sh", "-c", script)
-		command.Dir, command.Env = repository, []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "BASE=HEAD", "TMPDIR=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
+		command.Dir = repository
+		command.Env = []string{
+			"PATH=" + bin + ":" + os.Getenv("PATH"), "BASE=HEAD", "TMPDIR=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1",
+		}
 		output, err := command.CombinedOutput()
 		t.Logf("%s\n%.500s", script, output)
 		return err
 	}
-	const commit, render = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a && ", "render --config cluster.yaml --out review --review"
+	const (
+		commit       = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a && "
+		render       = "render --config cluster.yaml --out review --review"
+		changeDomain = "sed -i.old 's/kubeProxy: nftables/clusterDomain: a.test/' cluster.yaml && "
+	)
 	for _, step := range []struct{ change, comment string }{
 		{"git init -q && " + commit + render, "Machines to create"},
 		{"rm comment.md && " + commit + "echo 'network: {kubeProxy: nftables}' >>cluster.yaml", ""},
 		{render, "restart:** DaemonSet kube-system/kube-proxy"},
-		{"sed -i.old 's/kubeProxy: nftables/clusterDomain: a.test/' cluster.yaml && " + render + " --allow cluster-domain", "--allow cluster-domain"},
+		{changeDomain + render + " --allow cluster-domain", "--allow cluster-domain"},
 	} {
 		if err := shell(step.change); err != nil {
 			t.Fatal(err)
 		}
 		err := shell(script)
-		if comment := read(t, repository)["comment.md"]; (err != nil) != (step.comment == "") || !strings.Contains(comment, step.comment) {
+		comment := read(t, repository)["comment.md"]
+		shouldFail := step.comment == ""
+		if (err != nil) != shouldFail || !strings.Contains(comment, step.comment) {
 			t.Errorf("after %s: got %v, and the comment:\n%s", step.change, err, comment)
 		}
 	}
