@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -16,7 +17,7 @@ import (
 )
 
 func applyCommand(streams Streams) *cobra.Command {
-	var assets string
+	var dir string
 	var server record.Endpoint
 	timeout := 30 * time.Minute
 	options := apply.Options{Print: func(line string) { _, _ = fmt.Fprintln(streams.Out, line) }}
@@ -24,40 +25,47 @@ func applyCommand(streams Streams) *cobra.Command {
 		Use:   "apply --assets DIR",
 		Short: "Bring a running cluster to this output; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
-			credentials, err := tree.Credentials(timeout)
+		RunE: onAssets(&dir, &timeout, streams, func(ctx context.Context, assets *apply.Assets) error {
+			credentials, err := assets.AdminCredentials(time.Now(), timeout)
 			if err != nil {
 				return err
 			}
-			api, err := credentials.Dial(ctx, cmp.Or(server, tree.Record.Endpoint).URL())
+			api, err := credentials.Dial(ctx, cmp.Or(server, assets.Record.Endpoint).URL())
 			if err != nil {
 				return err
 			}
-			return apply.Applier{API: api, Tree: tree, Log: streams.say}.Run(ctx, options)
+			return apply.Applier{API: api, Assets: assets, Clock: clock.System{}, Log: streams.say}.Run(ctx, options)
 		}),
 	}
-	dirFlag(command, &assets, "assets", "the rendered output")
+	dirFlag(command, &dir, "assets", "the rendered output")
 	require(command, "assets")
-	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "have the API judge every object, print what would change, and change nothing")
-	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint", func(text string) error { return server.UnmarshalText([]byte(text)) })
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false,
+		"have the API validate every object, print what would change, and change nothing")
+	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint",
+		func(text string) error { return server.UnmarshalText([]byte(text)) })
 	timeoutFlag(command, &timeout, "when to stop waiting for rollouts")
 	allowFlag(command, &options.Allow, slices.Concat(change.ChangePermits, apply.Permits))
 	return command
 }
 
-// onTree is action for work that takes a rendered directory to a cluster. The pointers are to its flags.
-func onTree(assets *string, timeout *time.Duration, streams Streams, work func(context.Context, *apply.Tree) error) func(*cobra.Command, []string) error {
+// onAssets is action for work that takes a rendered output to a cluster. The pointers are to its flags.
+func onAssets(
+	dir *string, timeout *time.Duration, streams Streams, work func(context.Context, *apply.Assets) error,
+) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context) error {
 		ctx, stop := untilSignalOr(ctx, *timeout)
 		defer stop()
-		files, err := outdir.Read(ctx, *assets, streams.waiting)
+		files, err := outdir.Read(ctx, *dir, streams.waiting)
 		if err != nil {
 			return err
 		}
-		tree, err := apply.NewTree(*assets, files)
+		assets, err := apply.NewAssets(*dir, files)
 		if err != nil {
 			return err
 		}
-		return work(ctx, tree)
+		return work(ctx, assets)
 	})
 }
+
+// onTree is the earlier name of onAssets. It goes once no command uses it.
+var onTree = onAssets

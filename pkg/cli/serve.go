@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/operate/serve"
 )
@@ -22,7 +23,8 @@ func serveCommand(streams Streams) *cobra.Command {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
 			if _, port, err := net.SplitHostPort(address); err != nil || !isPort(port) {
-				return diag.Errorf("--listen takes an address and a port, such as 192.0.2.1:22623, or :22623 for every address")
+				return diag.Errorf("--listen takes an address and a port, " +
+					"such as 192.0.2.1:22623, or :22623 for every address")
 			}
 			var oneAtATime sync.Mutex
 			log := func(format string, args ...any) {
@@ -30,7 +32,7 @@ func serveCommand(streams Streams) *cobra.Command {
 				defer oneAtATime.Unlock()
 				streams.say(format, args...)
 			}
-			handler := serve.NewHandler(assets, log)
+			handler := serve.NewHandler(assets, clock.System{}, log)
 			if err := handler.Check(); err != nil {
 				return err
 			}

@@ -31,12 +31,14 @@ func (p project) serve() server {
 	ctx, cancel := context.WithCancel(p.t.Context())
 	messages, writer := io.Pipe()
 	go func() {
-		if status := cli.Run(ctx, []string{"serve", "--assets", p.path("out"), "--listen", "127.0.0.1:0"}, cli.Streams{Err: writer}); status != 0 {
+		args := []string{"serve", "--assets", p.path("out"), "--listen", "127.0.0.1:0"}
+		if status := cli.Run(ctx, args, cli.Streams{Err: writer}); status != 0 {
 			p.t.Errorf("serve: exit status %d", status)
 		}
 		_ = writer.Close()
 	}()
-	lines, log := bufio.NewScanner(messages), make(chan string, 1)
+	lines := bufio.NewScanner(messages)
+	log := make(chan string, 1)
 	for lines.Scan() && !strings.HasPrefix(lines.Text(), "listening on ") {
 	}
 	s := server{project: p, url: strings.TrimPrefix(lines.Text(), "listening on ")}
@@ -55,7 +57,8 @@ func (p project) serve() server {
 }
 
 func (p project) token(pointer string) string {
-	return regexp.MustCompile(`(?:Bearer |  - )([a-z0-9]{40})\b`).FindStringSubmatch(p.read("out/pointers/" + pointer))[1]
+	token := regexp.MustCompile(`(?:Bearer |  - )([a-z0-9]{40})\b`)
+	return token.FindStringSubmatch(p.read("out/pointers/" + pointer))[1]
 }
 
 // want makes a request and checks its status. It verifies the server, once there is a CA.
@@ -66,14 +69,16 @@ func (s server) want(status int, method, path, token, accept string) string {
 	trust.InsecureSkipVerify = err != nil || !trust.RootCAs.AppendCertsFromPEM(ca)
 	request, err := http.NewRequest(method, s.url+path, nil)
 	s.check(err)
-	if request.Header.Set("Accept", accept); token != "" {
+	request.Header.Set("Accept", accept)
+	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := (&http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}).RoundTrip(request)
 	s.check(err)
 	body, err := io.ReadAll(response.Body)
 	s.check(err)
-	if s.check(response.Body.Close()); response.StatusCode != status {
+	s.check(response.Body.Close())
+	if response.StatusCode != status {
 		s.t.Errorf("%s %s: got %s, want %d: %.80s", method, path, response.Status, status, body)
 	}
 	return string(body)
@@ -94,9 +99,13 @@ func TestATokenOpensItsOwnConfigOnly(t *testing.T) {
 			}
 		}
 	}
-	worker, member := p.token("w0.ign"), p.token("e1.ign")
-	if s.want(200, "GET", "/config/etcd?etcd_index=1", member, ignitionAccept) != p.read("out/machines/e1.ign") || s.want(200, "HEAD", "/config/w0", worker, "") != "" {
-		t.Error("wrong body")
+	worker := p.token("w0.ign")
+	member := p.token("e1.ign")
+	if s.want(200, "GET", "/config/etcd?etcd_index=1", member, ignitionAccept) != p.read("out/machines/e1.ign") {
+		t.Error("etcd_index=1 is not the second member's config")
+	}
+	if s.want(200, "HEAD", "/config/w0", worker, "") != "" {
+		t.Error("HEAD got a body")
 	}
 	s.want(403, "GET", "/config/etcd?etcd_index=0", member, "")
 	s.want(404, "GET", "/config/etcd?etcd_index=3", member, "")
@@ -116,13 +125,15 @@ func TestATokenOpensItsOwnConfigOnly(t *testing.T) {
 		wantIn(t, p.install(0, p.path("pointer")), strings.Split(pointer, ".")[0]+" of the cluster demo")
 	}
 	log := s.stop()
-	if wantIn(t, log, " w0 200\n", " m0 403\n", "127.0.0.1:"); strings.Contains(log, worker) {
+	wantIn(t, log, " w0 200\n", " m0 403\n", "127.0.0.1:")
+	if strings.Contains(log, worker) {
 		t.Error("a token is in the log")
 	}
 }
 
 func TestWhatWillPassIsA503(t *testing.T) {
-	p, later := newProject(t, single+delivery), newProject(t, several+delivery)
+	p := newProject(t, single+delivery)
+	later := newProject(t, several+delivery)
 	s := p.serve()
 	defer s.stop()
 	s.want(503, "GET", "/config/m0", "anything", "")
@@ -131,7 +142,8 @@ func TestWhatWillPassIsA503(t *testing.T) {
 	s.want(200, "GET", "/config/m0", p.token("m0.ign"), "")
 
 	later.render(0, "--secrets", p.path("out/secrets"))
-	worker, pointer := later.token("w0.ign"), p.read("out/pointers/m0.ign")
+	worker := later.token("w0.ign")
+	pointer := p.read("out/pointers/m0.ign")
 	s.want(503, "GET", "/config/w0", worker, "")
 	p.check(os.Remove(p.path("out/SHA256SUMS")))
 	s.want(503, "GET", "/config/m0", p.token("m0.ign"), "")
@@ -143,7 +155,7 @@ func TestWhatWillPassIsA503(t *testing.T) {
 	}
 }
 
-func TestServeRefusesATreeThatItCanNeverServe(t *testing.T) {
+func TestServeRefusesAnOutputThatItCanNeverServe(t *testing.T) {
 	p := newProject(t, single)
 	p.render(0)
 	_, messages := p.run(2, "", "serve", "--assets", p.path("out"), "--listen", "127.0.0.1:0")

@@ -4,7 +4,9 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,17 +15,22 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/durable"
 	"github.com/renderer/renderer/pkg/internal/model/change"
-	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/object"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
-	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
-// Assets is a rendered directory, as far as a cluster is made from it.
+// lastAppliedFile is where an output directory remembers the last revision that was applied from it.
+const lastAppliedFile = ".render-applied"
+
+// objectDirs are the directories of an output that hold objects.
+var objectDirs = []string{asset.Manifests, asset.Addons, asset.Pools}
+
+// Assets is a rendered output, parsed as far as a cluster is made from it. It does not change after NewAssets.
+// Clusters store its revision and digests, so the same files must give the same ones in every release.
 type Assets struct {
 	Dir     string
 	Files   asset.Set
@@ -38,49 +45,74 @@ type Assets struct {
 
 // NewAssets parses the files that were read from dir.
 func NewAssets(dir string, files asset.Set) (*Assets, error) {
-	t := &Assets{Dir: dir, Files: files, Objects: map[string][]object.Object{}, digests: map[object.ID]string{}, guards: map[object.ID]change.Permit{}}
-	var configMap corev1.ConfigMap
-	err := yaml.Unmarshal(files[asset.Record].Data, &configMap)
-	if err == nil {
-		t.Record, err = record.Parse(configMap.Data)
-	}
+	rec, network, err := parseRecord(files[asset.Record].Data)
 	if err != nil {
 		return nil, diag.Position{File: dir}.Errorf("this is not an output that render wrote: %v", err)
 	}
-	network := strings.Split(configMap.Data[record.NetworkKey], "\n")
-	// Keyed, since the revision is public and a Secret of the user's may be guessable.
-	revision := hmac.New(sha256.New, files[path.Join(asset.TLS, string(pki.APIServer), secrets.ServiceAccountKey)].Data)
+	a := &Assets{
+		Dir:     dir,
+		Files:   files,
+		Objects: map[string][]object.Object{},
+		Record:  rec,
+		digests: map[object.ID]string{},
+		guards:  map[object.ID]change.Permit{},
+	}
+	// The hash has a key, since the revision is public and a Secret of the user's may be guessable.
+	key := files[path.Join(asset.TLS, string(pki.APIServer), secrets.ServiceAccountKey)].Data
+	revision := hmac.New(sha256.New, key)
 	for _, name := range files.Paths() {
-		folder, _, _ := strings.Cut(name, "/")
-		if folder != asset.Manifests && folder != asset.Pools && folder != asset.Addons || path.Ext(name) != ".yaml" {
+		top, _, _ := strings.Cut(name, "/")
+		if !slices.Contains(objectDirs, top) || path.Ext(name) != ".yaml" {
 			continue
 		}
-		objects, err := object.Parse(path.Join(dir, name), files[name].Data)
+		data := files[name].Data
+		objects, err := object.Parse(path.Join(dir, name), data)
 		if err != nil {
 			return nil, err
 		}
 		for _, o := range objects {
-			t.digests[o.ID()] = fmt.Sprintf("%.6x", sha256.Sum256(files[name].Data))
-			t.guards[o.ID()] = guardOf(o, folder, slices.Contains(network, o.ID().String()))
+			a.digests[o.ID()] = fmt.Sprintf("%.6x", sha256.Sum256(data))
+			a.guards[o.ID()] = guardOf(o, top, slices.Contains(network, o.ID().String()))
 		}
-		t.Objects[folder] = append(t.Objects[folder], objects...)
-		revision.Write(append([]byte(name+"\x00"), files[name].Data...))
+		a.Objects[top] = append(a.Objects[top], objects...)
+		revision.Write([]byte(name + "\x00"))
+		revision.Write(data)
 	}
-	t.Revision = fmt.Sprintf("%.8x", revision.Sum(nil))
-	return t, nil
+	a.Revision = fmt.Sprintf("%.8x", revision.Sum(nil))
+	return a, nil
 }
 
-func (t *Assets) all() []object.Object {
-	return slices.Concat(t.Objects[asset.Manifests], t.Objects[asset.Addons], t.Objects[asset.Pools])
+// parseRecord also returns the IDs of the objects that make the pod network.
+func parseRecord(manifest []byte) (record.Record, []string, error) {
+	var configMap corev1.ConfigMap
+	if err := yaml.Unmarshal(manifest, &configMap); err != nil {
+		return record.Record{}, nil, err
+	}
+	rec, err := record.Parse(configMap.Data)
+	return rec, strings.Split(configMap.Data[record.NetworkKey], "\n"), err
 }
 
-// etcdImage returns the one that the first member is to run, or "".
-func (t *Assets) etcdImage() string {
-	for _, member := range t.Record.Etcd {
-		var pod corev1.Pod
-		if model, err := machine.In(t.Files, member.Name); err == nil && yaml.Unmarshal(model.File(path.Join(paths.StaticPods, staticpod.FileName(staticpod.Etcd))), &pod) == nil && len(pod.Spec.Containers) > 0 {
-			return pod.Spec.Containers[0].Image
-		}
+func (a *Assets) objectsIn(dirs ...string) []object.Object {
+	var objects []object.Object
+	for _, dir := range dirs {
+		objects = append(objects, a.Objects[dir]...)
 	}
-	return ""
+	return objects
+}
+
+func (a *Assets) has(id object.ID) bool { return a.digests[id] != "" }
+
+// errorf returns an error about the output as a whole.
+func (a *Assets) errorf(format string, args ...any) diag.Diagnostics {
+	return diag.Position{File: a.Dir}.Errorf(format, args...)
+}
+
+// lastApplied returns the last revision that was applied from this directory, or "".
+func (a *Assets) lastApplied() string {
+	text, _ := os.ReadFile(filepath.Join(a.Dir, lastAppliedFile)) // a new directory has none
+	return strings.TrimSpace(string(text))
+}
+
+func (a *Assets) noteApplied() error {
+	return durable.WriteFile(filepath.Join(a.Dir, lastAppliedFile), []byte(a.Revision+"\n"), 0o644)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,46 +19,45 @@ import (
 )
 
 // MissingForPools names a kind of pools/ that the API does not serve and the output does not define, or returns "".
-func (a Applier) MissingForPools(ctx context.Context) (missing string, err error) {
+func (a Applier) MissingForPools(ctx context.Context) (string, error) {
 	a = a.compat()
-	err = a.until(ctx, "the API to list its kinds", func(ctx context.Context) error {
-		seen := map[schema.GroupVersionKind]bool{}
-		for _, o := range a.Assets.Objects[asset.Pools] {
-			kind := o.GroupVersionKind()
-			if seen[kind] {
-				continue
-			}
-			seen[kind] = true
-			resource, _, err := a.API.Resource(ctx, kind)
-			if err != nil {
-				return err
-			}
-			if resource.Name == "" && !object.Defines(a.Assets.all(), kind.GroupKind()) {
-				missing = "there is no " + kind.Kind + " in " + kind.GroupVersion().String()
-				break
-			}
-		}
-		return nil
+	var missing string
+	err := a.until(ctx, "the API to list its kinds", func(ctx context.Context) error {
+		var err error
+		missing, err = a.firstMissingKind(ctx)
+		return err
 	})
 	return missing, err
+}
+
+func (a Applier) firstMissingKind(ctx context.Context) (string, error) {
+	all := a.Assets.objectsIn(objectDirs...)
+	seen := map[schema.GroupVersionKind]bool{}
+	for _, o := range a.Assets.Objects[asset.Pools] {
+		kind := o.GroupVersionKind()
+		if seen[kind] {
+			continue
+		}
+		seen[kind] = true
+		served, err := a.API.Serves(ctx, kind)
+		if err != nil {
+			return "", err
+		}
+		if !served && !object.Defines(all, kind.GroupKind()) {
+			return "there is no " + kind.Kind + " in " + kind.GroupVersion().String(), nil
+		}
+	}
+	return "", nil
 }
 
 // enablePools does what no manifest can. Cluster API starts no machine until it is told that the
 // infrastructure is ready, and it sees no Node without a kubeconfig.
 func (a Applier) enablePools(ctx context.Context) error {
-	for _, o := range a.Assets.Objects[asset.Pools] {
-		if id := o.ID(); id.Group != "infrastructure.cluster.x-k8s.io" || !strings.HasSuffix(id.Kind, "Cluster") {
-			continue
-		}
-		target, err := a.API.PathOf(ctx, o)
-		if err == nil {
-			err = kube.Merge(ctx, a.API, target+"/status", map[string]map[string]bool{"status": {"ready": true}})
-		}
-		if err != nil {
-			return err
-		}
+	if err := a.markInfrastructureReady(ctx); err != nil {
+		return err
 	}
-	account, err := kube.Get[corev1.Secret](ctx, a.API, "/api/v1/namespaces/"+record.PoolNamespace+"/secrets/"+record.PoolAccount)
+	tokenPath := path.Join("/api/v1/namespaces", record.PoolNamespace, "secrets", record.PoolAccount)
+	account, err := kube.Get[corev1.Secret](ctx, a.API, tokenPath)
 	if err != nil {
 		return err
 	}
@@ -71,10 +71,32 @@ func (a Applier) enablePools(ctx context.Context) error {
 	return a.API.Apply(ctx, secret)
 }
 
+func (a Applier) markInfrastructureReady(ctx context.Context) error {
+	ready := map[string]map[string]bool{"status": {"ready": true}}
+	for _, o := range a.Assets.Objects[asset.Pools] {
+		id := o.ID()
+		if id.Group != "infrastructure.cluster.x-k8s.io" || !strings.HasSuffix(id.Kind, "Cluster") {
+			continue
+		}
+		target, err := a.API.PathOf(ctx, o)
+		if err != nil {
+			return err
+		}
+		if err := kube.Merge(ctx, a.API, target+"/status", ready); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func kubeconfigSecret(rec record.Record, account corev1.Secret) (object.Object, error) {
 	kubeconfig, err := tmpl.Execute("keys/kubeconfig.yaml", map[string]string{
-		"Cluster": rec.Name, "Context": record.PoolAccount + "@" + rec.Name, "Server": rec.Endpoint.URL(), "Suffix": "-data",
-		"CA": base64.StdEncoding.EncodeToString(account.Data[corev1.ServiceAccountRootCAKey]), "Token": string(account.Data[corev1.ServiceAccountTokenKey]),
+		"Cluster": rec.Name,
+		"Context": record.PoolAccount + "@" + rec.Name,
+		"Server":  rec.Endpoint.URL(),
+		"Suffix":  "-data",
+		"CA":      base64.StdEncoding.EncodeToString(account.Data[corev1.ServiceAccountRootCAKey]),
+		"Token":   string(account.Data[corev1.ServiceAccountTokenKey]),
 	})
 	if err != nil {
 		return object.Object{}, err
@@ -82,8 +104,11 @@ func kubeconfigSecret(rec record.Record, account corev1.Secret) (object.Object, 
 	return object.From(&corev1.Secret{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name: rec.Name + "-kubeconfig", Namespace: record.PoolNamespace, Labels: map[string]string{"cluster.x-k8s.io/cluster-name": rec.Name},
+			Name:      rec.Name + "-kubeconfig",
+			Namespace: record.PoolNamespace,
+			Labels:    map[string]string{"cluster.x-k8s.io/cluster-name": rec.Name},
 		},
-		Type: "cluster.x-k8s.io/secret", Data: map[string][]byte{"value": kubeconfig},
+		Type: "cluster.x-k8s.io/secret",
+		Data: map[string][]byte{"value": kubeconfig},
 	})
 }

@@ -1,26 +1,22 @@
-// Package kube talks to an API server. It uses client-go for credentials and
-// transport only: its generated clients would add to the size and start-up of every command.
+// Package kube talks to an API server. It uses client-go for credentials and transport only:
+// the generated clients would add to the size and start-up time of every command.
+//
+// No request is retried here, since every caller is a loop that retries. An error that retrying
+// cannot fix is a diag.Diagnostics.
 package kube
 
 import (
 	"context"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 )
 
 const (
@@ -28,89 +24,15 @@ const (
 	probeTimeout   = 3 * time.Second
 )
 
-// Client is one identity at one server.
+// Client is one identity at one server. It caches discovery, and asks again for a kind that it has not seen.
+// That cache has no lock, so only one goroutine may use the methods that take an object or a kind.
 type Client struct {
-	rest  *rest.RESTClient
-	kinds map[string][]metav1.APIResource // by group and version
+	rest      *rest.RESTClient
+	resources map[string][]metav1.APIResource // by the path of their group and version
 }
 
-// Credentials are those of a kubeconfig.
-type Credentials struct{ config *rest.Config }
-
-// Load reads a kubeconfig.
-func Load(kubeconfig string) (Credentials, error) {
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	if err != nil {
-		return Credentials{}, fmt.Errorf("reading %s: %w", kubeconfig, err)
-	}
-	return newCredentials(config), nil
-}
-
-// FromPEM returns credentials that trust a CA. With no certificate they are anonymous.
-func FromPEM(ca, cert, key []byte) Credentials {
-	return newCredentials(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: ca, CertData: cert, KeyData: key}})
-}
-
-// FromTransport returns credentials whose clients send every request through transport, and open no connection.
-func FromTransport(transport http.RoundTripper) Credentials {
-	return newCredentials(&rest.Config{WrapTransport: func(http.RoundTripper) http.RoundTripper { return transport }})
-}
-
-func newCredentials(config *rest.Config) Credentials {
-	scheme := runtime.NewScheme()
-	metav1.AddToGroupVersion(scheme, metav1.Unversioned)
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.UserAgent, config.QPS, config.WarningHandler = "render", -1, rest.NoWarnings{}
-	return Credentials{config}
-}
-
-// Dial returns a client as kubectl would have it, through the environment's proxy. If the server's certificate does not
-// have the URL's name yet, it goes by one that every API server has.
-func (c Credentials) Dial(ctx context.Context, server string) (*Client, error) {
-	config := rest.CopyConfig(c.config)
-	config.Host = server
-	client, err := connect(config)
-	if err != nil {
-		return nil, err
-	}
-	_, err = client.Text(ctx, "/version")
-	if _, unnamed := errors.AsType[x509.HostnameError](err); unnamed {
-		config.ServerName = "kubernetes"
-		return connect(config)
-	}
-	return client, nil
-}
-
-func connect(config *rest.Config) (*Client, error) {
-	client, err := rest.UnversionedRESTClientFor(config)
-	return &Client{rest: client, kinds: map[string][]metav1.APIResource{}}, err
-}
-
-// Connect returns a client for the API server at a URL, which it dials with no proxy.
-func (c Credentials) Connect(server string) (*Client, error) {
-	config := rest.CopyConfig(c.config)
-	config.Host, config.Proxy = server, direct
-	return connect(config)
-}
-
-// ConnectWildcard returns a client for the server on this host that listens on every
-// address, and for no other: it dials one of loopback's that nothing would bind by itself.
-func (c Credentials) ConnectWildcard(port int) (*Client, error) {
-	config := rest.CopyConfig(c.config)
-	config.ServerName = "localhost"
-	return Credentials{config}.Connect(fmt.Sprintf("https://127.0.0.2:%d", port))
-}
-
-// ConnectLoopback returns a client for a controller-manager or scheduler on this
-// host. Those make up their own certificate at each start, so there is none to verify.
-func (c Credentials) ConnectLoopback(port int) (*Client, error) {
-	config := rest.CopyConfig(c.config)
-	config.Insecure, config.CAFile, config.CAData = true, "", nil
-	return Credentials{config}.Connect(fmt.Sprintf("https://127.0.0.1:%d", port))
-}
-
-// Probe asks a health endpoint. After a failure it drops its connection, so that it
-// finds the server that has taken the port over.
+// Probe asks a health endpoint, and returns the first check that failed. After a failure it drops
+// its connection, so that the next request finds a server that has taken the port over.
 func (c *Client) Probe(ctx context.Context, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -139,23 +61,27 @@ func (c *Client) Text(ctx context.Context, path string) ([]byte, error) {
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	var value T
 	body, err := c.Text(ctx, path)
-	if err == nil {
-		err = json.Unmarshal(body, &value)
+	if err != nil {
+		return value, err
 	}
+	err = json.Unmarshal(body, &value)
 	return value, err
 }
 
 // Put replaces the object at a path.
 func Put[T any](ctx context.Context, c *Client, path string, value T) error {
-	return sendJSON(ctx, c.rest.Put().AbsPath(path).SetHeader("Content-Type", "application/json"), value)
+	_, err := sendJSON(ctx, asJSON(c.rest.Put().AbsPath(path)), value)
+	return err
 }
 
-// Merge changes the fields that patch has. They belong to a manager of their own, so Apply leaves them alone.
+// Merge changes the fields that patch has. They get a field manager of their own, so Apply leaves them alone.
 func Merge[T any](ctx context.Context, c *Client, path string, patch T) error {
-	return sendJSON(ctx, c.rest.Patch(types.MergePatchType).AbsPath(path).Param("fieldManager", "render-status"), patch)
+	request := c.rest.Patch(types.MergePatchType).AbsPath(path).Param("fieldManager", mergeManager)
+	_, err := sendJSON(ctx, request, patch)
+	return err
 }
 
-// Watch calls seen for each object at a path, and for each change, until the
+// Watch calls seen for each object at a path, and then for each change, until the
 // connection ends. gone is true for a deletion.
 func Watch[T any](ctx context.Context, c *Client, path string, seen func(value T, gone bool)) error {
 	stream, err := c.rest.Get().AbsPath(path).Param("watch", "true").MaxRetries(0).Stream(ctx)
@@ -163,14 +89,17 @@ func Watch[T any](ctx context.Context, c *Client, path string, seen func(value T
 		return err
 	}
 	defer func() { _ = stream.Close() }()
-	for decoder := json.NewDecoder(stream); ; {
+	decoder := json.NewDecoder(stream)
+	for {
 		var event struct {
 			Type   string
 			Object json.RawMessage
 		}
-		if err := decoder.Decode(&event); errors.Is(err, io.EOF) || event.Type == "ERROR" {
+		err := decoder.Decode(&event)
+		if errors.Is(err, io.EOF) || event.Type == "ERROR" {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		var value T
@@ -181,21 +110,22 @@ func Watch[T any](ctx context.Context, c *Client, path string, seen func(value T
 	}
 }
 
-func sendJSON[T any](ctx context.Context, request *rest.Request, value T) error {
-	body, err := json.Marshal(value)
-	if err == nil {
-		_, err = send(ctx, request.Body(body))
-	}
-	return err
+func asJSON(request *rest.Request) *rest.Request {
+	return request.SetHeader("Content-Type", "application/json")
 }
 
-// send does not retry: every caller is a loop that does.
+func sendJSON[T any](ctx context.Context, request *rest.Request, value T) ([]byte, error) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return send(ctx, request.Body(body))
+}
+
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	result := request.MaxRetries(0).Do(ctx)
-	body, _ := result.Raw()
+	body, _ := result.Raw() // Error gives the same error, with the server's message
 	return body, result.Error()
 }
-
-func direct(*http.Request) (*url.URL, error) { return nil, nil }

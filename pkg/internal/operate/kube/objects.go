@@ -2,10 +2,11 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"net/url"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The collections that the renderer reads.
@@ -18,9 +19,18 @@ const (
 	SigningRequests  = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 )
 
+// PodsIn returns the collection of a namespace's pods.
+func PodsIn(namespace string) string { return "/api/v1/namespaces/" + namespace + "/pods" }
+
+// Labelled returns the path that lists those objects of a collection which a label selector matches.
+func Labelled(collection, selector string) string {
+	return collection + "?" + url.Values{"labelSelector": {selector}}.Encode()
+}
+
 // SystemPods returns the pods of kube-system on one node.
 func (c *Client) SystemPods(ctx context.Context, node string) ([]corev1.Pod, error) {
-	list, err := Get[corev1.PodList](ctx, c, "/api/v1/namespaces/kube-system/pods?fieldSelector="+url.QueryEscape("spec.nodeName="+node))
+	query := url.Values{"fieldSelector": {"spec.nodeName=" + node}}
+	list, err := Get[corev1.PodList](ctx, c, PodsIn(metav1.NamespaceSystem)+"?"+query.Encode())
 	return list.Items, err
 }
 
@@ -29,31 +39,17 @@ func (c *Client) SetData(ctx context.Context, configMap string, data map[string]
 	return Merge(ctx, c, SystemConfigMaps+"/"+configMap, map[string]map[string]string{"data": data})
 }
 
-// PodOf returns the pod of a DaemonSet that is not on its way out, or nil.
-func PodOf(pods []corev1.Pod, daemonSet string) *corev1.Pod {
-	for i, pod := range pods {
-		for _, owner := range pod.OwnerReferences {
-			if owner.Kind == "DaemonSet" && owner.Name == daemonSet && pod.DeletionTimestamp == nil {
-				return &pods[i]
-			}
-		}
+// Store creates a Secret or, if it has a resourceVersion, replaces that version. It returns the new version.
+func (c *Client) Store(ctx context.Context, collection string, secret *corev1.Secret) (string, error) {
+	request := c.rest.Post().AbsPath(collection)
+	if secret.ResourceVersion != "" {
+		request = c.rest.Put().AbsPath(collection, secret.Name)
 	}
-	return nil
-}
-
-// PodReady reports what the pod's status says, which after a power cut may be long out of date.
-func PodReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-// NodeReady returns a node's Ready condition, which is empty if it has none.
-func NodeReady(node corev1.Node) corev1.NodeCondition {
-	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady {
-			return c
-		}
+	body, err := sendJSON(ctx, asJSON(request), secret)
+	if err != nil {
+		return "", err
 	}
-	return corev1.NodeCondition{}
+	var stored metav1.PartialObjectMetadata
+	err = json.Unmarshal(body, &stored)
+	return stored.ResourceVersion, err
 }

@@ -1,58 +1,68 @@
-// Package serve hands node configs to booting machines. Ignition retries a 5xx and
-// takes any 4xx as final, so all that may pass by itself is a 503.
+// Package serve hands node configs to booting machines, each for its own token.
+//
+// Ignition retries a 5xx and takes any 4xx as final, so every failure that may pass by itself is a 503.
+// Nothing that a client wrote is logged, since a careless one may put a token anywhere.
 package serve
 
 import (
-	"crypto/subtle"
 	"fmt"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/model/secrets"
+	"github.com/renderer/renderer/pkg/internal/base/clock"
+	"github.com/renderer/renderer/pkg/internal/base/progress"
 )
 
 const (
-	ignitionType    = "application/vnd.coreos.ignition+json"
-	cloudConfigType = "text/cloud-config"
 	// maxRequests is how many configs are sent at once.
 	maxRequests = 1024
+	healthPath  = "/healthz"
+	// unnamed stands in the log for a request that named no known config.
+	unnamed = "-"
 )
 
-// Handler answers the server's requests.
+// Handler answers the server's requests. It is safe for concurrent use if its log is.
 type Handler struct {
-	trees *trees
-	log   func(format string, args ...any)
-	slots chan struct{}
+	source *source
+	clock  clock.Clock
+	log    progress.Log
+	slots  chan struct{} // holds a value for each request in progress
 }
 
 // NewHandler returns a handler for the output in dir, which need not be there yet.
-func NewHandler(dir string, log func(format string, args ...any)) *Handler {
-	return &Handler{&trees{dir: dir, log: log}, log, make(chan struct{}, maxRequests)}
+func NewHandler(dir string, clock clock.Clock, log progress.Log) *Handler {
+	return &Handler{
+		source: &source{dir: dir, clock: clock, log: log},
+		clock:  clock,
+		log:    log,
+		slots:  make(chan struct{}, maxRequests),
+	}
 }
 
-// answer is a response. A refusal's body is its reason.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	select {
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
+		name, a := h.answer(r)
+		h.send(w, r, name, a)
+	default:
+		h.send(w, r, unnamed, plainText(http.StatusServiceUnavailable, "busy"))
+	}
+}
+
+// answer is a response. The body of a refusal is its reason.
 type answer struct {
 	status      int
 	contentType string
 	body        []byte
 }
 
-func refusal(status int, format string, args ...any) answer {
+func plainText(status int, format string, args ...any) answer {
 	return answer{status, "text/plain; charset=utf-8", fmt.Appendf(nil, format+"\n", args...)}
 }
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var a answer
-	name := "-"
-	select {
-	case h.slots <- struct{}{}:
-		defer func() { <-h.slots }()
-		name, a = h.answer(r)
-	default:
-		a = refusal(http.StatusServiceUnavailable, "busy")
-	}
+func (h *Handler) send(w http.ResponseWriter, r *http.Request, name string, a answer) {
 	header := w.Header()
 	header.Set("Content-Type", a.contentType)
 	header.Set("Content-Length", strconv.Itoa(len(a.body)))
@@ -69,75 +79,67 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, err := w.Write(a.body); err != nil && r.Method != http.MethodHead {
 		name += " (cut off)"
 	}
-	// Nothing that the client wrote is logged, since a careless one may put a token anywhere.
-	if r.URL.Path != "/healthz" {
+	if r.URL.Path != healthPath {
 		h.log("%s %s %d", r.RemoteAddr, name, a.status)
 	}
 }
 
-// answer also returns the name of the config asked for, if the output has it or the token is its own.
+// answer also returns the name to log.
 func (h *Handler) answer(r *http.Request) (string, answer) {
-	name, isConfig := strings.CutPrefix(r.URL.Path, "/config/")
+	name, isConfig := configName(r.URL.Path)
 	token, hasToken := bearerToken(r)
 	switch {
-	case !isConfig && r.URL.Path != "/healthz" || isConfig && (name == "" || strings.Contains(name, "/")):
-		return "-", refusal(http.StatusNotFound, "ask for /config/<node or pool>")
+	case !isConfig && r.URL.Path != healthPath:
+		return unnamed, plainText(http.StatusNotFound, "ask for /config/<node or pool>")
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
-		return "-", refusal(http.StatusMethodNotAllowed, "use GET or HEAD")
+		return unnamed, plainText(http.StatusMethodNotAllowed, "use GET or HEAD")
 	case isConfig && !hasToken:
-		return "-", refusal(http.StatusUnauthorized, "a token is needed; it is in the machine's pointer")
+		return unnamed, plainText(http.StatusUnauthorized, "a token is needed; it is in the machine's pointer")
 	}
-	tree := h.trees.current()
+	current := h.source.current()
 	switch {
-	case tree == nil:
-		return "-", refusal(http.StatusServiceUnavailable, "not rendered yet, or a render is under way")
+	case current == nil:
+		return unnamed, plainText(http.StatusServiceUnavailable, "not rendered yet, or a render is under way")
 	case !isConfig:
-		return "-", refusal(http.StatusOK, "ok")
+		return unnamed, plainText(http.StatusOK, "ok")
 	case name == "etcd" && r.URL.Query().Has("etcd_index"):
 		index, err := strconv.ParseUint(r.URL.Query().Get("etcd_index"), 10, 16)
 		if err != nil {
-			return "-", refusal(http.StatusBadRequest, "etcd_index counts the members from 0")
-		} else if int(index) >= len(tree.etcd) {
-			return "-", refusal(http.StatusNotFound, "there is no such member")
+			return unnamed, plainText(http.StatusBadRequest, "etcd_index counts the members from 0")
 		}
-		name = tree.etcd[index]
+		if int(index) >= len(current.etcdMembers) {
+			return unnamed, plainText(http.StatusNotFound, "there is no such member")
+		}
+		name = current.etcdMembers[index]
 	}
-	config, rendered := tree.configs[name]
-	switch opens := subtle.ConstantTimeCompare([]byte(token), []byte(secrets.DeliveryToken(tree.key, name, tree.generations[name]))) == 1; {
-	case !opens && !rendered:
-		return "-", refusal(http.StatusForbidden, "the token is not this config's")
-	case !opens:
-		return name, refusal(http.StatusForbidden, "the token is not this config's")
-	case !rendered:
-		return name, refusal(http.StatusServiceUnavailable, "not rendered yet")
-	case !accepts(strings.Join(r.Header.Values("Accept"), ","), config.contentType):
-		return name, refusal(http.StatusNotAcceptable, "this config is %s", config.contentType)
+	return configAnswer(current, name, token, strings.Join(r.Header.Values("Accept"), ","))
+}
+
+// configAnswer lets the name be logged only if the output has that config, or the token is that config's.
+func configAnswer(current *output, name, token, accept string) (string, answer) {
+	config, rendered := current.configs[name]
+	if !current.opens(token, name) {
+		if !rendered {
+			name = unnamed
+		}
+		return name, plainText(http.StatusForbidden, "the token is not this config's")
+	}
+	if !rendered {
+		return name, plainText(http.StatusServiceUnavailable, "not rendered yet")
+	}
+	if !accepts(accept, config.contentType) {
+		return name, plainText(http.StatusNotAcceptable, "this config is %s", config.contentType)
 	}
 	return name, config
+}
+
+func configName(path string) (string, bool) {
+	name, found := strings.CutPrefix(path, "/config/")
+	wellFormed := name != "" && !strings.Contains(name, "/")
+	return name, found && wellFormed
 }
 
 func bearerToken(r *http.Request) (string, bool) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return token, strings.EqualFold(scheme, "Bearer") && token != ""
-}
-
-// accepts reads an Accept header. Ignition names the newest spec that it knows and then
-// */*, yet can use nothing else, so where it is named, that alone decides.
-func accepts(header, contentType string) bool {
-	have, _, _ := mime.ParseMediaType(contentType)
-	major, _, _ := strings.Cut(have, "/")
-	fromIgnition, ignitionFits, otherFits := false, false, strings.TrimSpace(header) == ""
-	for item := range strings.SplitSeq(header, ",") {
-		mediaType, parameters, err := mime.ParseMediaType(item)
-		if quality, qErr := strconv.ParseFloat(parameters["q"], 64); err != nil || qErr == nil && quality == 0 {
-			continue
-		}
-		if mediaType == ignitionType {
-			var minor int
-			_, err := fmt.Sscanf(parameters["version"], "3.%d", &minor)
-			fromIgnition, ignitionFits = true, ignitionFits || have == ignitionType && (parameters["version"] == "" || err == nil && minor >= 4)
-		}
-		otherFits = otherFits || mediaType == "*/*" || mediaType == have || mediaType == major+"/*" || mediaType == "application/json" && have == ignitionType
-	}
-	return ignitionFits || !fromIgnition && otherFits
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestBusyIsA503(t *testing.T) {
-	h := NewHandler(t.TempDir(), t.Logf)
+	h := NewHandler(t.TempDir(), nil, t.Logf)
 	for range maxRequests {
 		h.slots <- struct{}{}
 	}

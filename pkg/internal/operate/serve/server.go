@@ -21,39 +21,40 @@ import (
 const (
 	maxConnections = 4 * maxRequests
 	maxHeaderBytes = 8 << 10
-	// gracePeriod ends before Docker's own ten seconds.
+	// gracePeriod ends before Docker kills the container, after ten seconds.
 	gracePeriod = 8 * time.Second
 )
 
 // Check returns an error if the directory holds an output that waiting will not make fit to serve.
 func (h *Handler) Check() error {
-	first := &trees{dir: h.trees.dir, log: func(string, ...any) {}}
-	first.current()
-	if _, final := diag.As(first.failure); final || errors.Is(first.failure, fs.ErrPermission) {
-		return first.failure
+	// This source is silent, since the caller reports the error.
+	trial := &source{dir: h.source.dir, clock: h.clock, log: func(string, ...any) {}}
+	trial.current()
+	if _, final := diag.As(trial.failure); final || errors.Is(trial.failure, fs.ErrPermission) {
+		return trial.failure
 	}
-	h.trees.current()
+	h.source.current()
 	return nil
 }
 
-// Serve serves over TLS until ctx ends, and then lets the requests under way finish.
+// Serve serves over TLS until ctx ends, and then lets the requests in progress finish.
 func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
-	// Until there is an output. No machine trusts it, and so each tries again; a person can still read the 503.
-	stopgap, err := pki.Issuer{Algorithm: record.ECDSAP256, Now: time.Now()}.NewCA("not-rendered-yet")
+	tlsConfig, err := h.tlsConfig()
 	if err != nil {
 		return err
 	}
 	var http1 http.Protocols // a machine makes one request, and HTTP/2 would only cost memory
 	http1.SetHTTP1(true)
 	server := &http.Server{
-		Handler: h, Protocols: &http1, MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(logWriter(h.log), "", 0),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 10 * time.Second,
-		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-			if cert := h.trees.certificate(); cert != nil {
-				return cert, nil
-			}
-			return &tls.Certificate{Certificate: [][]byte{stopgap.Cert.Raw}, PrivateKey: stopgap.Key}, nil
-		}},
+		Handler:           h,
+		Protocols:         &http1,
+		TLSConfig:         tlsConfig,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          log.New(logWriter(h.log), "", 0),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       15 * time.Second,
+		WriteTimeout:      time.Minute,
+		IdleTimeout:       10 * time.Second,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(netutil.LimitListener(listener, maxConnections), "", "") }()
@@ -70,6 +71,23 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
+// tlsConfig presents a self-signed certificate until there is an output. No machine trusts
+// that one, so each tries again, and a person can still read the 503.
+func (h *Handler) tlsConfig() (*tls.Config, error) {
+	selfSigned, err := pki.Issuer{Algorithm: record.ECDSAP256, Now: h.clock.Now()}.NewCA("not-rendered-yet")
+	if err != nil {
+		return nil, err
+	}
+	certificate := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		if cert := h.source.certificate(); cert != nil {
+			return cert, nil
+		}
+		return &tls.Certificate{Certificate: [][]byte{selfSigned.Cert.Raw}, PrivateKey: selfSigned.Key}, nil
+	}
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate}, nil
+}
+
+// logWriter passes the HTTP server's own errors to the log.
 type logWriter func(format string, args ...any)
 
 func (w logWriter) Write(line []byte) (int, error) {

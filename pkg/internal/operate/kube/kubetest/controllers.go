@@ -19,7 +19,7 @@ var (
 	revisions  = schema.GroupResource{Group: "apps", Resource: "controllerrevisions"}
 )
 
-// RunControllers turns the stand-in controllers on or off. They start off. While they are on,
+// RunControllers turns the fake controllers on or off. They start off. While they are on,
 // each write is followed at once by what Reconcile would do for that object.
 func (s *Server) RunControllers(on bool) {
 	s.mutex.Lock()
@@ -125,7 +125,10 @@ func (s *Server) runDaemonSet(k key, daemonSet fields) int64 {
 		if _, exists := s.objects[pod]; exists {
 			continue
 		}
-		labels := fields{appsv1.ControllerRevisionHashLabelKey: hash, "pod-template-generation": strconv.Itoa(generation)}
+		labels := fields{
+			appsv1.ControllerRevisionHashLabelKey: hash,
+			"pod-template-generation":             strconv.Itoa(generation),
+		}
 		s.put(pod, s.complete(pod, merged(template, fields{
 			"apiVersion": "v1",
 			"kind":       "Pod",

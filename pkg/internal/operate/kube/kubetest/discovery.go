@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 )
 
-var errNoSuchPath = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
+var errNoSuchPath = apierrors.NewGenericServerResponse(
+	http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
 
 // discover answers /api/v1, /apis/GROUP and /apis/GROUP/VERSION.
 func (s *Server) discover(r Request) response {

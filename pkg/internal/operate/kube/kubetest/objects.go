@@ -115,7 +115,8 @@ func (s *Server) Paths() []string {
 	var paths []string
 	for k, object := range s.objects {
 		prefix := path.Join("/apis", textAt(object.content, "apiVersion"))
-		if kind, served := s.findResource(func(r resource) bool { return r.groupResource() == k.GroupResource }); served {
+		kind, served := s.findResource(func(r resource) bool { return r.groupResource() == k.GroupResource })
+		if served {
 			prefix = path.Join("/apis", kind.GroupVersion().String())
 		}
 		if k.Group == "" {

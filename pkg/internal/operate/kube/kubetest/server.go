@@ -31,7 +31,7 @@ type Server struct {
 	changed     chan struct{} // closed, and replaced, at each event
 	pages       map[string]response
 	requests    []Request
-	intercept   func(Request) Fault
+	intercept   func(Request) Failure
 	controllers bool
 }
 
@@ -110,20 +110,20 @@ func (s *Server) answer(r Request) (response, error) {
 	intercept := s.intercept
 	s.mutex.Unlock()
 
-	var fault Fault
+	var failure Failure
 	if intercept != nil {
-		fault = intercept(r)
+		failure = intercept(r)
 	}
-	if fault.Code == 0 && fault.Err == nil {
+	if failure.Code == 0 && failure.Err == nil {
 		return s.handle(r), nil
 	}
-	if fault.After {
+	if failure.After {
 		s.handle(r)
 	}
-	if fault.Err != nil {
-		return response{}, fault.Err
+	if failure.Err != nil {
+		return response{}, failure.Err
 	}
-	return errorResponse(fault.status(r)), nil
+	return errorResponse(failure.status(r)), nil
 }
 
 func (s *Server) handle(r Request) response {

@@ -49,7 +49,8 @@ func (s *Server) complete(k key, content fields) fields {
 		content = with(content, "metadata.namespace", k.namespace)
 	}
 	if exists {
-		for _, path := range []string{"apiVersion", "metadata.uid", "metadata.creationTimestamp", "metadata.resourceVersion"} {
+		kept := []string{"apiVersion", "metadata.uid", "metadata.creationTimestamp", "metadata.resourceVersion"}
+		for _, path := range kept {
 			content = with(content, path, valueAt(old, path))
 		}
 	} else {

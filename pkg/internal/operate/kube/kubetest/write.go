@@ -83,7 +83,7 @@ func (s *Server) write(kind resource, r Request, content fields) (fields, error)
 	}
 	version := textAt(content, "metadata.resourceVersion")
 	if version != "" && version != textAt(old, "metadata.resourceVersion") {
-		modified := errors.New("the object has been modified; please apply your changes to the latest version and try again")
+		modified := errors.New("the object has been modified")
 		return nil, apierrors.NewConflict(kind.groupResource(), r.Name, modified)
 	}
 	switch {

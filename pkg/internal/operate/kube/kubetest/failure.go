@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Fault is how a request fails. The zero value lets it through.
-type Fault struct {
+// Failure is how a request fails. The zero value lets it through.
+type Failure struct {
 	// Code is the HTTP status to answer with, such as 403, 409, 429 or 503.
 	Code int
 	// Err is what the client gets, at once, in place of any answer. Over a socket, the connection is closed.
@@ -21,36 +21,37 @@ type Fault struct {
 
 // The ways in which a client gets no answer.
 var (
-	Timeout    = Fault{Err: context.DeadlineExceeded}
-	LostAnswer = Fault{Err: context.DeadlineExceeded, After: true}
-	Down       = Fault{Err: syscall.ECONNREFUSED}
+	Timeout    = Failure{Err: context.DeadlineExceeded}
+	LostAnswer = Failure{Err: context.DeadlineExceeded, After: true}
+	Down       = Failure{Err: syscall.ECONNREFUSED}
 )
 
 // Intercept has hook called before each request is handled, in place of any earlier hook. It may be nil.
 // A hook may also change the cluster, to play another client that gets there first.
-func (s *Server) Intercept(hook func(Request) Fault) {
+func (s *Server) Intercept(hook func(Request) Failure) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.intercept = hook
 }
 
 // Fail has the next requests that match fail, as many as times. It replaces the hook of Intercept.
-func (s *Server) Fail(times int, fault Fault, matches func(Request) bool) {
-	s.Intercept(func(r Request) Fault {
+func (s *Server) Fail(times int, failure Failure, matches func(Request) bool) {
+	s.Intercept(func(r Request) Failure {
 		if !matches(r) {
-			return Fault{}
+			return Failure{}
 		}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if times == 0 {
-			return Fault{}
+			return Failure{}
 		}
 		times--
-		return fault
+		return failure
 	})
 }
 
-func (f Fault) status(r Request) error {
+func (f Failure) status(r Request) error {
 	resource := schema.GroupResource{Group: r.Group, Resource: r.Resource}
-	return apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, http.StatusText(f.Code), 0, false)
+	message := http.StatusText(f.Code)
+	return apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, message, 0, false)
 }

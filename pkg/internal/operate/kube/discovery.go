@@ -1,0 +1,92 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+)
+
+// errNotServed ends the message about a kind that the API does not serve.
+var errNotServed = errors.New("is its CustomResourceDefinition installed?")
+
+// Serves reports whether the API serves a kind in that version.
+func (c *Client) Serves(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
+	_, err := c.resourceOf(ctx, kind)
+	if errors.Is(err, errNotServed) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// PathOf returns where the API keeps an object.
+func (c *Client) PathOf(ctx context.Context, o object.Object) (string, error) {
+	return c.pathOf(ctx, o.GroupVersionKind(), o.ID())
+}
+
+func (c *Client) pathOf(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (string, error) {
+	resource, err := c.resourceOf(ctx, kind)
+	switch {
+	case err != nil:
+		return "", err
+	case !resource.Namespaced:
+		return path.Join(versionPath(kind), resource.Name, id.Name), nil
+	case id.Namespace == "":
+		return "", diag.Errorf("%s needs a namespace", id)
+	}
+	return path.Join(versionPath(kind), "namespaces", id.Namespace, resource.Name, id.Name), nil
+}
+
+// pathInAnyVersion is pathOf, but falls back on the group's preferred version if the kind's own is not served.
+func (c *Client) pathInAnyVersion(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (string, error) {
+	target, err := c.pathOf(ctx, kind, id)
+	if !errors.Is(err, errNotServed) || kind.Group == "" {
+		return target, err
+	}
+	group, err := Get[metav1.APIGroup](ctx, c, "/apis/"+kind.Group)
+	if err != nil {
+		return "", err
+	}
+	return c.pathOf(ctx, kind.GroupKind().WithVersion(group.PreferredVersion.Version), id)
+}
+
+func (c *Client) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (metav1.APIResource, error) {
+	if resource, found := c.cachedResource(kind); found {
+		return resource, nil
+	}
+	list, err := Get[metav1.APIResourceList](ctx, c, versionPath(kind))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return metav1.APIResource{}, err
+	}
+	c.resources[versionPath(kind)] = list.APIResources
+	resource, found := c.cachedResource(kind)
+	if !found {
+		return resource, fmt.Errorf("the API does not serve %s in %s; %w", kind.Kind, kind.GroupVersion(), errNotServed)
+	}
+	return resource, nil
+}
+
+func (c *Client) cachedResource(kind schema.GroupVersionKind) (metav1.APIResource, bool) {
+	for _, resource := range c.resources[versionPath(kind)] {
+		isSubresource := strings.Contains(resource.Name, "/")
+		if resource.Kind == kind.Kind && !isSubresource {
+			return resource, true
+		}
+	}
+	return metav1.APIResource{}, false
+}
+
+func versionPath(kind schema.GroupVersionKind) string {
+	if kind.Group == "" {
+		return path.Join("/api", kind.Version)
+	}
+	return path.Join("/apis", kind.Group, kind.Version)
+}
