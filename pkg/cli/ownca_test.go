@@ -35,8 +35,12 @@ func newECDSA() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(
 // newAuthority is self-signed if parent is nil.
 func newAuthority(name string, key crypto.Signer, parent *authority, change func(*x509.Certificate)) *authority {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: time.Now().AddDate(5, 0, 0),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject:               pkix.Name{CommonName: name},
+		NotBefore:             time.Now().Add(-48 * time.Hour),
+		NotAfter:              time.Now().AddDate(5, 0, 0),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	}
 	if change != nil {
 		change(template)
@@ -44,7 +48,8 @@ func newAuthority(name string, key crypto.Signer, parent *authority, change func
 	if parent == nil {
 		parent = &authority{template, key}
 	}
-	return &authority{must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, parent.cert, key.Public(), parent.key)))), key}
+	der := must(x509.CreateCertificate(rand.Reader, template, parent.cert, key.Public(), parent.key))
+	return &authority{must(x509.ParseCertificate(der)), key}
 }
 
 func asPEM(kind string, der []byte) string {
@@ -69,13 +74,14 @@ func TestOwnCAInEveryForm(t *testing.T) {
 	root := newAuthority("root", rsaKey, nil, nil)
 	upper := newAuthority("upper", newECDSA(), root, nil)
 	own := newAuthority("own", ecKey, upper, nil)
+	sec1 := asPEM("EC PARAMETERS", []byte{6}) + asPEM("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(ecKey)))
 	for name, test := range map[string]struct {
 		cert, key   string
 		ca, trusted *authority
 	}{
 		"PKCS #1":       {root.certPEM(), asPEM("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(rsaKey)), root, root},
 		"PKCS #8, RSA":  {asWindowsSavesIt(root.certPEM()), asWindowsSavesIt(root.keyPEM()), root, root},
-		"SEC 1, upward": {own.certPEM() + upper.certPEM() + root.certPEM(), asPEM("EC PARAMETERS", []byte{6}) + asPEM("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(ecKey))), own, root},
+		"SEC 1, upward": {own.certPEM() + upper.certPEM() + root.certPEM(), sec1, own, root},
 		"downward":      {root.certPEM() + upper.certPEM() + own.certPEM(), own.keyPEM(), own, root},
 		"no chain":      {own.certPEM(), own.keyPEM(), own, upper},
 	} {
@@ -90,46 +96,60 @@ func TestOwnCAInEveryForm(t *testing.T) {
 			}
 			for _, trusted := range []*authority{test.ca, test.trusted} {
 				files := p.files("out/tls/kube-apiserver")
-				p.check(handshake(endpoint{ca: trusted.certPEM()}, endpoint{cert: files["apiserver.crt"], key: files["apiserver.key"]}, "https://kubernetes.default.svc"))
+				server := endpoint{cert: files["apiserver.crt"], key: files["apiserver.key"]}
+				p.check(handshake(endpoint{ca: trusted.certPEM()}, server, "https://kubernetes.default.svc"))
 			}
 			wantIn(t, p.render(0), "is up to date")
 			p.write("cluster.yaml", single) // the secrets keep it
-			if p.render(0); p.read("out/tls/kube-apiserver/ca.crt") != test.ca.certPEM() {
+			p.render(0)
+			if p.read("out/tls/kube-apiserver/ca.crt") != test.ca.certPEM() {
 				t.Error("the CA changed when pki.ca was removed")
 			}
 		})
 	}
 }
 
-func TestOwnCAFaults(t *testing.T) {
-	with := func(change func(*x509.Certificate)) [2]string {
+func TestOwnCAErrors(t *testing.T) {
+	type files struct{ cert, key string }
+	with := func(change func(*x509.Certificate)) files {
 		a := newAuthority("own", newECDSA(), nil, change)
-		return [2]string{a.certPEM(), a.keyPEM()}
+		return files{a.certPEM(), a.keyPEM()}
 	}
 	root := newAuthority("root", newECDSA(), nil, nil)
+	intermediate := newAuthority("own", newECDSA(), root, nil)
 	_, edKey, _ := ed25519.GenerateKey(rand.Reader)
 	edwards := newAuthority("ed", edKey, nil, nil)
-	legacy := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Headers: map[string]string{"Proc-Type": "4,ENCRYPTED"}, Bytes: []byte{1}})
-	for files, want := range map[[2]string]string{
-		{root.certPEM(), asPEM("ENCRYPTED PRIVATE KEY", []byte{1})}:                                        "pki.ca.key: the key is encrypted",
-		{root.certPEM(), string(legacy)}:                                                                   "pki.ca.key: the key is encrypted",
-		{root.certPEM(), with(nil)[1]}:                                                                     "the key of another certificate: it does not match",
-		{root.certPEM() + newAuthority("own", newECDSA(), root, nil).certPEM(), root.keyPEM()}:             "higher in the chain",
-		{root.certPEM() + with(nil)[0], root.keyPEM()}:                                                     "not one chain",
-		{root.certPEM() + root.keyPEM(), root.keyPEM()}:                                                    "holds a private key",
-		{root.certPEM(), root.certPEM()}:                                                                   "expected a private key",
-		{edwards.certPEM(), edwards.keyPEM()}:                                                              "expected RSA",
-		with(func(c *x509.Certificate) { c.IsCA = false }):                                                 "is not a CA",
-		with(func(c *x509.Certificate) { c.KeyUsage = x509.KeyUsageCRLSign }):                              "lacks keyCertSign",
-		with(func(c *x509.Certificate) { c.NotAfter = time.Now().Add(-time.Hour) }):                        "expired on",
-		with(func(c *x509.Certificate) { c.NotBefore = time.Now().Add(time.Hour) }):                        "is not valid before",
-		with(func(c *x509.Certificate) { c.PermittedDNSDomains = []string{"example.com"} }):                "rule out kubernetes, ",
-		with(func(c *x509.Certificate) { c.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth} }): "serverAuth or clientAuth",
+	legacy := pem.EncodeToMemory(&pem.Block{
+		Type:    "RSA PRIVATE KEY",
+		Headers: map[string]string{"Proc-Type": "4,ENCRYPTED"},
+		Bytes:   []byte{1},
+	})
+	serverOnly := []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	for _, test := range []struct {
+		files
+		want string
+	}{
+		{files{root.certPEM(), asPEM("ENCRYPTED PRIVATE KEY", []byte{1})}, "pki.ca.key: the key is encrypted"},
+		{files{root.certPEM(), string(legacy)}, "pki.ca.key: the key is encrypted"},
+		{files{root.certPEM(), asPEM("PRIVATE KEY", []byte{1})}, "pki.ca.key: the key is damaged"},
+		{files{root.certPEM(), asWindowsSavesIt(root.keyPEM())[2:]}, "UTF-16 with no byte order mark"},
+		{files{root.certPEM(), with(nil).key}, "the key of another certificate: it does not match"},
+		{files{root.certPEM() + intermediate.certPEM(), root.keyPEM()}, "higher in the chain"},
+		{files{root.certPEM() + with(nil).cert, root.keyPEM()}, "not one chain"},
+		{files{root.certPEM() + root.keyPEM(), root.keyPEM()}, "holds a private key"},
+		{files{root.certPEM(), root.certPEM()}, "expected a private key"},
+		{files{edwards.certPEM(), edwards.keyPEM()}, "expected RSA"},
+		{with(func(c *x509.Certificate) { c.IsCA = false }), "is not a CA"},
+		{with(func(c *x509.Certificate) { c.KeyUsage = x509.KeyUsageCRLSign }), "lacks keyCertSign"},
+		{with(func(c *x509.Certificate) { c.NotAfter = time.Now().Add(-time.Hour) }), "expired on"},
+		{with(func(c *x509.Certificate) { c.NotBefore = time.Now().Add(time.Hour) }), "is not valid before"},
+		{with(func(c *x509.Certificate) { c.PermittedDNSDomains = []string{"example.com"} }), "rule out kubernetes, "},
+		{with(func(c *x509.Certificate) { c.ExtKeyUsage = serverOnly }), "serverAuth or clientAuth"},
 	} {
 		p := newProject(t, withOwnCA)
-		p.write("ca.crt", files[0])
-		p.write("ca.key", files[1])
-		wantIn(t, p.render(2), "cluster.yaml:8:", want)
+		p.write("ca.crt", test.cert)
+		p.write("ca.key", test.key)
+		wantIn(t, p.render(2), "cluster.yaml:8:", test.want)
 	}
 
 	p := newProject(t, single)

@@ -11,23 +11,33 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// schemaCheck returns a judge of configs by the schema, as `render schema` prints it.
+// schemaCheck returns a function that validates a config against the schema, as `render schema` prints it.
 func schemaCheck(t *testing.T) func(config string) error {
 	text, _ := newProject(t, "").run(0, "", "schema")
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("schema.json", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))); err != nil {
+	document := must(jsonschema.UnmarshalJSON(strings.NewReader(text)))
+	if err := compiler.AddResource("schema.json", document); err != nil {
 		t.Fatal(err)
 	}
 	schema := must(compiler.Compile("schema.json"))
 	return func(config string) error {
-		return schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON([]byte(config)))))))
+		asJSON := must(yaml.YAMLToJSON([]byte(config)))
+		return schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(asJSON))))
 	}
 }
 
 func TestSchemaAcceptsWhatRenders(t *testing.T) {
 	check := schemaCheck(t)
-	configs := []string{withOwnCA, onAWS, onAzure, several + "  os: Ubuntu\n  taints: a:NoSchedule\n  files: {path: /a, mode: 0755, contents: 1}\n  labels: {a: no, b: , node.kubernetes.io/x: 1}\nnetwork:\n"}
-	for _, name := range append(must(filepath.Glob("../../examples/*/cluster.yaml")), must(filepath.Glob("../../golden/variants/*.yaml"))...) {
+	looseSpellings := several + `  os: Ubuntu
+  taints: a:NoSchedule
+  files: {path: /a, mode: 0755, contents: 1}
+  labels: {a: no, b: , node.kubernetes.io/x: 1}
+network:
+`
+	configs := []string{withOwnCA, onAWS, onAzure, looseSpellings}
+	examples := must(filepath.Glob("../../examples/*/cluster.yaml"))
+	variants := must(filepath.Glob("../../golden/variants/*.yaml"))
+	for _, name := range append(examples, variants...) {
 		configs = append(configs, string(must(os.ReadFile(name))))
 	}
 	for _, config := range configs {
@@ -40,15 +50,28 @@ func TestSchemaAcceptsWhatRenders(t *testing.T) {
 func TestSchemaRefusesWhatItCan(t *testing.T) {
 	check := schemaCheck(t)
 	for _, config := range []string{
-		head, strings.Replace(single, `"1.34"`, "1.50", 1), strings.Replace(single, "v1", "v2", 1),
-		single + "network: {podCDIR: 10.9.0.0/16}", single + "network: {podCIDR: 10.2.0.0/33}", single + "network: {mtu: big}",
-		single + "pools: [{name: Bad_Pool}]", single + "pools: [{name: p, replicas: -1}]", single + "platform: gcp",
-		single + "  os: windows", single + "  files: [{path: /a, mode: 644, contents: a}]", single + "  kubelet: {maxpods: 1}",
-		single + "  labels: {node-role.kubernetes.io/worker: ''}", single + "  taints: [a=b]", single + "  scheduler: {extraArgs: [v=2]}",
+		head,
+		strings.Replace(single, `"1.34"`, "1.50", 1),
+		strings.Replace(single, "v1", "v2", 1),
+		single + "network: {podCDIR: 10.9.0.0/16}",
+		single + "network: {podCIDR: 10.2.0.0/33}",
+		single + "network: {mtu: big}",
+		single + "pools: [{name: Bad_Pool}]",
+		single + "pools: [{name: p, replicas: -1}]",
+		single + "platform: gcp",
+		single + "  os: windows",
+		single + "  files: [{path: /a, mode: 644, contents: a}]",
+		single + "  kubelet: {maxpods: 1}",
+		single + "  labels: {node-role.kubernetes.io/worker: ''}",
+		single + "  taints: [a=b]",
+		single + "  scheduler: {extraArgs: [v=2]}",
 		single + "proxy: {https: 'http://a:b@proxy.test:31x8'}",
-		onAWS + "    tags: {kubernetes.io/cluster/demo: owned}\npools: [{name: p}]", onAWS + "    rootVolume: {size: 100}", onAzure + "    tags: {a/b: c}\npools: [{name: p}]",
+		onAWS + "    tags: {kubernetes.io/cluster/demo: owned}\npools: [{name: p}]",
+		onAWS + "    rootVolume: {size: 100}",
+		onAzure + "    tags: {a/b: c}\npools: [{name: p}]",
 	} {
-		if newProject(t, config).render(2); check(config) == nil {
+		newProject(t, config).render(2)
+		if check(config) == nil {
 			t.Errorf("the schema accepts:\n%s", config)
 		}
 	}
@@ -61,7 +84,8 @@ func TestEveryStarterRendersWithNoWarning(t *testing.T) {
 		config, _ := p.run(0, "", "init", "--platform", platform)
 		p.write("cluster.yaml", config)
 		p.render(0, "--strict")
-		wantIn(t, p.read("out/manifests/kube-system_configmap_cluster-config.yaml"), "platform: "+strings.ToLower(platform))
+		record := p.read("out/manifests/kube-system_configmap_cluster-config.yaml")
+		wantIn(t, record, "platform: "+strings.ToLower(platform))
 		p.check(check(config))
 	}
 	offered, _ := newProject(t, "").run(0, "", "__complete", "init", "--platform", "")

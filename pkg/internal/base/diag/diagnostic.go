@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // Position is a place in a user's file. Line and Column count from 1, and are 0
@@ -40,13 +39,13 @@ type Diagnostic struct {
 	start, width int // what to underline, in characters of excerpt
 }
 
-func (f Diagnostic) String() string { return f.Format(false) }
+func (d Diagnostic) String() string { return d.Format(false) }
 
 // maxMessage keeps a huge value that a message quotes from filling the screen.
 const maxMessage = 1000
 
-// Format returns the fault as it is printed, in colour or without.
-func (f Diagnostic) Format(colour bool) string {
+// Format returns the diagnostic as it is printed, in colour or without.
+func (d Diagnostic) Format(colour bool) string {
 	paint := func(style, text string) string {
 		if !colour {
 			return text
@@ -54,22 +53,24 @@ func (f Diagnostic) Format(colour bool) string {
 		return "\x1b[" + style + "m" + text + "\x1b[0m"
 	}
 	style, level := "1;31", "error"
-	if f.Warning {
-		style, level = "1;33", "warning"
+	if d.Warning {
+		style = "1;33"
+		level = "warning"
 	}
 	var b strings.Builder
-	if f.File != "" {
-		b.WriteString(paint("1", f.Position.String()+":") + " ")
+	if d.File != "" {
+		b.WriteString(paint("1", d.Position.String()+":") + " ")
 	}
 	b.WriteString(paint(style, level+":") + " ")
-	if f.Path != "" {
-		b.WriteString(printable(shortened(f.Path)) + ": ")
+	if d.Path != "" {
+		b.WriteString(printable(shortened(d.Path)) + ": ")
 	}
-	b.WriteString(printable(shortened(maskPasswords(f.Message))))
-	if f.excerpt != "" {
-		gutter := fmt.Sprintf("%5d", f.Line)
-		fmt.Fprintf(&b, "\n%s | %s\n%s | %s%s", gutter, f.excerpt,
-			strings.Repeat(" ", utf8.RuneCountInString(gutter)), strings.Repeat(" ", f.start), paint(style, strings.Repeat("^", f.width)))
+	b.WriteString(printable(shortened(maskPasswords(d.Message))))
+	if d.excerpt != "" {
+		gutter := fmt.Sprintf("%5d", d.Line)
+		fmt.Fprintf(&b, "\n%s | %s", gutter, d.excerpt)
+		underline := strings.Repeat(" ", d.start) + paint(style, strings.Repeat("^", d.width))
+		fmt.Fprintf(&b, "\n%s | %s", strings.Repeat(" ", len(gutter)), underline)
 	}
 	return b.String()
 }
@@ -94,41 +95,41 @@ func (p Position) Errorf(format string, args ...any) Diagnostics {
 	return Diagnostics{{Position: p, Message: fmt.Sprintf(format, args...)}}
 }
 
-// As returns the faults in err, if it is a bad-input error.
+// As returns the diagnostics in err, if it is a bad-input error.
 func As(err error) (Diagnostics, bool) {
 	return errors.AsType[Diagnostics](err)
 }
 
-func (fs Diagnostics) Error() string {
-	lines := make([]string, len(fs))
-	for i, f := range fs {
-		lines[i] = f.String()
+func (ds Diagnostics) Error() string {
+	lines := make([]string, len(ds))
+	for i, d := range ds {
+		lines[i] = d.String()
 	}
 	return strings.Join(lines, "\n")
 }
 
-// Err returns the faults in line order and without repeats, or nil if all of
+// Err returns the diagnostics in line order and without repeats, or nil if all of
 // them are warnings.
-func (fs Diagnostics) Err() error {
-	if !slices.ContainsFunc(fs, func(f Diagnostic) bool { return !f.Warning }) {
+func (ds Diagnostics) Err() error {
+	if !slices.ContainsFunc(ds, func(d Diagnostic) bool { return !d.Warning }) {
 		return nil
 	}
-	return fs.Sorted()
+	return ds.Sorted()
 }
 
-// Sorted returns the faults without repeats, in line order within each file.
+// Sorted returns the diagnostics without repeats, in line order within each file.
 // Files keep the order in which they first appear.
-func (fs Diagnostics) Sorted() Diagnostics {
+func (ds Diagnostics) Sorted() Diagnostics {
 	rank := map[string]int{}
 	seen := map[Diagnostic]bool{}
 	var sorted Diagnostics
-	for _, f := range fs {
-		if _, ok := rank[f.File]; !ok {
-			rank[f.File] = len(rank)
+	for _, d := range ds {
+		if _, ok := rank[d.File]; !ok {
+			rank[d.File] = len(rank)
 		}
-		if !seen[f] {
-			seen[f] = true
-			sorted = append(sorted, f)
+		if !seen[d] {
+			seen[d] = true
+			sorted = append(sorted, d)
 		}
 	}
 	slices.SortStableFunc(sorted, func(a, b Diagnostic) int {

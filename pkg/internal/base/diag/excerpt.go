@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -18,20 +17,15 @@ const maxLine = 16 << 10
 // maxKeyLines is more than the longest key has in PEM.
 const maxKeyLines = 200
 
-// The patterns are compiled on first use, to keep them out of a clean run's start-up.
 var (
-	// Greedy up to the last @, because a mistyped URL may hold a bare @, / or space in its password.
-	urlPassword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|//([^/\s:@]+)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
-	})
-	secretValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:auth|contents?|key|pas+w?o?r?d?|pwd|token|secret)["']?\s*[:=]\s*(.+)`)
-	})
+	// urlPassword matches up to the last @, because a mistyped URL may have a bare @, / or space in its password.
+	urlPassword = regexp.MustCompile(`(?://[^/\s:@]*:([^\n]*)|//([^/\s:@]+)|[\w.%-]+:([^\s/][^\s]*))@[\w\[]`)
+	secretValue = regexp.MustCompile(`(?i)\b(?:auth|contents?|key|pas+w?o?r?d?|pwd|token|secret)["']?\s*[:=]\s*(.+)`)
 )
 
-func maskPasswords(s string) string { return mask(s, urlPassword()) }
+func maskPasswords(s string) string { return mask(s, urlPassword) }
 
-// mask stars out what the pattern's groups match, and keeps every column in place.
+// mask replaces what the pattern's groups match with asterisks, and keeps every column in place.
 func mask(s string, pattern *regexp.Regexp) string {
 	var b strings.Builder
 	done := 0
@@ -51,40 +45,57 @@ func mask(s string, pattern *regexp.Regexp) string {
 // insideSecret reports whether a line continues the value of a key that may be
 // secret, as the lines of a file's contents do.
 func insideSecret(lines []string, at int) bool {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	for _, line := range slices.Backward(lines[max(at-maxKeyLines, 0):at]) { // its indentation may have been lost
-		if strings.Contains(line, "-----END") {
-			break
-		} else if strings.Contains(line, "PRIVATE KEY-----") {
-			return true
-		}
+	if insidePrivateKey(lines, at) {
+		return true
 	}
-	depth := indent(lines[at])
+	// Look at each less indented line above this one: those hold the keys that it is under.
+	depth := indentation(lines[at])
 	for i := at - 1; i >= 0 && depth > 0; i-- {
-		if strings.TrimSpace(lines[i]) == "" || indent(lines[i]) >= depth {
+		if strings.TrimSpace(lines[i]) == "" || indentation(lines[i]) >= depth {
 			continue
 		}
-		if key := strings.TrimLeft(lines[i], " \t-"); len(lines[i])-len(key) < depth {
-			if match := secretValue().FindStringIndex(key[:min(len(key), maxExcerpt)] + " "); match != nil && match[0] <= 1 {
-				return true
-			}
+		key := strings.TrimLeft(lines[i], " \t-")
+		keyColumn := len(lines[i]) - len(key)
+		if keyColumn < depth && startsWithSecretKey(key) {
+			return true
 		}
-		depth = indent(lines[i])
+		depth = indentation(lines[i])
 	}
 	return false
 }
 
-// excerpt returns the part of a line to show, with secrets starred out, and the
+// insidePrivateKey goes by PEM's own markers, since a pasted key may have lost its indentation.
+func insidePrivateKey(lines []string, at int) bool {
+	for _, line := range slices.Backward(lines[max(at-maxKeyLines, 0):at]) {
+		switch {
+		case strings.Contains(line, "-----END"):
+			return false
+		case strings.Contains(line, "PRIVATE KEY-----"):
+			return true
+		}
+	}
+	return false
+}
+
+func startsWithSecretKey(text string) bool {
+	match := secretValue.FindStringIndex(text[:min(len(text), maxExcerpt)] + " ")
+	return match != nil && match[0] <= 1 // the key may be in quotes
+}
+
+func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// excerpt returns the part of a line to show, with secrets masked, and the
 // range to underline within it.
 func excerpt(line string, start, width int) (string, int, int) {
 	if len(line) > maxLine {
 		return "", 0, 0
 	}
-	text := []rune(printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue())))
+	text := []rune(printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue)))
 	start = min(start, len(text))
 	if len(text) > maxExcerpt {
 		from := max(start-maxExcerpt/4, 0)
-		text, start = text[from:min(from+maxExcerpt, len(text))], start-from
+		text = text[from:min(from+maxExcerpt, len(text))]
+		start -= from
 	}
 	return string(text), start, max(min(width, len(text)-start), 1)
 }

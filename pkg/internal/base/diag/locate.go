@@ -28,16 +28,18 @@ func (s *step) locate(root *yaml.Node) (shown, value *yaml.Node) {
 		return parent.Content[s.index], parent.Content[s.index]
 	}
 	key, value := lookup(parent, s.key, map[*yaml.Node]bool{})
-	switch {
-	case value == nil:
+	if value == nil {
 		return shown, nil
-	case value.Line == key.Line && (value.Kind != yaml.ScalarNode || value.Value != "" || value.Style != 0):
+	}
+	isEmpty := value.Kind == yaml.ScalarNode && value.Value == "" && value.Style == 0
+	if value.Line == key.Line && !isEmpty {
 		return value, value
 	}
 	return key, value
 }
 
-// lookup visits each mapping once, since one may merge itself, or another many times over.
+// lookup finds a key, also through merge keys. It visits each mapping once,
+// since one may merge itself, or another many times over.
 func lookup(mapping *yaml.Node, name string, seen map[*yaml.Node]bool) (key, value *yaml.Node) {
 	if mapping.Kind != yaml.MappingNode || seen[mapping] {
 		return nil, nil
@@ -54,11 +56,11 @@ func lookup(mapping *yaml.Node, name string, seen map[*yaml.Node]bool) (key, val
 	}
 	seen[mapping] = true
 	for _, m := range merged {
-		if key, value = lookup(Dealias(m), name, seen); key != nil {
-			break
+		if key, value := lookup(Dealias(m), name, seen); key != nil {
+			return key, value
 		}
 	}
-	return key, value
+	return nil, nil
 }
 
 // Dealias returns the node that an alias stands for, and any other node as it is.
@@ -71,7 +73,8 @@ func Dealias(node *yaml.Node) *yaml.Node {
 
 // Items returns the items of a list, or else the node as a list of one.
 func Items(node *yaml.Node) []*yaml.Node {
-	if node = Dealias(node); node.Kind == yaml.SequenceNode {
+	node = Dealias(node)
+	if node.Kind == yaml.SequenceNode {
 		return node.Content
 	}
 	return []*yaml.Node{node}

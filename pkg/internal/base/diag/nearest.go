@@ -5,15 +5,17 @@ import (
 	"strings"
 )
 
-// Nearest returns the candidate that word is most likely a slip for, if any is close.
+// Nearest returns the candidate that word is most likely a misspelling of, if any is close.
 func Nearest(word string, candidates []string) (string, bool) {
-	best, least := "", len(word)/3+2
+	best := ""
+	least := len(word)/3 + 2 // a candidate has to be closer than this
 	for _, c := range candidates {
 		if len(word) > len(c)+least || len(c) > len(word)+least {
 			continue
 		}
 		if d := distance(strings.ToLower(word), strings.ToLower(c)); d < least {
-			best, least = c, d
+			best = c
+			least = d
 		}
 	}
 	return best, best != ""
@@ -43,11 +45,13 @@ func distance(a, b string) int {
 				change++
 			}
 			row[j] = min(change, last[j]+1, row[j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+			swapped := i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]
+			if swapped {
 				row[j] = min(row[j], before[j-2]+1)
 			}
 		}
-		before, last = last, row
+		before = last
+		last = row
 	}
 	return last[len(b)]
 }

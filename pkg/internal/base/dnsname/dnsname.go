@@ -5,20 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 var errRequired = errors.New("required")
+
+// These are the rules of RFC 1123, in lower case.
+const maxNameLength = 253
+
+var validLabel = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
 // CheckLabel accepts a name without dots.
 func CheckLabel(name string) error {
 	switch {
 	case name == "":
 		return errRequired
-	case len(validation.IsDNS1123Label(name)) > 0:
-		return fmt.Errorf("%q is not a valid name: use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end", name)
+	case !validLabel.MatchString(name):
+		return fmt.Errorf("%q is not a valid name: use at most 63 lower-case letters, digits and hyphens, "+
+			"with no hyphen at either end", name)
 	}
 	return nil
 }
@@ -26,7 +31,7 @@ func CheckLabel(name string) error {
 // Check accepts a name of one or more labels.
 func Check(name string) error {
 	labels := strings.Split(name, ".")
-	valid := len(name) <= validation.DNS1123SubdomainMaxLength
+	valid := len(name) <= maxNameLength
 	for _, label := range labels {
 		valid = valid && CheckLabel(label) == nil
 	}
@@ -34,7 +39,8 @@ func Check(name string) error {
 	case name == "":
 		return errRequired
 	case !valid:
-		return fmt.Errorf("%q is not a valid DNS name: use lower-case letters, digits and hyphens, at most 63 between dots", name)
+		return fmt.Errorf("%q is not a valid DNS name: use lower-case letters, digits and hyphens, "+
+			"at most 63 between dots", name)
 	case len(labels) > 1 && strings.Trim(labels[len(labels)-1], "0123456789") == "":
 		return fmt.Errorf("%q is not a valid DNS name, which cannot end in a number", name)
 	}

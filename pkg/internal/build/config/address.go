@@ -10,7 +10,7 @@ import (
 // Address is the IP address of a machine.
 type Address struct {
 	netip.Addr
-	// Bits is the length of its subnet's prefix if the address is static, and else 0.
+	// Bits is the length of its subnet's prefix if the address is static, and otherwise 0.
 	Bits int
 }
 
@@ -22,29 +22,46 @@ func (a Address) MarshalText() ([]byte, error) {
 }
 
 func (a *Address) UnmarshalText(text []byte) error {
-	ip, err := netip.ParseAddr(string(text))
-	prefix, notStatic := netip.ParsePrefix(string(text))
-	if notStatic == nil {
-		if ip, err = prefix.Addr(), nil; prefix.Bits() == 0 || prefix == prefix.Masked() && prefix.Bits() < ip.BitLen()-1 {
-			return fmt.Errorf("%s is a range; write the machine's own address, followed by the prefix length", text)
+	var parsed Address
+	if prefix, err := netip.ParsePrefix(string(text)); err == nil {
+		if err := checkHostInSubnet(prefix, text); err != nil {
+			return err
 		}
-		if ip.Is4() && prefix.Bits() < 31 && !prefix.Contains(ip.Next()) {
-			return fmt.Errorf("%s is the broadcast address of its subnet", text)
+		parsed = Address{prefix.Addr().Unmap(), prefix.Bits()}
+	} else {
+		ip, err := netip.ParseAddr(string(text))
+		if err != nil || ip.Zone() != "" {
+			return fmt.Errorf("%q is not an IP address", text)
 		}
+		parsed = Address{Addr: ip.Unmap()}
 	}
-	if err != nil || ip.Zone() != "" {
-		return fmt.Errorf("%q is not an IP address", text)
-	}
-	if err := reachable(ip.Unmap()); err != nil {
+	if err := checkReachable(parsed.Addr); err != nil {
 		return err
 	}
-	*a = Address{ip.Unmap(), max(prefix.Bits(), 0)}
+	*a = parsed
 	return nil
 }
 
-func reachable(ip netip.Addr) error {
+// checkHostInSubnet refuses a subnet's own address and its broadcast address.
+// A subnet of only one or two addresses has neither.
+func checkHostInSubnet(prefix netip.Prefix, text []byte) error {
+	ip := prefix.Addr()
+	if prefix.Bits() >= ip.BitLen()-1 {
+		return nil
+	}
+	switch {
+	case prefix.Bits() == 0 || prefix == prefix.Masked():
+		return fmt.Errorf("%s is a range; write the machine's own address, followed by the prefix length", text)
+	case ip.Is4() && !prefix.Contains(ip.Next()):
+		return fmt.Errorf("%s is the broadcast address of its subnet", text)
+	}
+	return nil
+}
+
+func checkReachable(ip netip.Addr) error {
 	if !ip.IsGlobalUnicast() {
-		return fmt.Errorf("%s is a loopback, link-local, multicast or unspecified address, which other machines and pods cannot reach", ip)
+		return fmt.Errorf("%s is a loopback, link-local, multicast or unspecified address, "+
+			"which other machines and pods cannot reach", ip)
 	}
 	return nil
 }
@@ -70,6 +87,8 @@ func (r *Range) UnmarshalText(text []byte) error {
 
 func (r Range) hostBits() int { return r.Addr().BitLen() - r.Bits() }
 
+func (r Range) sameFamily(ip netip.Addr) bool { return r.Addr().Is4() == ip.Is4() }
+
 func family(ip netip.Addr) string {
 	if ip.Is4() {
 		return "IPv4"
@@ -82,7 +101,7 @@ func (n Network) InFamilyOrder(addresses []Address) []netip.Addr {
 	var ordered []netip.Addr
 	for _, r := range n.PodCIDR {
 		for _, a := range addresses {
-			if a.IsValid() && a.Is4() == r.Addr().Is4() {
+			if a.IsValid() && r.sameFamily(a.Addr) {
 				ordered = append(ordered, a.Addr)
 			}
 		}
@@ -105,7 +124,7 @@ func (c *Config) checkAddresses() {
 				r.Errorf("%s is also the address of %s", a, other)
 			}
 			owner[a.Addr] = node.Name
-			r.Add(c.Network.outside(c.Source, a.Addr))
+			r.Add(c.Network.checkOutside(c.Source, a.Addr))
 		}
 		if !slices.Contains(node.Address, Address{}) {
 			node.Source.At("address").Add(c.checkFamilies(node.Address))
@@ -113,11 +132,12 @@ func (c *Config) checkAddresses() {
 	}
 }
 
-// checkFamilies holds a node to one address in each family, the cluster's first
-// family among them: the kubelet and the API server both insist on that one.
+// checkFamilies allows a node one address in each IP family. It needs one in the cluster's first family,
+// because the kubelet and the API server both require that.
 func (c *Config) checkFamilies(addresses []Address) error {
 	ranges := c.Network.PodCIDR
-	if len(addresses) > 2 || len(addresses) == 2 && addresses[0].Is4() == addresses[1].Is4() {
+	sameFamilyTwice := len(addresses) == 2 && addresses[0].Is4() == addresses[1].Is4()
+	if len(addresses) > 2 || sameFamilyTwice {
 		return fmt.Errorf("got %d addresses, expected at most one IPv4 and one IPv6", len(addresses))
 	}
 	if len(addresses) == 0 || !usable(ranges) {
@@ -125,8 +145,9 @@ func (c *Config) checkFamilies(addresses []Address) error {
 	}
 	podCIDR := c.Source.At("network", "podCIDR")
 	for _, a := range addresses {
-		if !slices.ContainsFunc(ranges, func(r Range) bool { return r.Addr().Is4() == a.Is4() }) {
-			return fmt.Errorf("%s is %s, but network.podCIDR is %s; give podCIDR and serviceCIDR an %[2]s range", a, family(a.Addr), shown(podCIDR, ranges[0]))
+		if !slices.ContainsFunc(ranges, func(r Range) bool { return r.sameFamily(a.Addr) }) {
+			return fmt.Errorf("%s is %s, but network.podCIDR is %s; give podCIDR and serviceCIDR an %[2]s range",
+				a, family(a.Addr), shown(podCIDR, ranges[0]))
 		}
 	}
 	if first := ranges[0].Addr(); c.Network.InFamilyOrder(addresses)[0].Is4() != first.Is4() {

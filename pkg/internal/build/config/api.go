@@ -24,37 +24,52 @@ func (a *API) setDefaults(c *Config) {
 
 func (a API) check(r diag.Report, c *Config) {
 	r = r.At("endpoint")
-	masters := c.ControlPlane.Nodes
-	if a.Endpoint.Host == "" && len(masters) > 1 {
-		r.Errorf("required with %d control-plane nodes: a load balancer or a DNS name over them", len(masters))
+	controlPlane := c.ControlPlane.Nodes
+	if a.Endpoint.Host == "" && len(controlPlane) > 1 {
+		r.Errorf("required with %d control-plane nodes: a load balancer or a DNS name over them", len(controlPlane))
 	}
 	if !r.Written() {
 		return
 	}
 	if a.Endpoint.Portless {
-		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; if your load balancer has 443, write that", record.APIServerPort)
+		r.Warnf("a URL with no port is taken as port %d, where the API servers listen; "+
+			"if your load balancer has 443, write that", record.APIServerPort)
 	}
-	if host := "." + a.Endpoint.Host; strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc."+string(c.Network.ClusterDomain)) {
-		r.Errorf("no other machine reaches the API under the name %s; give a load balancer, or a DNS name over the control-plane nodes", a.Endpoint.Host)
+	if isLocalName(a.Endpoint.Host, c.Network.ClusterDomain) {
+		r.Errorf("no other machine reaches the API under the name %s; "+
+			"give a load balancer, or a DNS name over the control-plane nodes", a.Endpoint.Host)
 	}
 	ip, err := netip.ParseAddr(a.Endpoint.Host)
 	if err != nil {
 		return
 	}
-	for _, node := range c.nodes()[len(masters):] {
+	for _, node := range c.nodes()[len(controlPlane):] {
 		if node.has(ip) {
-			r.Warnf("%s is the address of %s, which runs no API server; something there must pass the port on before that node has joined", ip, node.Name)
+			r.Warnf("%s is the address of %s, which runs no API server; "+
+				"something there must pass the port on before that node has joined", ip, node.Name)
 		}
 	}
-	r.Add(reachable(ip))
-	r.Add(c.Network.outside(c.Source, ip))
-	for _, node := range masters {
+	r.Add(checkReachable(ip))
+	r.Add(c.Network.checkOutside(c.Source, ip))
+	for _, node := range controlPlane {
 		switch {
 		case !node.has(ip):
 		case a.Endpoint.Port != record.APIServerPort:
-			r.Warnf("%s is the address of %s, whose API server listens on %d; something else must serve port %d there", ip, node.Name, record.APIServerPort, a.Endpoint.Port)
-		case len(masters) > 1:
-			r.Warnf("%s is the address of %s alone, so workers lose the API when that node is down; use a load balancer or a DNS name", ip, node.Name)
+			r.Warnf("%s is the address of %s, whose API server listens on %d; something else must serve port %d there",
+				ip, node.Name, record.APIServerPort, a.Endpoint.Port)
+		case len(controlPlane) > 1:
+			r.Warnf("%s is the address of %s alone, so workers lose the API when that node is down; "+
+				"use a load balancer or a DNS name", ip, node.Name)
 		}
 	}
+}
+
+// isLocalName reports whether a name resolves only on the machine itself, or only inside the cluster.
+func isLocalName(host string, clusterDomain record.Domain) bool {
+	for _, suffix := range []string{".localhost", ".svc", ".svc." + string(clusterDomain)} {
+		if strings.HasSuffix("."+host, suffix) {
+			return true
+		}
+	}
+	return false
 }

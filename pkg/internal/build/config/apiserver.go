@@ -48,7 +48,8 @@ func (a APIServer) check(r diag.Report) {
 
 func (o OIDC) check(r diag.Report) {
 	if !isIssuerURL(o.IssuerURL) {
-		r.At("issuerURL").Errorf("expected an https URL with no user or query, exactly as the provider's tokens have it")
+		r.At("issuerURL").Errorf("expected an https URL with no user or query, " +
+			"exactly as the provider's tokens have it")
 	}
 	if o.ClientID == "" {
 		r.At("clientID").Add(errRequired)
@@ -85,11 +86,13 @@ func (a Audit) check(r diag.Report) {
 	err := yaml.Unmarshal(a.Policy.Decoded(), &policy)
 	isPolicy := err == nil && policy.APIVersion == "audit.k8s.io/v1" && policy.Kind == "Policy"
 	if !isPolicy || len(policy.Rules) == 0 {
-		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; to name a file, write {file: PATH}")
+		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; " +
+			"to name a file, write {file: PATH}")
 	}
 	for i, rule := range policy.Rules {
 		if !slices.Contains([]string{"None", "Metadata", "Request", "RequestResponse"}, rule.Level) {
-			r.At("policy").Errorf("rule %d has the level %q, expected None, Metadata, Request or RequestResponse", i+1, rule.Level)
+			r.At("policy").Errorf("rule %d has the level %q, expected None, Metadata, Request or RequestResponse",
+				i+1, rule.Level)
 		}
 	}
 }

@@ -49,7 +49,8 @@ func (ca *OwnCA) loadKey() error {
 		return err
 	}
 	if !isUsableKey(key) {
-		return errors.New("expected RSA of at least 2048 bits, or ECDSA of at least 256; Kubernetes signs with no other key")
+		return errors.New("expected RSA of at least 2048 bits, or ECDSA of at least 256; " +
+			"Kubernetes signs with no other key")
 	}
 	ca.Signer = key
 	return nil
@@ -72,7 +73,8 @@ func (ca *OwnCA) checkChain(r diag.Report, lifetime time.Duration, now time.Time
 		}
 		r.Add(checkAuthority(cert, now))
 		if left := cert.NotAfter.Sub(now); left > 0 && left < lifetime {
-			r.Warnf("%s expires on %s, sooner than pki.certLifetime, and the cluster's certificates with it", subject(cert), cert.NotAfter.Format(time.DateOnly))
+			r.Warnf("%s expires on %s, sooner than pki.certLifetime, and the cluster's certificates with it",
+				subject(cert), cert.NotAfter.Format(time.DateOnly))
 		}
 	}
 }
@@ -82,7 +84,8 @@ func (ca *OwnCA) checkKeyMatches(r diag.Report) {
 	switch {
 	case matches(ca.Chain[0]):
 	case slices.ContainsFunc(ca.Chain, matches):
-		r.Errorf("this is the key of another certificate, higher in the chain; give that of %s, or leave that certificate out", subject(ca.Chain[0]))
+		r.Errorf("this is the key of another certificate, higher in the chain; "+
+			"give that of %s, or leave that certificate out", subject(ca.Chain[0]))
 	default:
 		r.Errorf("this is the key of another certificate: it does not match %s", subject(ca.Chain[0]))
 	}
@@ -124,7 +127,8 @@ func inChainOrder(certs []*x509.Certificate) ([]*x509.Certificate, error) {
 		next = slices.IndexFunc(certs, func(parent *x509.Certificate) bool { return signed(child, parent) })
 	}
 	if len(certs) > 0 {
-		return nil, fmt.Errorf("these certificates are not one chain: %s is left over; give only the CA and those above it", subject(certs[0]))
+		return nil, fmt.Errorf("these certificates are not one chain: %s is left over; "+
+			"give only the CA and those above it", subject(certs[0]))
 	}
 	return chain, nil
 }
@@ -143,7 +147,8 @@ func checkAuthority(cert *x509.Certificate, now time.Time) error {
 	case cert.KeyUsage != 0 && cert.KeyUsage&x509.KeyUsageCertSign == 0:
 		return fmt.Errorf("%s may not sign certificates: its key usage lacks keyCertSign", subject(cert))
 	case !allows(x509.ExtKeyUsageServerAuth) || !allows(x509.ExtKeyUsageClientAuth):
-		return fmt.Errorf("%s has an extended key usage that lacks serverAuth or clientAuth, and the cluster needs both", subject(cert))
+		return fmt.Errorf("%s has an extended key usage that lacks serverAuth or clientAuth, "+
+			"and the cluster needs both", subject(cert))
 	case now.After(cert.NotAfter):
 		return fmt.Errorf("%s expired on %s", subject(cert), cert.NotAfter.Format(time.DateOnly))
 	case now.Before(cert.NotBefore):

@@ -52,7 +52,8 @@ func readPrivateKey(t *Text) (crypto.Signer, error) {
 	key, err := pki.ParseKey(t.Decoded())
 	switch {
 	case errors.Is(err, pki.ErrEncryptedKey):
-		return nil, errors.New("the key is encrypted, and nothing here asks for a password; decrypt it with `openssl pkey`")
+		return nil, errors.New("the key is encrypted, and nothing here asks for a password; " +
+			"decrypt it with `openssl pkey`")
 	case errors.Is(err, pki.ErrDamaged):
 		return nil, explainPEM(t, "the key is damaged, or in none of the forms PKCS #1, SEC 1 and PKCS #8")
 	case err != nil:

@@ -23,7 +23,7 @@ type Config struct {
 	APIVersion      string       `json:"apiVersion" need:"" doc:"The format: renderer/v1"`
 	Kind            string       `json:"kind" need:"" doc:"ClusterConfig"`
 	Name            string       `json:"name" need:"" doc:"The cluster's name, a DNS label"`
-	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor for the patch that render version lists"`
+	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor, which stands for the patch that render version lists"`
 	API             API          `json:"api,omitzero" doc:"How clients reach the cluster"`
 	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"Public keys for the OS's usual user on every machine"`
 	Platform        Platform     `json:"platform" doc:"Where the machines run: a name, or one name with its keys below it. Default: metal"`
@@ -40,7 +40,7 @@ type Config struct {
 	Proxy           Proxy        `json:"proxy,omitzero" doc:"How machines reach the outside"`
 	TrustedCAs      []*Text      `json:"trustedCAs,omitzero" doc:"More CAs for every machine to trust, in PEM"`
 	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`
-	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to waive; each such error names its waiver"`
+	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to skip. An error that can be waived names its waiver"`
 
 	// Source collects the errors and warnings that later stages find in this config.
 	Source diag.Report `json:"-"`
@@ -128,7 +128,8 @@ func (c *Config) check(r diag.Report) {
 	}
 	c.PKI.check(r.At("pki"))
 	if c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {
-		r.At("pki", "adminGeneration").Errorf("bootkube needs the admin of generation 0, who needs no binding; once the cluster is up, set controlPlane.bootstrap to render")
+		r.At("pki", "adminGeneration").Errorf("bootkube needs the admin of generation 0, who needs no binding; " +
+			"once the cluster is up, set controlPlane.bootstrap to render")
 	}
 	c.Downloads.check(r.At("downloads"), c)
 	checkPaths(r.At("overlays"), c.Overlays)

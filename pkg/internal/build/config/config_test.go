@@ -1,13 +1,13 @@
 package config
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
@@ -27,8 +27,8 @@ controlPlane:
 
 func edit(old, with string) string { return strings.Replace(base, old, with, 1) }
 
-// Each has exactly one fault: a mistake must not echo.
-func TestFaults(t *testing.T) {
+// Each config has one mistake, which must give exactly one error.
+func TestErrors(t *testing.T) {
 	const second = "    - {name: m1, address: 192.0.2.11}\n"
 	for _, test := range []struct{ config, want string }{
 		{"", ":1:1: error: the config is empty"},
@@ -67,9 +67,15 @@ func TestFaults(t *testing.T) {
 		{base + "api: {extraSANs: [a_b.test]}\n", "not a valid DNS name"},
 		{base + "platform: {gcp: {}}\n", "expected one of: aws, azure, libvirt, metal"},
 		{base + "network: {podCIDR: 10.5.0.0/14}\n", "did you mean 10.4.0.0/14?"},
-		{base + "network: {podCIDR: 10.3.0.0/16}\n", "podCIDR: 10.3.0.0/16 overlaps network.serviceCIDR 10.3.0.0/16 (the default)"},
+		{
+			base + "network: {podCIDR: 10.3.0.0/16}\n",
+			"podCIDR: 10.3.0.0/16 overlaps network.serviceCIDR 10.3.0.0/16 (the default)",
+		},
 		{base + "network: {podCIDR: []}\n", "expected one range"},
-		{base + "network: {podCIDR: 10.2.0.0/25}\n", "smaller than one node's share with a nodeMask of /24 (the default)"},
+		{
+			base + "network: {podCIDR: 10.2.0.0/25}\n",
+			"smaller than one node's share with a nodeMask of /24 (the default)",
+		},
 		{base + "network: {podCIDR: [10.2.0.0/16, \"fd00::/56\"]}\n", "the same IP families, in the same order"},
 		{base + "network: {nodeMask: [24, 64]}\n", "got 2 masks for 1 pod ranges"},
 		{base + "network: {nodeMask: big}\n", "expected a whole number"},
@@ -82,10 +88,16 @@ func TestFaults(t *testing.T) {
 		{base + "  apiServer: {extraArgs: [--v 4]}\n", "in the form --name=value"},
 		{base + "  apiServer: {extraArgs: [--api-audiences=b,c]}\n", "quote a flag whose value has a comma"},
 		{base + "  apiServer: {extraArgs: [--secure_port=1]}\n", "--secure-port cannot be set here"},
-		{base + "  featureGates: {EnvFiles: true}\n  scheduler: {extraArgs: [--feature-gates=EnvFiles=true]}\n", "list the gates there"},
+		{
+			base + "  featureGates: {EnvFiles: true}\n  scheduler: {extraArgs: [--feature-gates=EnvFiles=true]}\n",
+			"list the gates there",
+		},
 		{base + "  apiServer: {extraArgs: [--anonymous-auth=false]}\n", "probes are anonymous"},
 		{base + "  scheduler: {extraArgs: [--bind-address=192.0.2.10]}\n", "the probes would get no answer"},
-		{base + "etcd: {extraArgs: [\"--listen-metrics-urls=http://0.0.0.0:2382\"]}\n", "the probes would get no answer"},
+		{
+			base + "etcd: {extraArgs: [\"--listen-metrics-urls=http://0.0.0.0:2382\"]}\n",
+			"the probes would get no answer",
+		},
 		{base + "  containerd: {registry: {mirrors: {}}}\n", "use images.mirror"},
 		{base + "  files: [{path: /etc/a, mode: 420}]\n", "in decimal it means 0644"},
 		{base + "  featureGates: {A: }\n", "the value is missing"},
@@ -102,19 +114,30 @@ func TestFaults(t *testing.T) {
 		{base + "  kubelet: {maxpods: 1}\n", "did you mean maxPods?"},
 		{base + "  kubelet: {syncFrequency: 5}\n", "is not a valid Duration"},
 		{base + "  kubelet: {staticPodPath: /x}\n", "cannot be set here"},
-		{base + "  apiServer: {extraArgs: [--cloud-provider=external]}\n", "kube-apiserver 1.34 has no flag --cloud-provider; it was removed in 1.33; to go on regardless, add `allow: [unknown-options]`"},
+		{
+			base + "  apiServer: {extraArgs: [--cloud-provider=external]}\n",
+			"kube-apiserver 1.34 has no flag --cloud-provider; it was removed in 1.33; " +
+				"to go on regardless, add `allow: [unknown-options]`",
+		},
 		{base + "  apiServer: {extraArgs: [--experimental-logging-sanitization]}\n", "it was removed in 1.24"},
 		{base + "  apiServer: {extraArgs: [--max-request-inflight=1]}\n", "did you mean --max-requests-inflight?"},
 		{base + "  apiServer: {extraArgs: [--event-ttl=60]}\n", "takes a duration"},
 		{base + "  apiServer: {extraArgs: [--event-ttl]}\n", "needs a value"},
-		{base + "  apiServer: {extraArgs: ['--enable-admission-plugins=NodeRestriction,PodSecurityPolicy']}\n", "it was removed in 1.25"},
+		{
+			base + "  apiServer: {extraArgs: ['--enable-admission-plugins=NodeRestriction,PodSecurityPolicy']}\n",
+			"it was removed in 1.25",
+		},
 		{base + "  controllerManager: {extraArgs: [--pod-eviction-timeout=1m]}\n", "removed after 1.25, by 1.29"},
 		{base + "  scheduler: {extraArgs: [--feature-gates=Nope=true]}\n", "has no feature gate Nope"},
 		{base + "  featureGates: {SidecarContainers: false}\n", "is locked to true"},
 		{base + "  featureGates: {CPUManager: true}\n", "it was removed in 1.33"},
 		{edit("1.34", "1.33") + "  featureGates: {EnvFiles: true}\n", "it comes in 1.34"},
 		{edit("1.34", "1.35") + "  kubelet: {extraArgs: [--pod-infra-container-image=a]}\n", "it was removed in 1.35"},
-		{edit("1.34", "1.33") + "  kubelet: {userNamespaces: {}, preloadedImagesVerificationAllowlist: [], featureGates: {EnvFiles: true}}\n", "kubelet 1.33 has no feature gate"},
+		{
+			edit("1.34", "1.33") + "  kubelet: {userNamespaces: {}, preloadedImagesVerificationAllowlist: " +
+				"[], featureGates: {EnvFiles: true}}\n",
+			"kubelet 1.33 has no feature gate",
+		},
 		{base + "etcd: {extraArgs: [--enable-v2]}\n", "etcd 3.6 has no flag --enable-v2; it was removed in 3.6"},
 		{edit("1.34", "1.37") + "etcd: {extraArgs: [--experimental-memory-mlock]}\n", "it was removed in 3.7"},
 		{base + "  labels: {Tier: a}\nmachineDefaults: {labels: {tier: b}}\n", "differ only in letter case"},
@@ -132,7 +155,11 @@ func TestFaults(t *testing.T) {
 		{base + "  kubelet: {systemReserved: {ram: 1Gi}}\n", "the keys here are cpu"},
 		{base + "  kubelet: {evictionHard: {memory.available: 120%}}\n", "0% to 100%"},
 		{base + "  kubelet: {evictionSoft: {memory.available: 1Gi}}\n", "needs a period"},
-		{base + "  kubelet: {imageGCHighThresholdPercent: 70}\nmachineDefaults: {kubelet: {imageGCLowThresholdPercent: 75}}\n", ":8:42: error: controlPlane.kubelet.imageGCHigh"},
+		{
+			base + "  kubelet: {imageGCHighThresholdPercent: 70}\n" +
+				"machineDefaults: {kubelet: {imageGCLowThresholdPercent: 75}}\n",
+			":8:42: error: controlPlane.kubelet.imageGCHigh",
+		},
 		{base + "  kubelet: {cpuManagerPolicy: static}\n", "set aside"},
 		{base + "  kubelet: {cgroupDriver: Systemd}\n", "in this letter case"},
 		{base + "  kubelet: {maxPods: -1}\n", "got -1"},
@@ -154,7 +181,11 @@ func TestFaults(t *testing.T) {
 		{base + "machineDefaults:\n  os:ubuntu\n", "needs a space after it"},
 		{base + "  taints: [{key: a, effect: NoSchedule}]\n", "key=value:Effect"},
 		{base + "  labels: {a: @b}\n", "goes in quotes"},
-		{base + "pools:\n  - {name: a}\n  - {name: b, replicas: 300}\nplatform: {libvirt: {subnet: 192.0.0.0/16}}\nmachineDefaults: {libvirt: {image: /a}}\n", ":10:"},
+		{
+			base + "pools:\n  - {name: a}\n  - {name: b, replicas: 300}\n" +
+				"platform: {libvirt: {subnet: 192.0.0.0/16}}\nmachineDefaults: {libvirt: {image: /a}}\n",
+			":10:",
+		},
 		{"a\x00\x00\x00:\x00\x00\x00", "UTF-32"},
 		{base + "etcd:\n  backup:\n", "this would take no backups"},
 		{base + "etcd: {disk: sdb}\n", "expected a device"},
@@ -170,13 +201,15 @@ func TestFaults(t *testing.T) {
 		{base + "downloads: {sha256: {kubelet: {amd64: " + strings.Repeat("a", 64) + "}}}\n", "must be a full version"},
 	} {
 		_, err := Load("c.yaml", []byte(test.config), Files{})
-		if diagnostics, _ := diag.As(err); len(diagnostics) != 1 || !strings.Contains(err.Error(), test.want) || diagnostics[0].Line == 0 {
-			t.Errorf("want one fault, %q; got:\n%v\nfor:\n%s", test.want, err, test.config)
+		diagnostics, _ := diag.As(err)
+		oneLocated := len(diagnostics) == 1 && diagnostics[0].Line > 0
+		if !oneLocated || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("want one error, %q; got:\n%v\nfor:\n%s", test.want, err, test.config)
 		}
 	}
 }
 
-func TestFaultsShowNoSecret(t *testing.T) {
+func TestErrorsShowNoSecret(t *testing.T) {
 	for _, more := range []string{
 		`downloads: {mirror: "https://ops:hunter2@files.test:31x8"}`,
 		`images: {mirror: "ops:hunter2@registry.test"}`,
@@ -190,10 +223,12 @@ func TestFaultsShowNoSecret(t *testing.T) {
 		"images:\n  credentials:\n    - registry: a.test\n      kennwort: hunter2",
 		`proxy: {https: "http://hunter2@a.test:99999"}`,
 		`  containerd: {registry: {configs: {a: {auth: {auth: hunter2}}}}}`,
-		"pki:\n  ca:\n    key: |\n    -----BEGIN PRIVATE KEY-----\n    hunter2\n    hunter2\n    -----END PRIVATE KEY-----",
+		"pki:\n  ca:\n    key: |\n" +
+			"    -----BEGIN PRIVATE KEY-----\n    hunter2\n    hunter2\n    -----END PRIVATE KEY-----",
 		`  apiServer: {extraArgs: [-token=hunter2]}`,
 	} {
-		if _, err := Load("c.yaml", []byte(base+more+"\n"), Files{}); err == nil || strings.Contains(err.Error(), "hun") {
+		_, err := Load("c.yaml", []byte(base+more+"\n"), Files{})
+		if err == nil || strings.Contains(err.Error(), "hun") {
 			t.Errorf("for %s got: %v", more, err)
 		}
 	}
@@ -215,8 +250,9 @@ func canonical(t *testing.T, text string) string {
 func TestDefaults(t *testing.T) {
 	got := canonical(t, base)
 	for _, want := range []string{
-		"endpoint: 192.0.2.10:6443", "hosting: self-hosted", "kubernetes: 1.34.", "- 10.2.0.0/16", "- 10.3.0.0/16", "- 24",
-		"clusterDomain: cluster.local", "kubeProxy: iptables", "provider: flannel", "keyAlgorithm: ecdsa-p256", "platform: metal",
+		"endpoint: 192.0.2.10:6443", "hosting: self-hosted", "kubernetes: 1.34.",
+		"- 10.2.0.0/16", "- 10.3.0.0/16", "- 24", "clusterDomain: cluster.local",
+		"kubeProxy: iptables", "provider: flannel", "keyAlgorithm: ecdsa-p256", "platform: metal",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
@@ -229,13 +265,9 @@ func TestSpellingsOfTheSameConfig(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	littleEndian := []byte{0xff, 0xfe}
-	for _, unit := range utf16.Encode([]rune(base)) {
-		littleEndian = append(littleEndian, byte(unit), byte(unit>>8))
-	}
 	for name, text := range map[string]string{
 		"CRLF and BOM":   "\ufeff" + strings.ReplaceAll(base, "\n", "\r\n"),
-		"UTF-16":         string(littleEndian),
+		"UTF-16":         inUTF16(binary.LittleEndian, "\ufeff"+base),
 		"JSON":           string(asJSON),
 		"CR, no newline": strings.ReplaceAll(strings.TrimSpace(base), "\n", "\r"),
 		"comments":       "# café ☕\n# caf\xe9\n" + base,
@@ -256,7 +288,10 @@ func TestSpellingsOfTheSameConfig(t *testing.T) {
 
 func TestCanonicalFormKeepsAnyText(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{"no", "010", "1e3", "~", "null", " ", "\n", "\t", "#", ": ", "- ", `"`, "'", `\`, "$", "%", "{", "é", "\U0001F600", "\r", "0x1", "<<", "2001-01-01", "="}
+	pieces := []string{
+		"no", "010", "1e3", "~", "null", " ", "\n", "\t", "#", ": ", "- ", `"`, "'", `\`, "$", "%", "{",
+		"é", "\U0001F600", "\r", "0x1", "<<", "2001-01-01", "=", "–", "“", "\u00a0", "\ufffd",
+	}
 	for range 300 {
 		var text string
 		for range random.IntN(4) {
@@ -272,7 +307,10 @@ func TestCanonicalFormKeepsAnyText(t *testing.T) {
 		if err != nil || canonical(t, first) != first {
 			t.Fatalf("%q: %v; not stable:\n%s", text, err, first)
 		}
-		if m := c.ControlPlane; m.Files[0].Contents.String() != text || m.Kubelet.ExtraArgs[0].Value() != text || m.Taints == nil || *m.Files[0].Mode != 0o640 {
+		m := c.ControlPlane
+		sameText := m.Files[0].Contents.String() == text && m.Kubelet.ExtraArgs[0].Value() == text
+		sameRest := m.Taints != nil && *m.Files[0].Mode == 0o640
+		if !sameText || !sameRest {
 			t.Fatalf("%q changed:\n%s", text, first)
 		}
 	}
@@ -284,16 +322,25 @@ func TestOptionsThatExist(t *testing.T) {
   kubelet: {novel: 1, extraArgs: [--novel]}
 allow: [unknown-options]
 `)
-	canonical(t, base+"  apiServer: {extraArgs: [--profiling, --max_requests_inflight=1, '--feature-gates=kube:SidecarContainers=true, EnvFiles=1']}\n")
-	canonical(t, base+`  kubelet: {cpuManagerPolicy: static, imageGCLowThresholdPercent: 60, evictionSoftGracePeriod: {memory.available: 1m}}
+	canonical(t, base+`  apiServer:
+    extraArgs: [--profiling, --max_requests_inflight=1, '--feature-gates=kube:SidecarContainers=true, EnvFiles=1']
+`)
+	canonical(t, base+`  kubelet:
+    cpuManagerPolicy: static
+    imageGCLowThresholdPercent: 60
+    evictionSoftGracePeriod: {memory.available: 1m}
 machineDefaults:
-  kubelet: {kubeReserved: {cpu: 1, memory: 1.5Gi}, imageGCHighThresholdPercent: 70, evictionSoft: {memory.available: 7.5%}}
+  kubelet:
+    kubeReserved: {cpu: 1, memory: 1.5Gi}
+    imageGCHighThresholdPercent: 70
+    evictionSoft: {memory.available: 7.5%}
 etcd: {extraArgs: [--quota-backend-bytes=8589934592, --tls-min-version=TLS1.3, --auto-compaction-retention=1h]}
 `)
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(base + "pools: [{name: p, kubelet: &k {maxPods: 1}, containerd: *k, taints: a:NoSchedule}]\nnetwork: {nodeMask: 25}\n")
+	f.Add(base + "pools: [{name: p, kubelet: &k {maxPods: 1}, containerd: *k, taints: a:NoSchedule}]\n" +
+		"network: {nodeMask: 25}\n")
 	examples, _ := filepath.Glob("../../../../examples/*/cluster.yaml")
 	for _, name := range examples {
 		text, err := os.ReadFile(name)
@@ -302,12 +349,14 @@ func FuzzLoad(f *testing.F) {
 		}
 		f.Add(string(text))
 	}
-	f.Add(base + "  featureGates: {EnvFiles: true}\n  apiServer: {extraArgs: ['--feature-gates=A=1', --v=1]}\npki: {ca: {cert: a, key: b}}\n")
+	f.Add(base + "  featureGates: {EnvFiles: true}\n  apiServer: {extraArgs: ['--feature-gates=A=1', --v=1]}\n" +
+		"pki: {ca: {cert: a, key: b}}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		// Here a path can only fail to exist; an absolute one could name any file of this machine.
-		if _, err := Load("c.yaml", []byte(strings.ReplaceAll(text, "ile: /", "ile: ")), Files{Dir: "/no/such/folder"}); err != nil {
-			if _, isFault := diag.As(err); !isFault || err.Error() == "" {
-				t.Errorf("not a fault: %v", err)
+		text = strings.ReplaceAll(text, "ile: /", "ile: ")
+		if _, err := Load("c.yaml", []byte(text), Files{Dir: "/no/such/directory"}); err != nil {
+			if _, isBadInput := diag.As(err); !isBadInput || err.Error() == "" {
+				t.Errorf("not a diagnostic: %v", err)
 			}
 		}
 	})

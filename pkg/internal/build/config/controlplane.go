@@ -16,7 +16,7 @@ type ControlPlane struct {
 	Nodes             []Node          `json:"nodes" need:"" doc:"The control-plane nodes, each with an address. The first one bootstraps the cluster"`
 	Hosting           record.Hosting  `json:"hosting,omitzero" doc:"Run the control plane as DaemonSets, or as static pods. Default: self-hosted"`
 	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"What bootstraps the cluster. Default: render"`
-	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Gates for the API server, controller-manager and scheduler"`
+	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Feature gates for the API server, controller-manager and scheduler"`
 	APIServer         APIServer       `json:"apiServer,omitzero" doc:"The API server"`
 	ControllerManager Component       `json:"controllerManager,omitzero" doc:"The controller-manager"`
 	Scheduler         Component       `json:"scheduler,omitzero" doc:"The scheduler"`
@@ -24,7 +24,7 @@ type ControlPlane struct {
 
 // Component is one program of the control plane.
 type Component struct {
-	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. One may repeat, and replaces a built-in flag of the same name"`
+	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. A flag may be repeated, and replaces a built-in flag of the same name"`
 }
 
 // Starter is the program that bootstraps the cluster on the first control-plane node.
@@ -39,15 +39,17 @@ const (
 func (Starter) Choices() []string { return names(RenderStart, Bootkube) }
 
 const (
-	handOver     = "the hand-over from the bootstrap control plane depends on it"
-	watchedLease = "the guard watches the lease under its usual name"
+	handOver        = "the hand-over from the bootstrap control plane depends on it"
+	watchedLease    = "the guard watches the lease under its usual name"
+	anonymousProbes = "the kubelet's probes are anonymous; " +
+		"--authentication-config can limit them to /livez and /readyz"
 )
 
 // Flags that the rest of the output depends on, each with the reason or the key to use.
 var (
 	FixedAPIServerFlags = map[string]string{
 		"advertise-address":           "it is each node's address",
-		"anonymous-auth":              "the kubelet's probes are anonymous; --authentication-config can limit them to /livez and /readyz",
+		"anonymous-auth":              anonymousProbes,
 		"enable-bootstrap-token-auth": "workers join by it",
 		"bind-address":                handOver,
 		"permit-port-sharing":         handOver,
@@ -83,7 +85,7 @@ var (
 	}
 )
 
-// ProbedAddresses are those that a program may bind, and still answer on loopback.
+// ProbedAddresses are the addresses that a program may bind and still answer probes on loopback.
 var ProbedAddresses = []string{"127.0.0.1", "0.0.0.0", "::"}
 
 var gateName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
@@ -99,7 +101,8 @@ func (cp ControlPlane) check(r diag.Report) {
 	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
 	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
 
-	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, "bind-address", ProbedAddresses...)
+	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs,
+		"bind-address", ProbedAddresses...)
 	checkProbed(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, "bind-address", ProbedAddresses...)
 	args := r.At("apiServer", "extraArgs")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
@@ -109,15 +112,19 @@ func (cp ControlPlane) check(r diag.Report) {
 func (cp ControlPlane) checkArgs(r diag.Report, args []cmdline.Flag, fixed map[string]string) {
 	checkFixed(r, args, fixed)
 	if len(cp.FeatureGates) > 0 {
-		checkFixed(r, args, map[string]string{"feature-gates": "it would replace controlPlane.featureGates; list the gates there"})
+		checkFixed(r, args, map[string]string{
+			"feature-gates": "it would replace controlPlane.featureGates; list the gates there",
+		})
 	}
 }
 
-// checkProbed holds a flag to values under which the probes, which dial loopback, still get an answer.
+// checkProbed limits a flag to the values with which the probes, which dial loopback, still get an answer.
 func checkProbed(r diag.Report, args []cmdline.Flag, name string, reachable ...string) {
+	isReachable := func(value string) bool { return slices.Contains(reachable, value) }
 	for i, arg := range args {
-		if arg.Name() == name && !slices.ContainsFunc(strings.Split(arg.Value(), ","), func(v string) bool { return slices.Contains(reachable, v) }) {
-			r.Index(i).Errorf("the probes would get no answer; --%s needs one of %s", name, strings.Join(reachable, ", "))
+		if arg.Name() == name && !slices.ContainsFunc(strings.Split(arg.Value(), ","), isReachable) {
+			r.Index(i).Errorf("the probes would get no answer; --%s needs one of %s",
+				name, strings.Join(reachable, ", "))
 		}
 	}
 }
@@ -128,12 +135,14 @@ func checkKeeps(r diag.Report, args []cmdline.Flag, name string, needed ...strin
 	last := -1
 	for i, arg := range args {
 		if arg.Name() == name {
-			values, last = append(values, strings.Split(arg.Value(), ",")...), i
+			values = append(values, strings.Split(arg.Value(), ",")...)
+			last = i
 		}
 	}
 	for _, value := range needed {
 		if last >= 0 && !slices.Contains(values, value) {
-			r.Index(last).Warnf("this replaces the built-in --%s, and so turns %s off; add it to the list to keep it", name, value)
+			r.Index(last).Warnf("this replaces the built-in --%s, and so turns %s off; add it to the list to keep it",
+				name, value)
 		}
 	}
 }

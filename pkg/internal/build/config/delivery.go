@@ -15,21 +15,23 @@ import (
 
 // Delivery is where machines fetch their full config.
 type Delivery struct {
-	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, s3://bucket/folder"`
+	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, such as s3://bucket/directory"`
 	FirstMaster bool        `json:"firstMaster,omitzero" doc:"Have the first control-plane node run render serve"`
 }
 
-// DeliveryURL is that of `render serve`, or of a directory in a bucket.
+// DeliveryURL is the URL of `render serve`, or of a directory in a bucket.
 type DeliveryURL string
 
 var bucketURL = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w.=-]+)*$`)
 
 func (d *DeliveryURL) UnmarshalText(text []byte) error {
-	if *d = DeliveryURL(strings.TrimRight(string(text), "/")); !d.IsBucket() {
+	*d = DeliveryURL(strings.TrimRight(string(text), "/"))
+	if !d.IsBucket() {
 		return (*BaseURL)(d).UnmarshalText(text)
 	}
 	if !bucketURL.MatchString(string(*d)) {
-		return errors.New("expected a bucket's name, and optionally a directory of letters, digits and ._=-, such as s3://my-node-configs/prod")
+		return errors.New("expected a bucket's name, and optionally a directory of letters, digits and ._=-, " +
+			"such as s3://my-node-configs/prod")
 	}
 	return nil
 }
@@ -37,41 +39,51 @@ func (d *DeliveryURL) UnmarshalText(text []byte) error {
 // IsBucket reports whether the URL is in an object store.
 func (d DeliveryURL) IsBucket() bool { return strings.HasPrefix(string(d), "s3:") }
 
-// Parsed returns the URL's parts, which are empty if it is.
+// Parsed returns the URL's parts. They are empty if the URL is not set.
 func (d DeliveryURL) Parsed() *url.URL { return BaseURL(d).Parsed() }
 
-var takenPorts = []string{"22", "2379", "2380", "2381", "6443", "8471", "10248", "10249", "10250", "10256", "10257", "10259"}
+// takenPorts are used on a control-plane node by SSH, etcd, Kubernetes and the renderer's own programs.
+var takenPorts = []string{
+	"22", "2379", "2380", "2381", "6443", "8471", "10248", "10249", "10250", "10256", "10257", "10259",
+}
 
 func (d Delivery) check(r diag.Report, c *Config) {
-	masters := c.ControlPlane.Nodes
+	nodes := c.ControlPlane.Nodes
 	if d.URL.IsBucket() {
 		d.checkBucket(r, c.Platform.Traits())
 		return
 	}
 	if d.URL == "" {
 		if d.FirstMaster {
-			r.At("url").Errorf("required: the URL at which machines reach the first control-plane node, such as https://192.0.2.10:22623")
+			r.At("url").Errorf("required: the URL at which machines reach the first control-plane node, " +
+				"such as https://192.0.2.10:22623")
 		}
 		return
 	}
 	u := d.URL.Parsed()
-	if _, err := dnsname.ParseHost(u.Hostname()); err != nil || u.Scheme != "https" || u.Path != "" {
-		r.At("url").Errorf("expected https, a host and optionally a port, such as https://config.example.com:22623; node configs hold secrets")
+	_, err := dnsname.ParseHost(u.Hostname())
+	valid := err == nil && u.Scheme == "https" && u.Path == ""
+	if !valid {
+		r.At("url").Errorf("expected https, a host and optionally a port, such as https://config.example.com:22623; " +
+			"node configs hold secrets")
 	}
-	if !d.FirstMaster || len(masters) == 0 {
+	if !d.FirstMaster || len(nodes) == 0 {
 		return
 	}
 	if slices.Contains(takenPorts, u.Port()) {
-		r.At("url").Errorf("a control-plane node uses port %s for something else; take another, such as 22623", u.Port())
+		r.At("url").Errorf("a control-plane node uses port %s for something else; take another, such as 22623",
+			u.Port())
 	}
-	if ip, err := netip.ParseAddr(d.Host()); err == nil && !masters[0].has(ip) {
-		r.At("url").Warnf("%s is not the address of %s, which serves; something has to forward to it", ip, masters[0].Name)
+	if ip, err := netip.ParseAddr(d.Host()); err == nil && !nodes[0].has(ip) {
+		r.At("url").Warnf("%s is not the address of %s, which runs the server; something has to forward to it",
+			ip, nodes[0].Name)
 	}
 }
 
 func (d Delivery) checkBucket(r diag.Report, traits platform.Traits) {
 	if traits.Bucket != d.URL.Parsed().Scheme {
-		r.At("url").Errorf("a machine on %s has no identity with which to read a private bucket; use `render serve`, at an https URL", traits.Name)
+		r.At("url").Errorf("a machine on %s has no identity with which to read a private bucket; "+
+			"use `render serve`, at an https URL", traits.Name)
 	}
 	if d.FirstMaster {
 		r.At("firstMaster").Errorf("this is for an https URL; a bucket needs no server")

@@ -68,6 +68,7 @@ func (b BaseURL) Parsed() *url.URL {
 func (d Downloads) check(r diag.Report, c *Config) {
 	patchMayChange := c.Kubernetes.known() && c.Kubernetes.minorOnly
 	if len(d.SHA256.Kubelet) > 0 && patchMayChange {
-		r.At("sha256", "kubelet").Errorf("a checksum pins one patch, so kubernetes must be a full version, such as %s", c.Kubernetes)
+		r.At("sha256", "kubelet").Errorf("a checksum pins one patch, so kubernetes must be a full version, such as %s",
+			c.Kubernetes)
 	}
 }

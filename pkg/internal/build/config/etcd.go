@@ -17,9 +17,9 @@ import (
 // Etcd is the cluster's store: on the control-plane nodes, on nodes of its own, or external.
 type Etcd struct {
 	Machine
-	Nodes     []Node         `json:"nodes,omitzero" doc:"Machines for etcd alone, each with an address. Machine settings here are theirs"`
+	Nodes     []Node         `json:"nodes,omitzero" doc:"Machines for etcd alone, each with an address. The machine settings under etcd apply to them"`
 	External  *ExternalEtcd  `json:"external,omitzero" doc:"An etcd that you run"`
-	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, as for the API server"`
+	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags for etcd, each --name=value"`
 	Disk      string         `json:"disk,omitzero" doc:"A device for each member's data, formatted if it is blank"`
 	Backup    *Backup        `json:"backup,omitzero" doc:"Snapshots that each member takes of itself; {} for the defaults"`
 }
@@ -27,15 +27,15 @@ type Etcd struct {
 // ExternalEtcd is an etcd that the user runs, and the API servers' credentials for it.
 type ExternalEtcd struct {
 	Endpoints []BaseURL `json:"endpoints" need:"" doc:"The members' https URLs"`
-	CA        *Text     `json:"ca" need:"" doc:"Their CA, in PEM"`
+	CA        *Text     `json:"ca" need:"" doc:"The CA of the members' certificates, in PEM"`
 	Cert      *Text     `json:"cert" need:"" doc:"The API servers' client certificate, in PEM"`
-	Key       *Text     `json:"key" need:"" doc:"Its key, in PEM"`
+	Key       *Text     `json:"key" need:"" doc:"The key of that certificate, in PEM"`
 }
 
 // Backup is snapshots that each member takes of itself.
 type Backup struct {
 	Every record.Duration `json:"every" doc:"The time between snapshots. Default: 6h"`
-	Keep  int             `json:"keep" doc:"How many to keep. Default: 8"`
+	Keep  int             `json:"keep" doc:"How many snapshots to keep. Default: 8"`
 }
 
 // Stacked reports whether etcd runs on the control-plane nodes.
@@ -62,7 +62,8 @@ func (c *Config) checkEtcd(root diag.Report) {
 	e.check(r)
 	checkAddressed(e.Nodes)
 	if len(e.Nodes) == 0 && !reflect.ValueOf(e.Machine).IsZero() {
-		r.Errorf("machine settings here are for etcd.nodes, and there are none; for etcd on the control-plane nodes, put them in controlPlane")
+		r.Errorf("machine settings here are for etcd.nodes, and there are none; " +
+			"for etcd on the control-plane nodes, put them in controlPlane")
 	}
 	c.checkDisks(r.At("disk"))
 	if r.At("backup").Blank() {
@@ -80,7 +81,8 @@ func (c *Config) checkEtcd(root diag.Report) {
 		at = root.At("controlPlane", "nodes")
 	}
 	if n := len(c.members()); n > 0 && n%2 == 0 {
-		c.Disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes", n, n-1, n+1)
+		c.Disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes",
+			n, n-1, n+1)
 	}
 }
 
@@ -115,7 +117,8 @@ func (c *Config) checkDisks(r diag.Report) {
 	namesOneDisk := strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-id/") ||
 		strings.HasPrefix(c.Etcd.Disk, "/dev/disk/by-uuid/")
 	if sharing > 1 && namesOneDisk {
-		r.Warnf("such a path usually names one physical disk, and %d members use it; take one under by-path, or give each node its own disk", sharing)
+		r.Warnf("such a path usually names one physical disk, and %d members use it; "+
+			"take one under by-path, or give each node its own disk", sharing)
 	}
 }
 

@@ -34,7 +34,8 @@ func (m *Mode) UnmarshalText(text []byte) error {
 	usualInDecimal := decimal <= 0o777 && decimal&0o600 == 0o600
 	switch {
 	case !strings.HasPrefix(written, "0") && usualInDecimal:
-		return fmt.Errorf("%s could be decimal or octal; write a mode with a leading zero: in decimal it means %04o", written, decimal)
+		return fmt.Errorf("%s could be decimal or octal; write a mode with a leading zero: in decimal it means %04o",
+			written, decimal)
 	case err != nil:
 		return fmt.Errorf("got %q, expected an octal mode such as 0644", written)
 	case bits > 0o777:

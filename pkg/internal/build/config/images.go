@@ -33,7 +33,8 @@ var versionTag = regexp.MustCompile(`:v?(\d+\.\d+\.\d+)(@|$)`)
 func (i Images) check(r diag.Report) {
 	tag := versionTag.FindStringSubmatch(string(i.Renderer))
 	if tag != nil && tag[1] != strings.TrimPrefix(buildinfo.Version, "v") {
-		r.At("renderer").Warnf("this tag says %s, and control-plane nodes refuse an image of any version but this renderer's, %s", tag[1], buildinfo.Version)
+		r.At("renderer").Warnf("this tag says %s, and control-plane nodes refuse an image of any version but this "+
+			"renderer's, %s", tag[1], buildinfo.Version)
 	}
 	r = r.At("credentials")
 	checkUnique(r, i.Credentials, func(c Credential) string { return c.Registry })
@@ -41,7 +42,8 @@ func (i Images) check(r diag.Report) {
 		at := r.Index(index)
 		named, err := reference.ParseNamed(c.Registry + "/any/image")
 		if err != nil || reference.Domain(named) != c.Registry {
-			at.At("registry").Errorf("got %q, expected a registry's host and port alone, such as registry.example.com:5000", c.Registry)
+			at.At("registry").Errorf("got %q, expected a registry's host and port alone, "+
+				"such as registry.example.com:5000", c.Registry)
 		}
 		at.At("username").Reject(c.Username.checkIntact())
 		at.At("password").Reject(c.Password.checkIntact())

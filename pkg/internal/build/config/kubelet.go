@@ -15,7 +15,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
-// Kubelet is the keys of a KubeletConfiguration, and beside them extraArgs.
+// Kubelet holds keys of a KubeletConfiguration, and the key extraArgs for flags.
 type Kubelet struct {
 	Settings  settings.Values
 	ExtraArgs []cmdline.Flag

@@ -30,30 +30,54 @@ var (
 		"topologyManagerScope":  {"container", "pod"},
 		"tlsMinVersion":         {"VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"},
 	}
-	kubeletBounds = map[string][2]int{
-		"containerLogMaxFiles": {2, math.MaxInt32}, "containerLogMaxWorkers": {1, math.MaxInt32}, "maxParallelImagePulls": {1, math.MaxInt32},
-		"eventBurst": natural, "eventRecordQPS": natural, "kubeAPIBurst": natural, "kubeAPIQPS": natural, "maxPods": natural,
-		"podsPerCore": natural, "registryBurst": natural, "registryPullQPS": natural, "nodeLeaseDurationSeconds": natural,
-		"healthzPort": {0, 65535}, "port": {0, 65535}, "readOnlyPort": {0, 65535}, "oomScoreAdj": {-1000, 1000},
-		"imageGCHighThresholdPercent": {0, 100}, "imageGCLowThresholdPercent": {0, 100},
+	kubeletBounds = map[string]bounds{
+		"containerLogMaxFiles":        {2, math.MaxInt32},
+		"containerLogMaxWorkers":      {1, math.MaxInt32},
+		"eventBurst":                  notNegative,
+		"eventRecordQPS":              notNegative,
+		"healthzPort":                 {0, 65535},
+		"imageGCHighThresholdPercent": {0, 100},
+		"imageGCLowThresholdPercent":  {0, 100},
+		"kubeAPIBurst":                notNegative,
+		"kubeAPIQPS":                  notNegative,
+		"maxParallelImagePulls":       {1, math.MaxInt32},
+		"maxPods":                     notNegative,
+		"nodeLeaseDurationSeconds":    notNegative,
+		"oomScoreAdj":                 {-1000, 1000},
+		"podsPerCore":                 notNegative,
+		"port":                        {0, 65535},
+		"readOnlyPort":                {0, 65535},
+		"registryBurst":               notNegative,
+		"registryPullQPS":             notNegative,
 	}
-	natural         = [2]int{0, math.MaxInt32}
+	notNegative     = bounds{0, math.MaxInt32}
 	reservable      = []string{"cpu", "ephemeral-storage", "memory", "pid"}
 	evictionSignals = []string{
-		"allocatableMemory.available", "containerfs.available", "containerfs.inodesFree", "imagefs.available", "imagefs.inodesFree",
-		"memory.available", "nodefs.available", "nodefs.inodesFree", "pid.available",
+		"allocatableMemory.available", "memory.available", "pid.available",
+		"containerfs.available", "containerfs.inodesFree",
+		"imagefs.available", "imagefs.inodesFree",
+		"nodefs.available", "nodefs.inodesFree",
 	}
 	cpuList = regexp.MustCompile(`^(\d+(-\d+)?(,\d+(-\d+)?)*)?$`)
 )
 
-// typed returns false if decoding has already reported a value.
+type bounds struct{ least, most int }
+
+func (b bounds) contains(n int) bool { return b.least <= n && n <= b.most }
+
+// typed returns the settings as the kubelet's own type. It returns false if there are none,
+// or if one of them was rejected while decoding.
 func (k Kubelet) typed() (kubeletconfig.KubeletConfiguration, bool) {
 	var typed kubeletconfig.KubeletConfiguration
 	text, err := json.Marshal(k.Settings)
-	return typed, len(k.Settings) > 0 && err == nil && json.Unmarshal(text, &typed) == nil
+	if len(k.Settings) == 0 || err != nil {
+		return typed, false
+	}
+	err = json.Unmarshal(text, &typed)
+	return typed, err == nil
 }
 
-// checkValues finds those of one layer with which a kubelet does not start.
+// checkValues finds the values in one layer with which a kubelet would not start.
 func (k Kubelet) checkValues(r diag.Report) {
 	typed, ok := k.typed()
 	if !ok {
@@ -61,9 +85,12 @@ func (k Kubelet) checkValues(r diag.Report) {
 	}
 	for key, value := range k.Settings {
 		checkAmong(r.At(key), k.Settings.Text(key), kubeletChoices[key])
-		bounds, bounded := kubeletBounds[key]
-		if number, err := strconv.Atoi(string(value)); bounded && err == nil && (number < bounds[0] || number > bounds[1]) {
-			r.At(key).Errorf("got %d, expected %d to %d", number, bounds[0], bounds[1])
+		allowed, bounded := kubeletBounds[key]
+		if !bounded {
+			continue
+		}
+		if number, err := strconv.Atoi(string(value)); err == nil && !allowed.contains(number) {
+			r.At(key).Errorf("got %d, expected %d to %d", number, allowed.least, allowed.most)
 		}
 	}
 	checkAmong(r.At("memorySwap", "swapBehavior"), typed.MemorySwap.SwapBehavior, []string{"NoSwap", "LimitedSwap"})
@@ -86,7 +113,10 @@ func (k Kubelet) checkValues(r diag.Report) {
 }
 
 func checkAmong(r diag.Report, value string, choices []string) {
-	if value != "" && choices != nil && !slices.Contains(choices, value) {
+	if value == "" || choices == nil {
+		return
+	}
+	if !slices.Contains(choices, value) {
 		r.Errorf("got %q, expected one of, in this letter case: %s", value, strings.Join(choices, ", "))
 	}
 }
@@ -102,16 +132,29 @@ func checkEach(r diag.Report, values map[string]string, keys []string, check fun
 }
 
 func checkQuantity(r diag.Report, value string) {
-	if quantity, err := resource.ParseQuantity(value[:min(len(value), 16)]); len(value) > 16 || err != nil || quantity.Sign() < 0 {
+	if !isQuantity(value) {
 		r.Errorf("got %q, expected a quantity such as 500m, 100Mi or 1Gi", value)
 	}
 }
 
+func isQuantity(value string) bool {
+	const maxLength = 16 // a very long number is slow to parse
+	if len(value) > maxLength {
+		return false
+	}
+	quantity, err := resource.ParseQuantity(value)
+	return err == nil && quantity.Sign() >= 0
+}
+
 func checkThreshold(r diag.Report, value string) {
-	number, isShare := strings.CutSuffix(value, "%")
-	if share, err := strconv.ParseFloat(number, 32); !isShare {
+	number, isPercentage := strings.CutSuffix(value, "%")
+	if !isPercentage {
 		checkQuantity(r, value)
-	} else if err != nil || share < 0 || share > 100 {
+		return
+	}
+	percent, err := strconv.ParseFloat(number, 32)
+	outOfRange := percent < 0 || percent > 100
+	if err != nil || outOfRange {
 		r.Errorf("got %q, expected 0%% to 100%%", value)
 	}
 }
@@ -122,7 +165,7 @@ func checkPeriod(r diag.Report, value string) {
 	}
 }
 
-// checkKubeletPairs finds settings that do not go together, once a machine's layers have had their say.
+// checkKubeletPairs finds settings that conflict once a machine's layers are merged.
 func checkKubeletPairs(layers ...layer) {
 	var kubelet Kubelet
 	for _, l := range layers {
@@ -132,6 +175,7 @@ func checkKubeletPairs(layers ...layer) {
 	if !ok {
 		return
 	}
+	// at points at the topmost layer that sets one of the keys.
 	at := func(keys ...string) (last diag.Report) {
 		for _, l := range layers {
 			for _, key := range keys {
@@ -142,22 +186,32 @@ func checkKubeletPairs(layers ...layer) {
 		}
 		return last
 	}
-	if low, high := ptr.Deref(k.ImageGCLowThresholdPercent, 80), ptr.Deref(k.ImageGCHighThresholdPercent, 85); low >= high {
-		at("imageGCLowThresholdPercent", "imageGCHighThresholdPercent").Errorf("the low threshold (%d) has to be below the high one (%d); their defaults are 80 and 85", low, high)
+	low := ptr.Deref(k.ImageGCLowThresholdPercent, 80)
+	high := ptr.Deref(k.ImageGCHighThresholdPercent, 85)
+	if low >= high {
+		at("imageGCLowThresholdPercent", "imageGCHighThresholdPercent").Errorf(
+			"the low threshold (%d) has to be below the high one (%d); their defaults are 80 and 85",
+			low, high)
 	}
 	if k.ShutdownGracePeriodCriticalPods.Duration > k.ShutdownGracePeriod.Duration {
-		at("shutdownGracePeriod", "shutdownGracePeriodCriticalPods").Errorf("shutdownGracePeriodCriticalPods is a part of shutdownGracePeriod, and cannot be longer")
+		at("shutdownGracePeriod", "shutdownGracePeriodCriticalPods").Errorf(
+			"shutdownGracePeriodCriticalPods is a part of shutdownGracePeriod, and cannot be longer")
 	}
 	if ptr.Deref(k.MaxParallelImagePulls, 1) > 1 && ptr.Deref(k.SerializeImagePulls, false) {
-		at("maxParallelImagePulls", "serializeImagePulls").Errorf("maxParallelImagePulls above 1 needs serializeImagePulls: false")
+		at("maxParallelImagePulls", "serializeImagePulls").Errorf(
+			"maxParallelImagePulls above 1 needs serializeImagePulls: false")
 	}
 	for _, signal := range evictionSignals {
 		if k.EvictionSoft[signal] != "" && k.EvictionSoftGracePeriod[signal] == "" {
 			at("evictionSoft").Errorf("%s needs a period under evictionSoftGracePeriod too", signal)
 		}
 	}
-	byFlag := slices.ContainsFunc(kubelet.ExtraArgs, func(f cmdline.Flag) bool { return strings.Contains(f.Name(), "reserved") })
-	if k.CPUManagerPolicy == "static" && !byFlag && cmp.Or(k.ReservedSystemCPUs, k.KubeReserved["cpu"], k.SystemReserved["cpu"]) == "" {
-		at("cpuManagerPolicy").Errorf("static needs CPUs that are set aside; set reservedSystemCPUs, or cpu under kubeReserved")
+	reservedByFlag := slices.ContainsFunc(kubelet.ExtraArgs, func(f cmdline.Flag) bool {
+		return strings.Contains(f.Name(), "reserved")
+	})
+	reservesCPUs := reservedByFlag || cmp.Or(k.ReservedSystemCPUs, k.KubeReserved["cpu"], k.SystemReserved["cpu"]) != ""
+	if k.CPUManagerPolicy == "static" && !reservesCPUs {
+		at("cpuManagerPolicy").Errorf("static needs CPUs that are set aside; " +
+			"set reservedSystemCPUs, or cpu under kubeReserved")
 	}
 }

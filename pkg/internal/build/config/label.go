@@ -23,7 +23,8 @@ func checkLabel(key, value string) error {
 	case key == record.ControlPlaneLabel || key == record.PoolLabel:
 		return fmt.Errorf("%s is set by the renderer, from the node's place in the config", key)
 	case reserved && !kubeletapis.IsKubeletLabel(key):
-		return fmt.Errorf("a kubelet may not give itself %s, and would not start; use a key under node.kubernetes.io/ or a domain of your own", key)
+		return fmt.Errorf("a kubelet may not give itself %s, and would not start; "+
+			"use a key under node.kubernetes.io/ or a domain of your own", key)
 	}
 	return cmp.Or(checkLabelKey(key), checkLabelValue(value))
 }

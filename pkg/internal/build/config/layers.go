@@ -83,7 +83,9 @@ func checkLabelCase(top layer, below ...layer) {
 			other, seen := spelt[strings.ToLower(key)]
 			clashes := seen && other != key
 			if clashes && own {
-				top.source.At("labels", key).Errorf("%s and %s differ only in letter case, so a node would get both; spell them alike", other, key)
+				top.source.At("labels", key).Errorf(
+					"%s and %s differ only in letter case, so a node would get both; spell them alike",
+					other, key)
 			}
 			spelt[strings.ToLower(key)] = key
 		}

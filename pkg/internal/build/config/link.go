@@ -16,7 +16,10 @@ var interfaceName = regexp.MustCompile(`^[A-Za-z][\w.-]{0,14}$`)
 func (i *Interface) UnmarshalText(text []byte) error {
 	if mac, err := net.ParseMAC(string(text)); err == nil && len(mac) == 6 {
 		i.MAC = mac.String()
-	} else if i.Name = string(text); !interfaceName.MatchString(i.Name) {
+		return nil
+	}
+	i.Name = string(text)
+	if !interfaceName.MatchString(i.Name) {
 		return fmt.Errorf("got %q, expected an interface's name, such as eno1, or its MAC address", text)
 	}
 	return nil
@@ -29,7 +32,10 @@ type IP struct{ netip.Addr }
 
 func (i *IP) UnmarshalText(text []byte) error {
 	ip, err := netip.ParseAddr(string(text))
-	if ip = ip.Unmap(); err != nil || ip.Zone() != "" || !ip.IsGlobalUnicast() && !ip.IsLinkLocalUnicast() {
+	ip = ip.Unmap()
+	isUnicast := ip.IsGlobalUnicast() || ip.IsLinkLocalUnicast()
+	valid := err == nil && ip.Zone() == "" && isUnicast
+	if !valid {
 		return fmt.Errorf("%q is not the IP address of another machine", text)
 	}
 	i.Addr = ip
@@ -47,14 +53,17 @@ func (n Node) Subnets() []netip.Prefix {
 	return subnets
 }
 
-// checkLink judges a node's static addresses against its layered settings.
+// checkLink checks a node's static addresses against its layered settings.
 func (c *Config) checkLink(node Node, settings Machine) {
-	r, subnets := node.Source, node.Subnets()
+	r := node.Source
+	subnets := node.Subnets()
+	usesDHCP := len(subnets) == 0 && len(node.Address) > 0
 	switch {
 	case slices.Contains(node.Address, Address{}) || slices.Contains(settings.Gateway, IP{}):
 		return // already reported
-	case len(subnets) == 0 && len(node.Address) > 0 && len(settings.Gateway)+len(settings.DNS) > 0:
-		r.At("address").Errorf("gateway and dns are for a static address, which needs its prefix length, such as %s/24; for DHCP, write gateway: [] and dns: [] here", node.Address[0].Addr)
+	case usesDHCP && len(settings.Gateway)+len(settings.DNS) > 0:
+		r.At("address").Errorf("gateway and dns are for a static address, which needs its prefix length, "+
+			"such as %s/24; for DHCP, write gateway: [] and dns: [] here", node.Address[0].Addr)
 		return
 	case len(subnets) == 0:
 		return
@@ -65,7 +74,8 @@ func (c *Config) checkLink(node Node, settings Machine) {
 	}
 	for _, subnet := range subnets {
 		for _, taken := range slices.Concat(c.Network.PodCIDR, c.Network.ServiceCIDR) {
-			if taken.Overlaps(subnet) && !taken.Contains(subnet.Addr()) { // the latter is reported with the address
+			// checkAddresses reports a range that holds the address itself.
+			if taken.Overlaps(subnet) && !taken.Contains(subnet.Addr()) {
 				r.At("address").Errorf("the subnet %s overlaps the pod or service range %s", subnet.Masked(), taken)
 			}
 		}
@@ -74,7 +84,8 @@ func (c *Config) checkLink(node Node, settings Machine) {
 		}
 	}
 	for _, gateway := range settings.Gateway {
-		onLink := gateway.IsLinkLocalUnicast() || slices.ContainsFunc(subnets, func(s netip.Prefix) bool { return s.Contains(gateway.Addr) })
+		onLink := gateway.IsLinkLocalUnicast() ||
+			slices.ContainsFunc(subnets, func(s netip.Prefix) bool { return s.Contains(gateway.Addr) })
 		if !onLink || node.has(gateway.Addr) {
 			r.At("gateway").Errorf("the gateway %s is not another machine in the subnet of %s", gateway, node.Name)
 		}

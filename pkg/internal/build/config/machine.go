@@ -16,16 +16,16 @@ import (
 // Machine is one layer of machine settings.
 type Machine struct {
 	OS         machine.OSName    `json:"os,omitzero" doc:"The operating system; Ubuntu is 24.04. Default: flatcar"`
-	Arch       Arch              `json:"arch,omitzero" doc:"The processor. Default: amd64"`
+	Arch       Arch              `json:"arch,omitzero" doc:"The CPU architecture. Default: amd64"`
 	Labels     map[string]string `json:"labels,omitzero" doc:"Node labels, merged by key. A kubelet may not give itself most labels under kubernetes.io and k8s.io"`
-	Taints     []Taint           `json:"taints,omitzero" doc:"Each key=value:Effect or key:Effect"`
-	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. One that replaces a built-in file gets a warning"`
+	Taints     []Taint           `json:"taints,omitzero" doc:"Node taints, each key=value:Effect or key:Effect"`
+	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. Replacing a built-in file gives a warning"`
 	Units      []Unit            `json:"units,omitzero" doc:"systemd units, merged by name and then by field"`
 	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"Keys of a KubeletConfiguration, merged at every depth, and extraArgs"`
-	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. They are not checked, and quotes make a value text"`
+	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. They are not checked, and a value in quotes is always text"`
 	Updates    Updates           `json:"updates,omitzero" doc:"When the machine may reboot into an update of its OS"`
 	Interface  Interface         `json:"interface,omitzero" doc:"For a static address: the interface's name or MAC address"`
-	Gateway    []IP              `json:"gateway,omitzero" doc:"For a static address: one for each IP family"`
+	Gateway    []IP              `json:"gateway,omitzero" doc:"For a static address: the default gateway, one for each IP family"`
 	DNS        []IP              `json:"dns,omitzero" doc:"For a static address: the DNS servers"`
 	platform.Settings
 }
@@ -134,7 +134,8 @@ func checkContainerd(r diag.Report, values settings.Values) {
 	registry, _ := settings.Table(values["registry"])
 	for _, key := range []string{"mirrors", "configs", "auths"} {
 		if _, set := registry[key]; set {
-			r.At("registry", key).Errorf("cannot be set here; use images.mirror and images.credentials, or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
+			r.At("registry", key).Errorf("cannot be set here; use images.mirror and images.credentials, " +
+				"or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
 		}
 	}
 }

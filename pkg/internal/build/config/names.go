@@ -13,10 +13,11 @@ import (
 
 var errRequired = errors.New("required")
 
-// nodeName also holds a name to the limit of the kubernetes.io/hostname label.
-func nodeName(name string) error {
+// checkNodeName also applies the length limit of the kubernetes.io/hostname label.
+func checkNodeName(name string) error {
 	if len(name) > validation.DNS1123LabelMaxLength {
-		return fmt.Errorf("%q has %d characters, but a node's name becomes a label value, which holds 63", name, len(name))
+		return fmt.Errorf("%q has %d characters, but a node's name becomes a label value, which holds 63",
+			name, len(name))
 	}
 	if name == "localhost" {
 		return errors.New("every machine is localhost; give this one a name of its own")
@@ -24,13 +25,16 @@ func nodeName(name string) error {
 	return dnsname.Check(name)
 }
 
-// checkNames keeps nodes and pools apart: each gets machines/<name>.ign.
+// checkNames requires a different name for each node and pool, since each gets machines/<name>.ign.
 func (c *Config) checkNames() {
 	first := map[string]diag.Report{}
 	claim := func(name string, r diag.Report) {
 		folded := strings.ToLower(name)
-		if other, taken := first[folded]; taken && name != "" && !r.Full() {
-			r.At("name").Errorf("%s is also the name of %s on line %d; each node and pool needs its own", name, other.Path(), other.Position().Line)
+		other, taken := first[folded]
+		repeated := taken && name != ""
+		if repeated && !r.Full() {
+			r.At("name").Errorf("%s is also the name of %s on line %d; each node and pool needs its own",
+				name, other.Path(), other.Position().Line)
 			return
 		}
 		first[folded] = r

@@ -13,12 +13,12 @@ import (
 // Network is the pod and service network. The ranges and masks hold one item for
 // each IP family, in the same order; the first is the cluster's primary family.
 type Network struct {
-	Provider          Provider      `json:"provider,omitzero" doc:"What gives pods their network; flannel uses VXLAN on UDP 8472. Default: flannel"`
+	Provider          Provider      `json:"provider,omitzero" doc:"The pod network; flannel uses VXLAN on UDP 8472. Default: flannel"`
 	PodCIDR           []Range       `json:"podCIDR,omitzero" doc:"One range, or one for each IP family; the first family is the primary one. Default: 10.2.0.0/16"`
-	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero" doc:"Likewise, in the same order. The API has its first address, and DNS the tenth. Default: 10.3.0.0/16"`
-	NodeMask          []int         `json:"nodeMask,omitzero" doc:"The prefix length of each node's share, one for each pod range. Default: 24 for IPv4, 64 for IPv6"`
+	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero" doc:"One range for each pod range, in the same order. The API gets the first address, and DNS the tenth. Default: 10.3.0.0/16"`
+	NodeMask          []int         `json:"nodeMask,omitzero" doc:"The prefix length of the part of podCIDR that each node gets, one for each range. Default: 24 for IPv4, 64 for IPv6"`
 	ClusterDomain     record.Domain `json:"clusterDomain,omitzero" doc:"The DNS domain of Services. Default: cluster.local"`
-	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the machines' own network; flannel takes 50 off. Default: the interface's"`
+	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the machines' own network; flannel subtracts 50. Default: the interface's"`
 	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero" doc:"How Services are implemented. Default: iptables"`
 	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero" doc:"Keys of a KubeProxyConfiguration"`
 	Manifests         []string      `json:"manifests,omitzero" doc:"With the provider none: files or directories of your own network, applied with the control plane"`
@@ -69,9 +69,16 @@ func (n *Network) setDefaults() {
 	}
 	if n.NodeMask == nil {
 		for _, r := range n.PodCIDR {
-			n.NodeMask = append(n.NodeMask, map[bool]int{true: 24, false: 64}[r.Addr().Is4()])
+			n.NodeMask = append(n.NodeMask, defaultNodeMask(r))
 		}
 	}
+}
+
+func defaultNodeMask(pods Range) int {
+	if pods.Addr().Is4() {
+		return 24
+	}
+	return 64
 }
 
 func (n Network) check(r diag.Report, c *Config) {
@@ -89,22 +96,26 @@ func (n Network) check(r diag.Report, c *Config) {
 	}
 	n.KubeProxySettings.check(r.At("kubeProxySettings"), n.KubeProxy)
 	checkPaths(r.At("manifests"), n.Manifests)
+	usesFlannel := n.Provider == Flannel && !r.At("provider").Rejected()
 	switch {
-	case n.Provider == Flannel && len(n.Manifests) > 0 && !r.At("provider").Rejected():
+	case usesFlannel && len(n.Manifests) > 0:
 		r.At("manifests").Errorf("these would run beside flannel, the default provider; set network.provider to none")
 	case n.Provider == NoProvider && len(n.Manifests) == 0:
-		r.At("provider").Warnf("no node becomes Ready until you install a network; list its files in network.manifests to have it applied with the control plane")
+		r.At("provider").Warnf("no node becomes Ready until you install a network; " +
+			"list its files in network.manifests to have it applied with the control plane")
 	case n.Provider == Flannel && n.KubeProxy == NoProxy:
-		r.At("kubeProxy").Warnf("flannel does not implement Services, so DNS will not work until you install something that does")
+		r.At("kubeProxy").Warnf("flannel does not implement Services, " +
+			"so DNS will not work until you install something that does")
 	}
 }
 
 func onePerFamily(ranges []Range) error {
+	sameFamilyTwice := len(ranges) == 2 && ranges[0].sameFamily(ranges[1].Addr())
 	switch {
 	case len(ranges) == 0:
 		return errors.New("expected one range, or one for each IP family")
 	case slices.Contains(ranges, Range{}): // already reported
-	case len(ranges) > 2 || len(ranges) == 2 && ranges[0].Addr().Is4() == ranges[1].Addr().Is4():
+	case len(ranges) > 2 || sameFamilyTwice:
 		return fmt.Errorf("got %d ranges, expected at most one IPv4 and one IPv6", len(ranges))
 	}
 	return nil
@@ -125,12 +136,15 @@ func shown[T any](r diag.Report, value T) string {
 
 // checkTogether compares the two ranges, and points at one that the user wrote.
 func (n Network) checkTogether(r diag.Report) {
-	at, mine, other, theirs := r.At("serviceCIDR"), n.ServiceCIDR, r.At("podCIDR"), n.PodCIDR
+	at, other := r.At("serviceCIDR"), r.At("podCIDR")
+	mine, theirs := n.ServiceCIDR, n.PodCIDR
 	if !at.Written() {
-		at, mine, other, theirs = other, theirs, at, mine
+		at, other = other, at
+		mine, theirs = theirs, mine
 	}
-	if len(mine) != len(theirs) || mine[0].Addr().Is4() != theirs[0].Addr().Is4() {
-		at.Errorf("%v must have the same IP families, in the same order, as %s %s", mine, other.Path(), shown(other, theirs))
+	if len(mine) != len(theirs) || !mine[0].sameFamily(theirs[0].Addr()) {
+		at.Errorf("%v must have the same IP families, in the same order, as %s %s",
+			mine, other.Path(), shown(other, theirs))
 		return
 	}
 	for i := range mine {
@@ -141,23 +155,30 @@ func (n Network) checkTogether(r diag.Report) {
 }
 
 func (n Network) checkServiceSizes(r diag.Report, version Version) {
+	widthIsLimited := version.known() && !version.Can.WideServiceRange
 	for _, service := range n.ServiceCIDR {
 		width := service.Addr().BitLen()
 		switch {
 		case service.hostBits() < minServiceBits:
-			r.Errorf("%s is too small to hold the API and DNS addresses; use /%d or wider", service, width-minServiceBits)
-		case service.hostBits() > maxServiceBits && version.known() && !version.Can.WideServiceRange:
-			r.Errorf("%s is wider than the API server of %s takes; use /%d or narrower", service, version.MinorName(), width-maxServiceBits)
+			r.Errorf("%s is too small to hold the API and DNS addresses; use /%d or wider",
+				service, width-minServiceBits)
+		case service.hostBits() > maxServiceBits && widthIsLimited:
+			r.Errorf("%s is wider than the API server of %s takes; use /%d or narrower",
+				service, version.MinorName(), width-maxServiceBits)
 		}
 	}
 }
 
 func (n Network) checkNodeRanges(r diag.Report, c *Config) {
-	pods, masks, nodes := r.At("podCIDR"), r.At("nodeMask"), c.mostNodes()
+	pods := r.At("podCIDR")
+	masks := r.At("nodeMask")
+	nodes := c.mostNodes()
 	if len(n.NodeMask) != len(n.PodCIDR) {
-		masks.Errorf("got %d masks for %d pod ranges; give one for each, in the same order", len(n.NodeMask), len(n.PodCIDR))
+		masks.Errorf("got %d masks for %d pod ranges; give one for each, in the same order",
+			len(n.NodeMask), len(n.PodCIDR))
 		return
 	}
+	// Point at something that the user wrote: the mask, the range, or else the largest pool.
 	at := pods
 	if masks.Written() {
 		at = masks
@@ -165,18 +186,22 @@ func (n Network) checkNodeRanges(r diag.Report, c *Config) {
 		at = slices.MaxFunc(c.Pools, func(a, b Pool) int { return c.mostIn(a) - c.mostIn(b) }).Source
 	}
 	for i, pod := range n.PodCIDR {
-		mask, longest := n.NodeMask[i], pod.Addr().BitLen()-minPodBits
+		mask := n.NodeMask[i]
+		longest := pod.Addr().BitLen() - minPodBits
+		bits := mask - pod.Bits()
 		each := fmt.Sprintf("a nodeMask of /%s", shown(masks, mask))
-		switch bits := mask - pod.Bits(); {
+		switch {
 		case masks.Index(i).Rejected():
 		case mask > longest:
-			masks.Errorf("/%d leaves a node no room for pods; use /%d or wider", mask, longest)
+			masks.Errorf("/%d leaves a node too few addresses for pods; use /%d or wider", mask, longest)
 		case bits < 0:
 			at.Errorf("podCIDR %s is smaller than one node's share with %s", shown(pods, pod), each)
 		case bits > maxNodeRangesBits:
-			at.Errorf("podCIDR %s splits into more than 2^%d node ranges with %s; narrow it to /%d", shown(pods, pod), maxNodeRangesBits, each, mask-maxNodeRangesBits)
+			at.Errorf("podCIDR %s splits into more than 2^%d node ranges with %s; narrow it to /%d",
+				shown(pods, pod), maxNodeRangesBits, each, mask-maxNodeRangesBits)
 		case 1<<bits < nodes:
-			at.Errorf("podCIDR %s holds %d nodes with %s, but the cluster has %d with every pool at its largest; widen it, or lengthen nodeMask", shown(pods, pod), 1<<bits, each, nodes)
+			at.Errorf("podCIDR %s holds %d nodes with %s, but the cluster has %d with every pool at its largest; "+
+				"widen it, or lengthen nodeMask", shown(pods, pod), 1<<bits, each, nodes)
 		}
 	}
 }
@@ -199,8 +224,8 @@ func (n Network) checkMTU(r diag.Report) {
 	}
 }
 
-// outside returns an error if a machine's address lies in the pod or service range.
-func (n Network) outside(config diag.Report, ip netip.Addr) error {
+// checkOutside returns an error if a machine's address lies in the pod or service range.
+func (n Network) checkOutside(config diag.Report, ip netip.Addr) error {
 	for _, field := range []struct {
 		key    string
 		ranges []Range
@@ -208,7 +233,8 @@ func (n Network) outside(config diag.Report, ip netip.Addr) error {
 		for _, r := range field.ranges {
 			if r.Contains(ip) {
 				at := config.At("network", field.key)
-				return fmt.Errorf("%s lies in %s %s; choose a range apart from the machines' network", ip, at.Path(), shown(at, r))
+				return fmt.Errorf("%s lies in %s %s; choose a range apart from the machines' network",
+					ip, at.Path(), shown(at, r))
 			}
 		}
 	}

@@ -11,19 +11,19 @@ import (
 // Node is one machine that has a name.
 type Node struct {
 	yamldoc.Located
-	Name     string    `json:"name" need:"" doc:"The Node's name, and the host's"`
+	Name     string    `json:"name" need:"" doc:"The name of the Node, and the host name"`
 	Address  []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
-	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd, takes the place of etcd.disk"`
-	Join     bool      `json:"join,omitzero" doc:"On a member of etcd: enter the running etcd, rather than help to start a new one"`
+	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd: its own device, in place of etcd.disk"`
+	Join     bool      `json:"join,omitzero" doc:"On a member of etcd: join the running etcd cluster, instead of starting a new one"`
 	Machine
 }
 
 func (n Node) check(r diag.Report) {
-	r.At("name").Add(nodeName(n.Name))
+	r.At("name").Add(checkNodeName(n.Name))
 	n.Machine.check(r)
 }
 
-// checkAddressed checks control-plane nodes and etcd members.
+// checkAddressed checks nodes that need an address: control-plane nodes and etcd members.
 func checkAddressed(nodes []Node) {
 	for _, node := range nodes {
 		node.check(node.Source)

@@ -12,19 +12,21 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
-// checkOptions holds flags, feature gates and the kubelet's settings to the chosen minor.
+// checkOptions checks flags, feature gates and the kubelet's settings against the chosen Kubernetes minor.
 func (c *Config) checkOptions() {
 	if !c.Kubernetes.known() {
 		return
 	}
-	cp, r := c.ControlPlane, c.Source.At("controlPlane")
+	cp := c.ControlPlane
+	r := c.Source.At("controlPlane")
 	c.checkFlags(r.At("apiServer"), "kube-apiserver", cp.APIServer.ExtraArgs)
 	c.checkFlags(r.At("controllerManager"), "kube-controller-manager", cp.ControllerManager.ExtraArgs)
 	c.checkFlags(r.At("scheduler"), "kube-scheduler", cp.Scheduler.ExtraArgs)
 	c.checkFlags(c.Source.At("etcd"), "etcd", c.Etcd.ExtraArgs)
 	c.checkGates(r, cp.FeatureGates, "kube-apiserver", "kube-controller-manager", "kube-scheduler")
-	// It has no table of its own, and shares the gates of the other programs.
-	c.checkGates(c.Source.At("network", "kubeProxySettings"), gatesIn(settings.Values(c.Network.KubeProxySettings)), "kubelet")
+	// kube-proxy has no table of its own, and has the same gates as the kubelet.
+	proxyGates := gatesIn(settings.Values(c.Network.KubeProxySettings))
+	c.checkGates(c.Source.At("network", "kubeProxySettings"), proxyGates, "kubelet")
 	for _, l := range c.layers() {
 		r := l.source.At("kubelet")
 		c.checkFlags(r, "kubelet", l.Kubelet.ExtraArgs)
@@ -57,24 +59,27 @@ func (c *Config) checkFlags(r diag.Report, program string, flags []cmdline.Flag)
 
 func (c *Config) checkGates(r diag.Report, gates map[string]bool, programs ...string) {
 	for _, gate := range slices.Sorted(maps.Keys(gates)) {
-		var err error
-		for _, program := range programs {
-			if err == nil && !r.Full() {
-				err = c.Waivable(c.Kubernetes.Options(program).CheckGate(gate, gates[gate]))
-			}
+		if r.Full() {
+			return
 		}
+		at := r.At("featureGates", gate)
 		if !gateName.MatchString(gate) {
-			r.At("featureGates", gate).Errorf("%q is not the name of a feature gate", gate)
-		} else {
-			r.At("featureGates", gate).Add(err)
+			at.Errorf("%q is not the name of a feature gate", gate)
+			continue
+		}
+		for _, program := range programs {
+			if err := c.Waivable(c.Kubernetes.Options(program).CheckGate(gate, gates[gate])); err != nil {
+				at.Add(err)
+				break
+			}
 		}
 	}
 }
 
-// Waivable returns an error of release.Options with its waiver named, or nil if that is given.
+// Waivable adds the name of its waiver to an error from release.Options. It returns nil if the user allows it.
 func (c *Config) Waivable(err error) error {
 	if _, unknown := errors.AsType[release.Unknown](err); unknown {
-		return c.dispute(UnknownOptions, err.Error())
+		return c.unlessWaived(UnknownOptions, err.Error())
 	}
 	return err
 }

@@ -9,10 +9,10 @@ import (
 
 // PKI is how keys and certificates are made.
 type PKI struct {
-	KeyAlgorithm    record.KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The kind of new keys. Default: ecdsa-p256"`
+	KeyAlgorithm    record.KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The algorithm of new keys. Default: ecdsa-p256"`
 	CertLifetime    record.Duration     `json:"certLifetime,omitzero" doc:"How long certificates last. CAs last ten years. Default: 365d"`
 	CA              *OwnCA              `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
-	AdminGeneration uint                `json:"adminGeneration,omitzero" doc:"Raise it to replace auth/kubeconfig. From 1 on, an apply also revokes the one before. Default: 0"`
+	AdminGeneration uint                `json:"adminGeneration,omitzero" doc:"Raise it to replace auth/kubeconfig. From 1 on, render apply also revokes the previous one. Default: 0"`
 }
 
 const minCertLifetime = 2 * time.Minute
@@ -28,7 +28,7 @@ func (p PKI) check(r diag.Report) {
 	}
 	switch lifetime := time.Duration(p.CertLifetime); {
 	case lifetime < minCertLifetime:
-		r.At("certLifetime").Errorf("%s is shorter than the least, %s", lifetime, minCertLifetime)
+		r.At("certLifetime").Errorf("%s is shorter than the minimum, %s", lifetime, minCertLifetime)
 	case lifetime < 24*time.Hour:
 		r.At("certLifetime").Warnf("certificates that last %s may expire before the machines boot", lifetime)
 	}

@@ -18,8 +18,8 @@ type Pool struct {
 	yamldoc.Located
 	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
 	Machine
-	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other may boot the pool's, with a unique host name"`
-	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API has. Default: 1, or 0 with nodes"`
+	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other machine may boot the pool's config, with a unique host name"`
+	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API creates. Default: 1, or 0 with nodes"`
 	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
 	Zones           []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
 	Overlays        []string   `json:"overlays,omitzero" doc:"Directories, each a kustomize Component that changes this pool's Cluster API objects"`
@@ -32,10 +32,10 @@ type Pool struct {
 
 // Autoscale is the bounds within which the cluster autoscaler sizes a pool.
 type Autoscale struct {
-	Min    int           `json:"min" doc:"The least machines, over all zones. Default: 0"`
-	Max    int           `json:"max" need:"" doc:"The most"`
+	Min    int           `json:"min" doc:"The minimum number of machines, over all zones. Default: 0"`
+	Max    int           `json:"max" need:"" doc:"The maximum number of machines"`
 	CPUs   int           `json:"cpus,omitzero" doc:"A machine's CPUs, for scaling from zero. Default: what the provider reports"`
-	Memory platform.Size `json:"memory,omitzero" doc:"Its memory, likewise"`
+	Memory platform.Size `json:"memory,omitzero" doc:"A machine's memory, for scaling from zero"`
 }
 
 // Manager is what creates a pool's machines on a cloud.
@@ -52,7 +52,7 @@ func (Manager) Choices() []string { return names(ClusterAPI, External) }
 // Manages reports whether Cluster API creates the pool's machines.
 func (c *Config) Manages(p Pool) bool { return c.Platform.Cloud() != nil && p.ManagedBy != External }
 
-// Size returns the least and the most machines that a pool has besides its named nodes.
+// Size returns the minimum and maximum number of machines that a pool has besides its named nodes.
 func (c *Config) Size(p Pool) (least, most int) {
 	made := c.Manages(p) || c.Platform.Traits().Makes == platform.EveryMachine
 	switch {
@@ -108,9 +108,11 @@ func (c *Config) setPoolDefaults() {
 		if !c.Manages(p) {
 			continue
 		}
-		if c.Pools[i].Spread = c.Platform.Cloud().Zones(p.Source.At("zones"), p.Zones); len(c.Pools[i].Spread) == 0 {
-			c.Pools[i].Spread = []string{""}
+		zones := c.Platform.Cloud().Zones(p.Source.At("zones"), p.Zones)
+		if len(zones) == 0 {
+			zones = []string{""}
 		}
+		c.Pools[i].Spread = zones
 	}
 }
 
@@ -143,7 +145,9 @@ func (p Pool) checkSize(r diag.Report) {
 	if r.At("autoscale").Blank() {
 		r.At("autoscale").Errorf("expected bounds, such as {min: 0, max: 10}")
 	}
-	switch a, at := p.Autoscale, r.At("autoscale"); {
+	a := p.Autoscale
+	at := r.At("autoscale")
+	switch {
 	case a == nil:
 	case p.Replicas != nil:
 		r.At("replicas").Errorf("the autoscaler sets the count of this pool; keep replicas or autoscale")
@@ -156,10 +160,16 @@ func (p Pool) checkSize(r diag.Report) {
 	}
 }
 
-// checkPoolKeys finds those that nothing would read on this platform.
+// checkPoolKeys finds the keys of a pool that nothing would read on this platform.
 func (c *Config) checkPoolKeys(p Pool) {
-	r, traits := p.Source, c.Platform.Traits()
-	for key, set := range map[string]bool{"autoscale": p.Autoscale != nil, "zones": p.Zones != nil, "managedBy": p.ManagedBy != ""} {
+	r := p.Source
+	traits := c.Platform.Traits()
+	cloudKeys := map[string]bool{
+		"autoscale": p.Autoscale != nil,
+		"zones":     p.Zones != nil,
+		"managedBy": p.ManagedBy != "",
+	}
+	for key, set := range cloudKeys {
 		if set && c.Platform.Cloud() == nil {
 			r.At(key).Errorf("this is for a cloud, and the platform is %s", shown(c.Source.At("platform"), traits.Name))
 		}
@@ -171,19 +181,21 @@ func (c *Config) checkPoolKeys(p Pool) {
 		r.At("overlays").Errorf("a pool's overlays change its Cluster API objects, and this pool has none")
 	}
 	if p.Replicas != nil && traits.Makes == platform.NoMachine {
-		r.At("replicas").Warnf("on %s nothing creates machines; this only counts toward the size of the pod range", traits.Name)
+		r.At("replicas").Warnf("on %s nothing creates machines; this only counts toward the size of the pod range",
+			traits.Name)
 	}
 }
 
 func (c *Config) checkDerivedNames(p Pool, owners map[string]string) {
 	r := p.Source.At("name")
 	if nodes := c.NodesOf(p); len(nodes) > len(p.Nodes) {
-		r.Add(nodeName(nodes[len(nodes)-1].Name))
+		r.Add(checkNodeName(nodes[len(nodes)-1].Name))
 	}
 	for _, zone := range p.Spread {
 		name := c.DeploymentName(p, zone)
 		if over := len(name) - validation.LabelValueMaxLength; over > 0 {
-			r.Errorf("the MachineDeployment %s needs a name of at most 63 characters; shorten the pool's name or the cluster's by %d", name, over)
+			r.Errorf("the MachineDeployment %s needs a name of at most 63 characters; "+
+				"shorten the pool's name or the cluster's by %d", name, over)
 			return
 		}
 		if other, taken := owners[name]; taken && other != p.Name {

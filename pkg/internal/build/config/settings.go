@@ -110,7 +110,8 @@ func untypedScalar(r diag.Report, node *yaml.Node) json.RawMessage {
 		if json.Valid([]byte(node.Value)) {
 			return json.RawMessage(node.Value)
 		}
-		r.Reject(fmt.Errorf("%s is ambiguous; write true, false or a plain decimal number, or put text in quotes", node.Value))
+		r.Reject(fmt.Errorf("%s is ambiguous; write true, false or a plain decimal number, or put text in quotes",
+			node.Value))
 	}
 	return toJSON(node.Value)
 }

@@ -46,7 +46,8 @@ func (t *Text) decodeNode(d *decoder, r diag.Report, node *yaml.Node) {
 	}
 	namesFile := len(entries) == 1 && slices.Contains([]string{fileKey, secretFileKey}, entries[0].Key.Value)
 	if !namesFile {
-		r.Reject(errors.New("expected text, {file: PATH} or {secretFile: PATH}; text that starts with [ or { goes in quotes"))
+		r.Reject(errors.New("expected text, {file: PATH} or {secretFile: PATH}; " +
+			"text that starts with [ or { goes in quotes"))
 		return
 	}
 	path := diag.Dealias(entries[0].Value)

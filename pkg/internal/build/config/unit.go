@@ -15,7 +15,7 @@ type Unit struct {
 	Enabled  *bool    `json:"enabled,omitzero" doc:"Start it at boot. Default: as the OS has it"`
 	Mask     *bool    `json:"mask,omitzero" doc:"Never start it"`
 	Contents *string  `json:"contents,omitzero" doc:"The unit file. Default: the one that the machine has"`
-	Dropins  []Dropin `json:"dropins,omitzero" doc:"Files that amend it, merged by name"`
+	Dropins  []Dropin `json:"dropins,omitzero" doc:"Drop-in files that amend the unit, merged by name"`
 }
 
 // Dropin is a file that amends a unit.
@@ -26,31 +26,38 @@ type Dropin struct {
 }
 
 func (u Unit) with(top Unit) Unit {
-	top.Enabled, top.Mask = cmp.Or(top.Enabled, u.Enabled), cmp.Or(top.Mask, u.Mask)
+	top.Enabled = cmp.Or(top.Enabled, u.Enabled)
+	top.Mask = cmp.Or(top.Mask, u.Mask)
 	top.Contents = cmp.Or(top.Contents, u.Contents)
 	top.Dropins = mergeList(u.Dropins, top.Dropins, func(d Dropin) string { return d.Name }, replace)
 	return top
 }
 
 var (
-	unitName   = regexp.MustCompile(`^[\w:.\\-]+(@[\w:.\\-]*)?\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
+	unitName = regexp.MustCompile(`^[\w:.\\-]+(@[\w:.\\-]*)?` +
+		`\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
 	dropinName = regexp.MustCompile(`^\w[\w:.@-]*\.conf$`)
 )
 
 func (u Unit) check(r diag.Report) {
 	if !unitName.MatchString(u.Name) || len(u.Name) > maxFileName-len(".d") {
-		r.At("name").Errorf("got %q, expected a unit's name with its type, such as backup.service or fstrim.timer", u.Name)
+		r.At("name").Errorf("got %q, expected a unit's name with its type, such as backup.service or fstrim.timer",
+			u.Name)
 	}
-	if u.Mask != nil && *u.Mask && (u.Contents != nil || u.Enabled != nil && *u.Enabled) {
+	masked := u.Mask != nil && *u.Mask
+	meantToRun := u.Contents != nil || u.Enabled != nil && *u.Enabled
+	if masked && meantToRun {
 		r.At("mask").Errorf("a masked unit never runs, so it cannot be enabled or have contents")
 	}
-	if u.Mask != nil && *u.Mask && (u.Name == "kubelet.service" || u.Name == "containerd.service") {
+	essential := u.Name == "kubelet.service" || u.Name == "containerd.service"
+	if masked && essential {
 		r.At("mask").Errorf("no pod runs without %s", u.Name)
 	}
 	checkUnique(r.At("dropins"), u.Dropins, func(d Dropin) string { return d.Name })
 	for _, d := range u.Dropins {
 		if !dropinName.MatchString(d.Name) || len(d.Name) > maxFileName {
-			d.Source.At("name").Errorf("got %q, expected a file name that ends in .conf; systemd ignores any other", d.Name)
+			d.Source.At("name").Errorf("got %q, expected a file name that ends in .conf; systemd ignores any other",
+				d.Name)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,12 +15,12 @@ import (
 // Updates says when a machine may reboot into an update of its OS.
 type Updates struct {
 	Reboot *Reboot         `json:"reboot,omitzero" doc:"off, a time in UTC such as \"02:00\", or a day and a time such as \"Sun 02:00\". Default: off"`
-	Window record.Duration `json:"window,omitzero" doc:"How long the window is open. Default: 2h"`
+	Window record.Duration `json:"window,omitzero" doc:"How long after that time a reboot may still begin. Default: 2h"`
 }
 
 // Reboot is a time in UTC, each week or each day, or never.
 type Reboot struct {
-	// Start counts from midnight, and for a weekly time from that before Sunday.
+	// Start counts from midnight. For a weekly time, that is the midnight at which Sunday begins.
 	Start time.Duration
 	// Period is a day or a week, or 0 for never.
 	Period time.Duration
@@ -33,13 +34,15 @@ const (
 
 func (r *Reboot) UnmarshalText(text []byte) error {
 	fields := strings.Fields(strings.ToLower(string(text)))
-	invalid := fmt.Errorf(`got %q, expected off, a time in UTC such as "02:00", or a day and a time such as "Sun 02:00"`, text)
+	invalid := fmt.Errorf(`got %q, expected off, a time in UTC such as "02:00", `+
+		`or a day and a time such as "Sun 02:00"`, text)
 	switch {
 	case len(fields) == 0 || len(fields) > 2:
 		return invalid
 	case fields[0] == "etcd-lock":
-		return errors.New(`etcd-lock needs an API that etcd no longer has; give a time such as "Sun 02:00", and control-plane nodes and etcd members take turns`)
-	case len(fields) == 1 && (fields[0] == "off" || fields[0] == "false"):
+		return errors.New(`etcd-lock needs an API that etcd no longer has; give a time such as "Sun 02:00", ` +
+			"and control-plane nodes and etcd members take turns")
+	case len(fields) == 1 && slices.Contains([]string{"off", "false"}, fields[0]):
 		return nil
 	}
 	clock, err := time.Parse("15:04", fields[len(fields)-1])
@@ -90,7 +93,9 @@ func (u Updates) with(top Updates) Updates {
 }
 
 func (u Updates) check(r diag.Report) {
-	if window := time.Duration(u.Window); window != 0 && (window < time.Minute || window > Day || window%time.Minute != 0) {
+	window := time.Duration(u.Window)
+	valid := window >= time.Minute && window <= Day && window%time.Minute == 0
+	if window != 0 && !valid {
 		r.At("window").Errorf("got %s, expected whole minutes, up to 24h", window)
 	}
 }

@@ -28,6 +28,7 @@ func (v Version) check(r diag.Report) {
 	case !v.known():
 		r.Errorf("required; use one of %s", strings.Join(release.Minors(), ", "))
 	case v.Patch > v.Pinned().Patch:
-		r.Warnf("%s is newer than %s, the last patch that this renderer knows of; no machine will boot unless it exists", v, v.Pinned())
+		r.Warnf("%s is newer than %s, the last patch that this renderer knows of; "+
+			"no machine will boot unless it exists", v, v.Pinned())
 	}
 }

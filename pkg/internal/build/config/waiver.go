@@ -22,10 +22,10 @@ func (Waiver) Choices() []string { return names(EvenEtcd, RebootQuorum, BigUserD
 
 // Disputed reports an error that the user may waive, and names the waiver.
 func (c *Config) Disputed(r diag.Report, waiver Waiver, format string, args ...any) {
-	r.Add(c.dispute(waiver, fmt.Sprintf(format, args...)))
+	r.Add(c.unlessWaived(waiver, fmt.Sprintf(format, args...)))
 }
 
-func (c *Config) dispute(waiver Waiver, message string) error {
+func (c *Config) unlessWaived(waiver Waiver, message string) error {
 	if slices.Contains(c.Allow, waiver) {
 		return nil
 	}

@@ -19,15 +19,21 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
-const dnsLabel = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
+const (
+	dnsLabel    = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
+	taintEffect = `([pP][rR][eE][fF][eE][rR])?[nN][oO]` +
+		`([sS][cC][hH][eE][dD][uU][lL][eE]|[eE][xX][eE][cC][uU][tT][eE])`
+	proxyURL       = `[hH][tT][tT][pP][sS]?://([\s\S]*@)?(\[[0-9a-fA-F:]+\]|[^:/@]+)(:[0-9]{1,5})?/?\s*`
+	reservedAWSTag = `(kubernetes\.io/cluster/|sigs\.k8s\.io/cluster-api-provider-aws/|aws:).*|(Machine)?Name`
+)
 
-// patterns are those of the types that read their own text.
+// patterns has the syntax of each type that parses its own text.
 var patterns = map[reflect.Type]string{
 	reflect.TypeFor[config.Range]():       `[0-9.]+/(3[0-2]|[12]?[0-9])|[0-9a-fA-F:]+/[0-9]{1,3}`,
 	reflect.TypeFor[config.Address]():     `[0-9a-fA-F:.]+(/[0-9]{1,3})?`,
 	reflect.TypeFor[config.IP]():          `[0-9a-fA-F:.]+`,
 	reflect.TypeFor[cmdline.Flag]():       `--[\w.-]+(=[\s\S]*)?`,
-	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:([pP][rR][eE][fF][eE][rR])?[nN][oO]([sS][cC][hH][eE][dD][uU][lL][eE]|[eE][xX][eE][cC][uU][tT][eE])`,
+	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:` + taintEffect,
 	reflect.TypeFor[record.Duration]():    `[0-9]+d|([0-9.]+(h|m|s|ms))+`,
 	reflect.TypeFor[config.BaseURL]():     `[hH][tT][tT][pP][sS]?://[^@?#]+`,
 	reflect.TypeFor[config.DeliveryURL](): `([hH][tT][tT][pP][sS]|s3)://[^@?#]+`,
@@ -48,13 +54,16 @@ func (b builder) special(t reflect.Type) *node {
 			bare = append(bare, json.RawMessage(minor))
 		}
 		minors := strings.ReplaceAll(strings.Join(release.Minors(), "|"), ".", `\.`)
-		return &node{AnyOf: []*node{{Enum: texts(release.Minors()...)}, {Enum: bare}, matching(`[vV]?(` + minors + `)(\.[0-9]+)?`)}}
-	case reflect.TypeFor[config.Mode](): // a bare one has been read as octal by the time that a schema sees it
-		return &node{AnyOf: []*node{matching(`0o?[0-7]{0,3}`), {Type: []string{"integer"}, Minimum: new(0), Maximum: new(0o777)}}}
+		full := matching(`[vV]?(` + minors + `)(\.[0-9]+)?`)
+		return anyOf(&node{Enum: texts(release.Minors()...)}, &node{Enum: bare}, full)
+	case reflect.TypeFor[config.Mode]():
+		// An editor has turned an unquoted mode into a number by the time that it applies the schema.
+		number := &node{Type: []string{"integer"}, Minimum: new(0), Maximum: new(0o777)}
+		return anyOf(matching(`0o?[0-7]{0,3}`), number)
 	case reflect.TypeFor[config.Platform]():
 		site := b.object(reflect.TypeFor[platform.Site]())
 		site.MaxProperties = 1
-		return &node{AnyOf: []*node{site, choice(slices.Sorted(maps.Keys(site.Properties))...)}}
+		return anyOf(site, choice(slices.Sorted(maps.Keys(site.Properties))...))
 	case reflect.TypeFor[settings.Values]():
 		return &node{Type: []string{"object", "null"}}
 	case reflect.TypeFor[config.ProxySettings]():
@@ -74,30 +83,44 @@ func valueOf(text *node) *node {
 	file := func(key, description string) *node {
 		path := scalar()
 		path.Description = description
-		return &node{Type: []string{"object"}, Properties: map[string]*node{key: path}, Required: []string{key}, Others: never}
+		return &node{
+			Type:       []string{"object"},
+			Properties: map[string]*node{key: path},
+			Required:   []string{key},
+			Others:     never,
+		}
 	}
-	return &node{AnyOf: []*node{text, file("file", "A file that holds the value"), file("secretFile", "A file that holds the value, and that a review never opens")}}
+	return anyOf(
+		text,
+		file("file", "A file that holds the value"),
+		file("secretFile", "A file that holds the value, and that a review never opens"),
+	)
 }
 
 // narrow adds what follows from a key rather than from its type.
 func narrow(parent reflect.Type, key string, n *node) {
 	cloud := strings.TrimSuffix(parent.Name(), "Machine")
+	namedByLabel := parent == reflect.TypeFor[config.Config]() || parent == reflect.TypeFor[config.Pool]()
+	isAutoscaleCount := parent == reflect.TypeFor[config.Autoscale]() && key != "memory"
 	switch {
-	case key == "name" && (parent == reflect.TypeFor[config.Config]() || parent == reflect.TypeFor[config.Pool]()):
+	case key == "name" && namedByLabel:
 		n.Pattern = "^" + dnsLabel + "$"
 	case key == "name" && parent == reflect.TypeFor[config.Node]():
 		n.Pattern = "^" + dnsLabel + `(\.` + dnsLabel + ")*$"
-	case key == "replicas" || parent == reflect.TypeFor[config.Autoscale]() && key != "memory":
+	case key == "replicas" || isAutoscaleCount:
 		n.Minimum = new(0)
-	case key == "labels" && strings.HasSuffix(parent.PkgPath(), "internal/build/config"):
-		n.Keys = &node{AnyOf: []*node{
-			{Not: matching(`([^/]+\.)?(kubernetes|k8s)\.io/.*`)}, matching(`([^/]+\.)?(node|kubelet)\.kubernetes\.io/.*`), {Enum: texts(kubeletapis.KubeletLabels()...)},
-		}}
+	case key == "labels" && parent.PkgPath() == reflect.TypeFor[config.Machine]().PkgPath():
+		n.Keys = anyOf(
+			&node{Not: matching(`([^/]+\.)?(kubernetes|k8s)\.io/.*`)},
+			matching(`([^/]+\.)?(node|kubelet)\.kubernetes\.io/.*`),
+			&node{Enum: texts(kubeletapis.KubeletLabels()...)},
+		)
 	case key == "tags" && cloud == "AWS":
-		n.Keys = &node{Not: matching(`(kubernetes\.io/cluster/|sigs\.k8s\.io/cluster-api-provider-aws/|aws:).*|(Machine)?Name`)}
+		n.Keys = &node{Not: matching(reservedAWSTag)}
 	case key == "tags" && cloud == "Azure":
 		n.Keys = matching(`[^<>%&\\?/]{1,512}`)
 	case parent == reflect.TypeFor[config.Proxy]() && key != "noProxy":
-		n.Ref, n.AnyOf = "", valueOf(matching(`[hH][tT][tT][pP][sS]?://([\s\S]*@)?(\[[0-9a-fA-F:]+\]|[^:/@]+)(:[0-9]{1,5})?/?\s*`)).AnyOf
+		n.Ref = ""
+		n.AnyOf = valueOf(matching(proxyURL)).AnyOf
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/platform"
 )
@@ -18,16 +19,23 @@ import (
 var update = flag.Bool("update", false, "rewrite the reference")
 
 // shared are the blocks that occur in several places, and so get one section.
-var shared = map[reflect.Type]string{reflect.TypeFor[config.Machine](): "Machine settings", reflect.TypeFor[config.Node](): "A node"}
+var shared = map[reflect.Type]string{
+	reflect.TypeFor[config.Machine](): "Machine settings",
+	reflect.TypeFor[config.Node]():    "A node",
+}
 
-// TestReference holds docs/reference.md to the types, and every key to having a description.
+const introduction = "# Config reference\n\n" +
+	"<!-- Written by `make golden`, from the doc tags of the Go types. -->\n\n" +
+	"[Config](config.md) explains the file as a whole. " +
+	"A **bold** key is required where its parent is given, and `[]` marks a list. " +
+	"A *value* is text, `{file: PATH}` or `{secretFile: PATH}`.\n"
+
+// TestReference checks that docs/reference.md matches the types, and that every key has a description.
 func TestReference(t *testing.T) {
 	const page = "../../../../docs/reference.md"
-	text := "# Config reference\n\n<!-- Written by `make golden`, from the doc tags of the Go types. -->\n\n[Config](config.md) explains the file as a whole. " +
-		"A **bold** key is required where its parent is given, and `[]` marks a list. A *value* is text, `{file: PATH}` or `{secretFile: PATH}`.\n"
-	for _, section := range []reflect.Type{reflect.TypeFor[config.Config](), reflect.TypeFor[config.Node](), reflect.TypeFor[config.Machine]()} {
-		title := map[bool]string{true: "The cluster", false: shared[section]}[shared[section] == ""]
-		text += "\n## " + title + "\n\n| Key | Meaning | Default |\n|---|---|---|\n" + rows(t, "", section)
+	text := introduction + section(t, "The cluster", reflect.TypeFor[config.Config]())
+	for _, block := range []reflect.Type{reflect.TypeFor[config.Node](), reflect.TypeFor[config.Machine]()} {
+		text += section(t, shared[block], block)
 	}
 	if *update {
 		if err := os.WriteFile(page, []byte(text), 0o644); err != nil {
@@ -39,6 +47,12 @@ func TestReference(t *testing.T) {
 	}
 }
 
+func section(t *testing.T, title string, block reflect.Type) string {
+	return "\n## " + title + "\n\n| Key | Meaning | Default |\n|---|---|---|\n" + rows(t, "", block)
+}
+
+func hasDoc(f reflect.StructField) bool { return f.Tag.Get("doc") != "" }
+
 func link(title string) string {
 	return fmt.Sprintf("[%s](#%s)", strings.ToLower(title), strings.ToLower(strings.ReplaceAll(title, " ", "-")))
 }
@@ -48,7 +62,8 @@ func rows(t *testing.T, prefix string, parent reflect.Type) (text string) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		kind, path := field.Type, prefix+key
 		if kind.Kind() == reflect.Slice {
-			kind, path = kind.Elem(), path+"[]"
+			kind = kind.Elem()
+			path += "[]"
 		}
 		if kind.Kind() == reflect.Pointer {
 			kind = kind.Elem()
@@ -66,19 +81,23 @@ func rows(t *testing.T, prefix string, parent reflect.Type) (text string) {
 		if meaning == "" {
 			t.Errorf("%s has no doc tag", path)
 		}
-		if options, ok := reflect.New(kind).Interface().(interface{ Choices() []string }); ok {
+		if options, ok := reflect.New(kind).Interface().(yamldoc.Enum); ok {
 			meaning += ": `" + strings.Join(options.Choices(), "`, `") + "`"
 		} else if kind == reflect.TypeFor[config.Text]() {
 			meaning += " (a *value*)"
 		} else if shared[kind] != "" {
 			meaning += "; see " + link(shared[kind])
 		}
-		_, needed := field.Tag.Lookup("need")
-		text += fmt.Sprintf("| %s`%s`%[1]s | %[3]s | %s |\n", map[bool]string{true: "**"}[needed], path, meaning, fallback)
+		name := "`" + path + "`"
+		if _, needed := field.Tag.Lookup("need"); needed {
+			name = "**" + name + "**"
+		}
+		text += fmt.Sprintf("| %s | %s | %s |\n", name, meaning, fallback)
 		if kind == reflect.TypeFor[config.Platform]() {
 			kind = reflect.TypeFor[platform.Site]()
 		}
-		if kind.Kind() == reflect.Struct && shared[kind] == "" && slices.ContainsFunc(reflect.VisibleFields(kind), func(f reflect.StructField) bool { return f.Tag.Get("doc") != "" }) {
+		hasKeys := kind.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(kind), hasDoc)
+		if hasKeys && shared[kind] == "" {
 			text += rows(t, path+".", kind)
 		}
 	}

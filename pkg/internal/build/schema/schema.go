@@ -9,10 +9,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 )
 
-// node is the part of draft 7 that is used.
+// node is a schema, with only those keywords of draft 7 that are needed here.
 type node struct {
 	Schema      string `json:"$schema,omitempty"`
 	Ref         string `json:"$ref,omitempty"`
@@ -52,13 +53,17 @@ func (n *node) MarshalJSON() ([]byte, error) {
 func JSON() ([]byte, error) {
 	b := builder{}
 	root := b.object(reflect.TypeFor[config.Config]())
-	root.Schema, root.Title, root.Type, root.Definitions = "http://json-schema.org/draft-07/schema#", "cluster.yaml", []string{"object"}, b
-	root.Properties["apiVersion"].Enum, root.Properties["kind"].Enum = texts("renderer/v1"), texts("ClusterConfig")
+	root.Schema = "http://json-schema.org/draft-07/schema#"
+	root.Title = "cluster.yaml"
+	root.Type = []string{"object"}
+	root.Definitions = b
+	root.Properties["apiVersion"].Enum = texts("renderer/v1")
+	root.Properties["kind"].Enum = texts("ClusterConfig")
 	text, err := json.MarshalIndent(root, "", "  ")
 	return append(text, '\n'), err
 }
 
-// builder holds the definitions.
+// builder holds the schema's definitions by name, and builds each one once.
 type builder map[string]*node
 
 // scalar is text. The loader keeps a bare number or boolean as it was written.
@@ -72,7 +77,7 @@ func (b builder) of(t reflect.Type) *node {
 		return special
 	}
 	switch value := reflect.New(t).Interface().(type) {
-	case interface{ Choices() []string }:
+	case yamldoc.Enum:
 		return choice(value.Choices()...)
 	case encoding.TextUnmarshaler, json.Unmarshaler:
 		return scalar()
@@ -81,9 +86,11 @@ func (b builder) of(t reflect.Type) *node {
 	case t.Kind() == reflect.Struct:
 		return b.define(t.Name(), func() *node { return b.object(t) })
 	case t.Kind() == reflect.Map:
-		return &node{Type: []string{"object", "null"}, Others: &node{AnyOf: []*node{b.of(t.Elem()), {Type: []string{"null"}}}}}
+		value := anyOf(b.of(t.Elem()), &node{Type: []string{"null"}})
+		return &node{Type: []string{"object", "null"}, Others: value}
 	case t.Kind() == reflect.Slice: // one value may stand for a list
-		return &node{AnyOf: []*node{{Type: []string{"array", "null"}, Items: b.of(t.Elem())}, b.of(t.Elem())}}
+		list := &node{Type: []string{"array", "null"}, Items: b.of(t.Elem())}
+		return anyOf(list, b.of(t.Elem()))
 	case t.Kind() == reflect.Bool:
 		return &node{Type: []string{"boolean"}}
 	case zero.CanInt() || zero.CanUint():
@@ -128,8 +135,10 @@ func choice(options ...string) *node {
 			anyCase.WriteRune(r)
 		}
 	}
-	return &node{AnyOf: []*node{{Enum: texts(options...)}, matching(anyCase.String())}}
+	return anyOf(&node{Enum: texts(options...)}, matching(anyCase.String()))
 }
+
+func anyOf(options ...*node) *node { return &node{AnyOf: options} }
 
 func matching(pattern string) *node {
 	return &node{Type: []string{"string"}, Pattern: "^(" + pattern + ")$"}

@@ -1,23 +1,26 @@
-// Package cmdline is the flags of the programs that a cluster runs.
+// Package cmdline holds the flags of the programs that a cluster runs. A user's flag replaces every
+// built-in flag of the same name, and its value is never split or changed.
 package cmdline
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 // Flag is one command-line argument: --name or --name=value.
 type Flag string
 
+var flagName = regexp.MustCompile(`^[\w.-]+$`)
+
 func (f *Flag) UnmarshalText(text []byte) error {
 	head, _, _ := strings.Cut(string(text), "=")
 	name := strings.TrimLeft(head, "-")
-	valid := name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") == ""
 	switch {
 	case strings.ContainsRune(string(text), 0):
 		return errors.New("a command line cannot hold a NUL character")
-	case !valid:
+	case !flagName.MatchString(name):
 		return fmt.Errorf("%q is not a flag; write each as one item, in the form --name=value", head)
 	case head != "--"+name:
 		return fmt.Errorf("write this flag as --%s; inside [ ], quote a flag whose value has a comma", name)

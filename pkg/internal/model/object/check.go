@@ -11,7 +11,7 @@ import (
 )
 
 // Check finds what an API server or bootkube would refuse, as far as that can be
-// told offline. Each fault is at its object's Origin.
+// told offline. Each error is at its object's Origin.
 func Check(objects []Object) diag.Diagnostics {
 	scopes := customScopes(objects)
 	first := map[ID]Object{}
@@ -34,7 +34,7 @@ func Check(objects []Object) diag.Diagnostics {
 			id.Namespace = "" // the server ignores it, so it tells nothing apart
 		}
 		if earlier, ok := first[id]; ok {
-			diagnostics = append(diagnostics, twice(earlier, o)...)
+			diagnostics = append(diagnostics, definedTwice(earlier, o)...)
 		} else {
 			first[id] = o
 		}
@@ -73,7 +73,7 @@ func (o Object) checkFields(t reflect.Type) diag.Diagnostics {
 	if t == nil {
 		return nil
 	}
-	return append(o.misfits(t), o.CheckValues()...)
+	return append(o.checkTypes(t), o.CheckValues()...)
 }
 
 func (o Object) checkImages() diag.Diagnostics {
@@ -86,8 +86,8 @@ func (o Object) checkImages() diag.Diagnostics {
 	return diagnostics
 }
 
-// twice blames the copy that the user can change.
-func twice(earlier, later Object) diag.Diagnostics {
+// definedTwice reports a duplicate at the copy that the user can change.
+func definedTwice(earlier, later Object) diag.Diagnostics {
 	if later.Origin.File == "" {
 		earlier, later = later, earlier
 	}

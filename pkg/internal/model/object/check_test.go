@@ -12,7 +12,8 @@ func TestCheck(t *testing.T) {
 	const (
 		meta = ", metadata: {name: a, namespace: b}"
 		pod  = "{apiVersion: v1, kind: Pod" + meta + ", spec: "
-		crd  = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ws}, spec: {group: a.b, names: {kind: W}, scope: Namespaced}}\n---\n"
+		crd  = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ws}, " +
+			"spec: {group: a.b, names: {kind: W}, scope: Namespaced}}\n---\n"
 	)
 	for text, want := range map[string][]string{
 		pod + "{containers: [{name: c, image: 'localhost:5000/a:1', resources: {limits: {cpu: 1}}}]}}": nil,
@@ -28,13 +29,24 @@ func TestCheck(t *testing.T) {
 			`Pod b/a: container "c" has no image`,
 			`Pod b/a: image "a b": invalid reference format`,
 		},
-		"{apiVersion: v1, kind: Secret" + meta + ", data: {k: hunter2}}":                                   {"Secret b/a: data.k: expected base64, found text"},
-		"{apiVersion: apps/v1, kind: Deploymnet" + meta + "}":                                              {"Deploymnet b/a: Kubernetes has no kind Deploymnet in apps/v1; did you mean Deployment?"},
-		"{apiVersion: policy/v1beta1, kind: PodDisruptionBudget" + meta + "}":                              {"PodDisruptionBudget b/a: Kubernetes does not serve PodDisruptionBudget in policy/v1beta1; use apiVersion policy/v1"},
-		"{apiVersion: extensions/v1beta1, kind: Ingress" + meta + "}":                                      {"Ingress b/a: Kubernetes does not serve Ingress in extensions/v1beta1; use apiVersion networking.k8s.io/v1"},
-		"{apiVersion: v1, kind: Service, metadata: {name: a}}":                                             {"Service a: needs an explicit metadata.namespace"},
-		crd + "{apiVersion: a.b/v1, kind: W, metadata: {name: a}}":                                         {"W a: needs an explicit metadata.namespace"},
-		"{apiVersion: v1, kind: Node, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Node" + meta + "}": {"Node b/a: defined twice: also at f.yaml:1"},
+		"{apiVersion: v1, kind: Secret" + meta + ", data: {k: hunter2}}": {
+			"Secret b/a: data.k: expected base64, found text",
+		},
+		"{apiVersion: apps/v1, kind: Deploymnet" + meta + "}": {
+			"Deploymnet b/a: Kubernetes has no kind Deploymnet in apps/v1; did you mean Deployment?",
+		},
+		"{apiVersion: policy/v1beta1, kind: PodDisruptionBudget" + meta + "}": {
+			"PodDisruptionBudget b/a: Kubernetes does not serve PodDisruptionBudget in policy/v1beta1; " +
+				"use apiVersion policy/v1",
+		},
+		"{apiVersion: extensions/v1beta1, kind: Ingress" + meta + "}": {
+			"Ingress b/a: Kubernetes does not serve Ingress in extensions/v1beta1; use apiVersion networking.k8s.io/v1",
+		},
+		"{apiVersion: v1, kind: Service, metadata: {name: a}}":     {"Service a: needs an explicit metadata.namespace"},
+		crd + "{apiVersion: a.b/v1, kind: W, metadata: {name: a}}": {"W a: needs an explicit metadata.namespace"},
+		"{apiVersion: v1, kind: Node, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Node" + meta + "}": {
+			"Node b/a: defined twice: also at f.yaml:1",
+		},
 	} {
 		var got []string
 		for _, f := range Check(mustParse(t, text)) {

@@ -60,7 +60,7 @@ func readsItself(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
-func (o Object) misfits(t reflect.Type) diag.Diagnostics {
+func (o Object) checkTypes(t reflect.Type) diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	Fit(o.content, t, func(path Path, problem string) {
 		diagnostics = append(diagnostics, o.errorf("%s: %s", path, problem)...)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxStem leaves room, within 200 bytes, for a hash and the extension.
+// maxStem leaves space, within 200 bytes, for a hash and the extension.
 const maxStem = 184
 
 // FileNames returns a flat file name for each object. A name depends on which
@@ -44,7 +44,7 @@ func stem(id ID) string {
 // portable keeps to what every file system and shell takes.
 func portable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '.' {
+		if strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.", r) {
 			return r
 		}
 		return '-'

@@ -12,24 +12,24 @@ import (
 // From converts a typed object whose TypeMeta is set, without the empty fields
 // that Go's structs add. An Unstructured is taken as it is.
 func From(typed runtime.Object) (Object, error) {
-	var o Object
 	text, err := json.Marshal(typed)
-	if err == nil {
-		err = kjson.UnmarshalCaseSensitivePreserveInts(text, &o.content)
-	}
 	if err != nil {
+		return Object{}, fmt.Errorf("converting %T: %w", typed, err)
+	}
+	var o Object
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &o.content); err != nil {
 		return Object{}, fmt.Errorf("converting %T: %w", typed, err)
 	}
 	if problems := identityProblems(o.content); len(problems) > 0 {
 		return Object{}, fmt.Errorf("converting %T: %s", typed, problems[0].message)
 	}
-	dropNoise(reflect.ValueOf(typed), o.content)
+	dropUnset(reflect.ValueOf(typed), o.content)
 	return o, nil
 }
 
-// dropNoise deletes the fields that nobody set. The Go value tells them from
+// dropUnset deletes the fields that nobody set. The Go value tells them from
 // meaningful empties: those are pointers (emptyDir) or lack omitempty (podSelector).
-func dropNoise(typed reflect.Value, content any) {
+func dropUnset(typed reflect.Value, content any) {
 	typed = reflect.Indirect(typed)
 	if !typed.IsValid() || readsItself(typed.Type()) {
 		return
@@ -40,7 +40,7 @@ func dropNoise(typed reflect.Value, content any) {
 			return
 		}
 		for i, item := range content {
-			dropNoise(typed.Index(i), item)
+			dropUnset(typed.Index(i), item)
 		}
 	case map[string]any:
 		if typed.Kind() != reflect.Struct {
@@ -48,13 +48,17 @@ func dropNoise(typed reflect.Value, content any) {
 		}
 		for name, field := range fieldsOf(typed.Type()) {
 			value, err := typed.FieldByIndexErr(field.index)
+			absent := err != nil || content[name] == nil
 			// An all-zero spec still says something: a NetworkPolicy's selects every pod.
-			if err != nil || content[name] == nil || field.optional && value.IsZero() && name != "spec" {
+			unset := !absent && field.optional && value.IsZero() && name != "spec"
+			if absent || unset {
 				delete(content, name)
 				continue
 			}
-			dropNoise(value, content[name])
-			if left, ok := content[name].(map[string]any); ok && len(left) == 0 && name == "spec" && field.optional {
+			dropUnset(value, content[name])
+			left, isMapping := content[name].(map[string]any)
+			emptySpec := name == "spec" && isMapping && len(left) == 0
+			if emptySpec && field.optional {
 				delete(content, name)
 			}
 		}

@@ -43,15 +43,9 @@ var builtIn = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 		policyv1.AddToScheme, rbacv1.AddToScheme, schedulingv1.AddToScheme, storagev1.AddToScheme,
 	)
 	utilruntime.Must(groups.AddToScheme(scheme))
-	kinds := map[schema.GroupVersionKind]reflect.Type{
-		// Their types live in the servers' own modules.
-		{Group: crdGroup, Version: "v1", Kind: crdKind}:                      nil,
-		{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}: nil,
-		// Betas that a supported Kubernetes serves once --runtime-config asks for them.
-		{Group: admissionregistrationv1.GroupName, Version: "v1beta1", Kind: "MutatingAdmissionPolicy"}:        nil,
-		{Group: admissionregistrationv1.GroupName, Version: "v1beta1", Kind: "MutatingAdmissionPolicyBinding"}: nil,
-		{Group: certificatesv1.GroupName, Version: "v1beta1", Kind: "ClusterTrustBundle"}:                      nil,
-		{Group: storagev1.GroupName, Version: "v1beta1", Kind: "VolumeAttributesClass"}:                        nil,
+	kinds := map[schema.GroupVersionKind]reflect.Type{}
+	for _, gvk := range uncheckedKinds {
+		kinds[gvk] = nil
 	}
 	for gvk, t := range scheme.AllKnownTypes() {
 		if reflect.PointerTo(t).Implements(reflect.TypeFor[metav1.Object]()) { // not a list or options
@@ -60,6 +54,18 @@ var builtIn = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	}
 	return kinds
 })
+
+// uncheckedKinds are served by Kubernetes, and have no Go type here.
+var uncheckedKinds = []schema.GroupVersionKind{
+	// Their types live in the servers' own modules.
+	{Group: crdGroup, Version: "v1", Kind: crdKind},
+	{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"},
+	// Betas that a supported Kubernetes serves once --runtime-config asks for them.
+	{Group: admissionregistrationv1.GroupName, Version: "v1beta1", Kind: "MutatingAdmissionPolicy"},
+	{Group: admissionregistrationv1.GroupName, Version: "v1beta1", Kind: "MutatingAdmissionPolicyBinding"},
+	{Group: certificatesv1.GroupName, Version: "v1beta1", Kind: "ClusterTrustBundle"},
+	{Group: storagev1.GroupName, Version: "v1beta1", Kind: "VolumeAttributesClass"},
+}
 
 // clusterScoped lists the built-in kinds that have no namespace, which their Go types do not tell.
 var clusterScoped = []string{
@@ -83,23 +89,25 @@ func (o Object) isCRD() bool {
 
 // unserved says what is wrong with a kind that is not built in, or "" if it may be a custom one.
 func unserved(gvk schema.GroupVersionKind) string {
-	var siblings, homes []string
+	var kindsInGroup, versions []string
 	for known := range builtIn() {
 		if known.Group == gvk.Group {
-			siblings = append(siblings, known.Kind)
+			kindsInGroup = append(kindsInGroup, known.Kind)
 		}
 		if known.Kind == gvk.Kind {
-			homes = append(homes, known.GroupVersion().String())
+			versions = append(versions, known.GroupVersion().String())
 		}
 	}
 	// The group of a custom kind must have a dot, so "extensions" and "app" are not one.
-	if len(siblings) == 0 && strings.Contains(gvk.Group, ".") {
+	if len(kindsInGroup) == 0 && strings.Contains(gvk.Group, ".") {
 		return ""
 	}
-	slices.Sort(siblings)
-	slices.Sort(homes)
-	if len(homes) > 0 {
-		return fmt.Sprintf("Kubernetes does not serve %s in %s; use apiVersion %s", gvk.Kind, gvk.GroupVersion(), strings.Join(homes, " or "))
+	slices.Sort(kindsInGroup)
+	slices.Sort(versions)
+	if len(versions) > 0 {
+		return fmt.Sprintf("Kubernetes does not serve %s in %s; use apiVersion %s",
+			gvk.Kind, gvk.GroupVersion(), strings.Join(versions, " or "))
 	}
-	return fmt.Sprintf("Kubernetes has no kind %s in %s%s", gvk.Kind, gvk.GroupVersion(), diag.Suggest(gvk.Kind, siblings))
+	return fmt.Sprintf("Kubernetes has no kind %s in %s%s",
+		gvk.Kind, gvk.GroupVersion(), diag.Suggest(gvk.Kind, kindsInGroup))
 }

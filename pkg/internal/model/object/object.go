@@ -1,5 +1,5 @@
-// Package object holds one Kubernetes object of any kind: how it is read,
-// checked, named and written.
+// Package object reads, checks, names and writes Kubernetes objects of any kind. It reads YAML as kubectl
+// does, writes the same bytes for the same content, and quotes no value of a Secret in an error.
 package object
 
 import (
@@ -85,16 +85,17 @@ func ordered(value any) any {
 	return value
 }
 
-// Decode fills a typed object. Unknown fields and wrong types are faults at Origin.
+// Decode fills a typed object. Unknown fields and wrong types are errors at Origin.
 func (o Object) Decode(into runtime.Object) error {
-	if diagnostics := o.misfits(reflect.TypeOf(into)); len(diagnostics) > 0 {
+	if diagnostics := o.checkTypes(reflect.TypeOf(into)); len(diagnostics) > 0 {
 		return diagnostics
 	}
 	text, err := json.Marshal(o.content)
-	if err == nil {
-		err = json.Unmarshal(text, into) // misfits has held the keys to their letter case
-	}
 	if err != nil {
+		return o.errorf("%v", err)
+	}
+	// json.Unmarshal ignores the letter case of keys, but checkTypes has not.
+	if err := json.Unmarshal(text, into); err != nil {
 		return o.errorf("%v", err)
 	}
 	return nil

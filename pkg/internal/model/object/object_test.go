@@ -14,20 +14,26 @@ import (
 )
 
 func TestFromUndoesDecode(t *testing.T) {
-	for text, typed := range map[string]runtime.Object{
-		`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {revisionHistoryLimit: 0, template: {spec: {
-		  containers: [{name: a, securityContext: {privileged: false}}, {name: b, resources: {limits: {cpu: 500m}}}],
-		  volumes: [{name: v, emptyDir: {}}]}}}}`: &appsv1.DaemonSet{},
-		`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}, spec: {podSelector: {}, ingress: [{}]}}`: &networkingv1.NetworkPolicy{},
-		`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: b}, spec: {podSelector: {}}}`:                &networkingv1.NetworkPolicy{},
-		`{apiVersion: v1, kind: Namespace, metadata: {name: a}}`:                                                               &corev1.Namespace{},
-		`{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 53}]}}`:                                    &corev1.Service{},
+	const policy = "apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}"
+	for _, test := range []struct {
+		typed runtime.Object
+		text  string
+	}{
+		{&appsv1.DaemonSet{}, `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {
+		  revisionHistoryLimit: 0,
+		  template: {spec: {
+		    containers: [{name: a, securityContext: {privileged: false}}, {name: b, resources: {limits: {cpu: 500m}}}],
+		    volumes: [{name: v, emptyDir: {}}]}}}}`},
+		{&networkingv1.NetworkPolicy{}, "{" + policy + ", spec: {podSelector: {}, ingress: [{}]}}"},
+		{&networkingv1.NetworkPolicy{}, "{" + policy + ", spec: {podSelector: {}}}"},
+		{&corev1.Namespace{}, "{apiVersion: v1, kind: Namespace, metadata: {name: a}}"},
+		{&corev1.Service{}, "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 53}]}}"},
 	} {
-		want := mustParse(t, text)[0]
-		if err := want.Decode(typed); err != nil {
+		want := mustParse(t, test.text)[0]
+		if err := want.Decode(test.typed); err != nil {
 			t.Fatal(err)
 		}
-		got, err := From(typed)
+		got, err := From(test.typed)
 		if diff := cmp.Diff(want.content, got.content); err != nil || diff != "" {
 			t.Error(err, diff)
 		}
@@ -39,7 +45,8 @@ func TestFromUndoesDecode(t *testing.T) {
 
 func TestDecodeIsStrict(t *testing.T) {
 	err := mustParse(t, head+"Data: {}")[0].Decode(&corev1.ConfigMap{})
-	if want := "f.yaml:1: error: ConfigMap b/a: Data: unknown field; did you mean data?"; err == nil || err.Error() != want {
+	const want = "f.yaml:1: error: ConfigMap b/a: Data: unknown field; did you mean data?"
+	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
@@ -56,18 +63,33 @@ spec:
       ephemeralContainers: [{image: c}]
       volumes: [{image: {reference: d}}, {rbd: {image: disk}}]
 ---
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}, default: {containers: [{image: a}]}}`)
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: a}
+default: {containers: [{image: a}]}`)
 	mapped := objects[0].MapImages(func(image string) string { return "m/" + image })
 	got := [][]string{objects[0].Images(), mapped.Images(), objects[1].Images()}
-	if diff := cmp.Diff([][]string{{"a", "b", "c", "d"}, {"m/a", "m/b", "m/c", "m/d"}, nil}, got); diff != "" || mapped.Origin.Line != 1 {
+	want := [][]string{{"a", "b", "c", "d"}, {"m/a", "m/b", "m/c", "m/d"}, nil}
+	if diff := cmp.Diff(want, got); diff != "" || mapped.Origin.Line != 1 {
 		t.Error(diff, mapped.Origin)
 	}
 }
 
 func TestRedacted(t *testing.T) {
-	secret := mustParse(t, "{apiVersion: v1, kind: Secret, metadata: {name: a, annotations: {"+lastApplied+": x, b: c}}, data: {k: x}, stringData: [x]}")[0]
+	secret := mustParse(t, "{apiVersion: v1, kind: Secret, "+
+		"metadata: {name: a, annotations: {"+lastApplied+": x, b: c}}, data: {k: x}, stringData: [x]}")[0]
 	got, err := secret.Redacted().YAML()
-	want := "apiVersion: v1\ndata:\n  k: <secret>\nkind: Secret\nmetadata:\n  annotations:\n    b: c\n    " + lastApplied + ": <secret>\n  name: a\nstringData: <secret>\n"
+	want := `apiVersion: v1
+data:
+  k: <secret>
+kind: Secret
+metadata:
+  annotations:
+    b: c
+    ` + lastApplied + `: <secret>
+  name: a
+stringData: <secret>
+`
 	if diff := cmp.Diff(want, string(got)); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
@@ -92,7 +114,9 @@ items:
 	if diff := cmp.Diff([]string{"b_configmap_a.yaml", "role_system-node-..--.yaml"}, got[:2]); diff != "" {
 		t.Error(diff)
 	}
-	if !strings.HasPrefix(got[2], "role_a-b__") || got[2] == got[3] || got[4] == got[5] || len(got[4]) > 200 {
+	distinct := got[2] != got[3] && got[4] != got[5]
+	wellFormed := strings.HasPrefix(got[2], "role_a-b__") && len(got[4]) <= 200
+	if !distinct || !wellFormed {
 		t.Errorf("got %q", got[2:])
 	}
 	slices.Reverse(objects)

@@ -24,6 +24,7 @@ func Parse(file string, text []byte) ([]Object, error) {
 	return p.objects, nil
 }
 
+// parser collects the objects of one file, and goes on after an error so that all errors are reported.
 type parser struct {
 	file        string
 	objects     []Object
@@ -52,7 +53,8 @@ func (p *parser) add(value any, node *yaml.Node) {
 func isList(content map[string]any) bool {
 	kind := TextAt(content, "kind")
 	_, hasItems := content["items"]
-	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && TextAt(content, "metadata", "name") == ""
+	isTypedList := strings.HasSuffix(kind, "List") && hasItems && TextAt(content, "metadata", "name") == ""
+	return kind == "List" || isTypedList
 }
 
 func (p *parser) addItems(list map[string]any, node *yaml.Node) {
@@ -64,8 +66,11 @@ func (p *parser) addItems(list map[string]any, node *yaml.Node) {
 	nodes := itemNodes(node)
 	for i, item := range items {
 		// An API server leaves the kind out of the items of a typed list.
-		if content, ok := item.(map[string]any); ok && content["kind"] == nil && content["apiVersion"] == nil {
-			content["apiVersion"], content["kind"] = list["apiVersion"], strings.TrimSuffix(TextAt(list, "kind"), "List")
+		content, isMapping := item.(map[string]any)
+		lacksType := content["kind"] == nil && content["apiVersion"] == nil
+		if isMapping && lacksType {
+			content["apiVersion"] = list["apiVersion"]
+			content["kind"] = strings.TrimSuffix(TextAt(list, "kind"), "List")
 		}
 		if i < len(nodes) {
 			p.add(item, nodes[i])
@@ -94,10 +99,14 @@ func identityProblems(content map[string]any) []identityProblem {
 	var problems []identityProblem
 	need := func(required bool, keys ...string) {
 		value := ValueAt(content, keys...)
-		if _, isText := value.(string); value != nil && !isText {
-			problems = append(problems, identityProblem{keys, fmt.Sprintf("%s: expected text, found %s", strings.Join(keys, "."), found(value))})
-		} else if required && (value == nil || value == "") {
-			problems = append(problems, identityProblem{keys, "the object has no " + strings.Join(keys, ".")})
+		text, isText := value.(string)
+		path := strings.Join(keys, ".")
+		switch {
+		case value != nil && !isText:
+			message := fmt.Sprintf("%s: expected text, found %s", path, found(value))
+			problems = append(problems, identityProblem{keys, message})
+		case required && text == "":
+			problems = append(problems, identityProblem{keys, "the object has no " + path})
 		}
 	}
 	need(true, "apiVersion")
@@ -106,7 +115,8 @@ func identityProblems(content map[string]any) []identityProblem {
 	need(false, "metadata", "namespace")
 	if apiVersion := TextAt(content, "apiVersion"); apiVersion != "" {
 		if gv, err := schema.ParseGroupVersion(apiVersion); err != nil || gv.Version == "" {
-			problems = append(problems, identityProblem{[]string{"apiVersion"}, fmt.Sprintf("apiVersion: expected group/version, found %q", apiVersion)})
+			message := fmt.Sprintf("apiVersion: expected group/version, found %q", apiVersion)
+			problems = append(problems, identityProblem{[]string{"apiVersion"}, message})
 		}
 	}
 	return problems

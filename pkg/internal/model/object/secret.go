@@ -30,7 +30,8 @@ func (o Object) Redacted() Object {
 			o.content[field] = redacted
 		}
 	}
-	if annotations, _ := ValueAt(o.content, "metadata", "annotations").(map[string]any); annotations[lastApplied] != nil {
+	annotations, _ := ValueAt(o.content, "metadata", "annotations").(map[string]any)
+	if annotations[lastApplied] != nil {
 		annotations[lastApplied] = redacted
 	}
 	return o

@@ -20,7 +20,7 @@ const (
 )
 
 // reader turns nodes into values. It goes by the nodes, not by a second parse with
-// kubectl's library, to know each fault's line.
+// kubectl's library, to know each error's line.
 type reader struct {
 	file        string
 	diagnostics diag.Diagnostics

@@ -7,12 +7,15 @@ import (
 	"strings"
 )
 
-// Forbidden returns the names, of those that the leaves of the main CA serve, that a chain's name constraints rule out.
+// Forbidden returns the names that a chain's name constraints rule out, among those that the main CA's leaves serve.
 func Forbidden(chain []*x509.Certificate, leaves []Leaf) []string {
 	var names []string
 	for _, leaf := range leaves {
+		if leaf.CA != KubernetesCA {
+			continue
+		}
 		for _, name := range leaf.Serves {
-			if leaf.CA == KubernetesCA && slices.ContainsFunc(chain, func(ca *x509.Certificate) bool { return !permits(ca, name) }) {
+			if slices.ContainsFunc(chain, func(ca *x509.Certificate) bool { return !permits(ca, name) }) {
 				names = append(names, name)
 			}
 		}
@@ -32,5 +35,6 @@ func permits(ca *x509.Certificate, name string) bool {
 }
 
 func admitted[T any](permitted, excluded []T, covers func(T) bool) bool {
-	return (len(permitted) == 0 || slices.ContainsFunc(permitted, covers)) && !slices.ContainsFunc(excluded, covers)
+	isPermitted := len(permitted) == 0 || slices.ContainsFunc(permitted, covers)
+	return isPermitted && !slices.ContainsFunc(excluded, covers)
 }

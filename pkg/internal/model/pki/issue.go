@@ -22,7 +22,8 @@ const (
 	caLifetime = 10 * 365 * 24 * time.Hour
 )
 
-// Issuer makes certificates, and judges those made earlier.
+// Issuer makes certificates, and says whether an earlier one has to be replaced. It takes the time from Now,
+// and never from the clock.
 type Issuer struct {
 	Algorithm record.KeyAlgorithm
 	Lifetime  time.Duration
@@ -83,14 +84,15 @@ func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
 }
 
 func (i Issuer) sign(template *x509.Certificate, ca *Pair, key crypto.Signer) (Pair, error) {
-	var err error
 	if key == nil || algorithmOf(key.Public()) != i.Algorithm {
-		key, err = NewKey(i.Algorithm)
+		fresh, err := NewKey(i.Algorithm)
+		if err != nil {
+			return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
+		}
+		key = fresh
 	}
-	if err != nil {
-		return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
-	}
-	template.NotBefore, template.BasicConstraintsValid = i.Now.Add(-backdate), true
+	template.NotBefore = i.Now.Add(-backdate)
+	template.BasicConstraintsValid = true
 	if ca == nil {
 		ca = &Pair{Cert: template, Key: key}
 	}
@@ -106,14 +108,16 @@ func (i Issuer) sign(template *x509.Certificate, ca *Pair, key crypto.Signer) (P
 // A certificate is near expiry in the last third of its life.
 func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
 	cert := have.Cert
-	switch change := nameChange(Names(cert), leaf.Serves); {
+	change := nameChange(Names(cert), leaf.Serves)
+	sameSubject := cert.Subject.CommonName == leaf.User && slices.Equal(cert.Subject.Organization, leaf.Groups)
+	switch {
 	case !have.Matches():
 		return "its key did not match"
 	case cert.CheckSignatureFrom(ca.Cert) != nil:
 		return "it was not signed by " + leaf.CA.Cert()
 	case change != "":
 		return change
-	case cert.Subject.CommonName != leaf.User || !slices.Equal(cert.Subject.Organization, leaf.Groups) || !slices.Equal(cert.ExtKeyUsage, leaf.usages()):
+	case !sameSubject || !slices.Equal(cert.ExtKeyUsage, leaf.usages()):
 		return "its subject or usage changed"
 	case algorithmOf(cert.PublicKey) != i.Algorithm:
 		return "pki.keyAlgorithm changed"
@@ -127,18 +131,30 @@ func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
 	return ""
 }
 
-// Supersedes reports whether a certificate and its key, in PEM, can stand in for another certificate:
-// they say the same, and last at least as long or are not due for renewal.
+// Supersedes reports whether a certificate and its key, in PEM, can be kept in place of another certificate.
+// The two must state the same identity, and the first must last at least as long or not be due for renewal.
 func Supersedes(certText, keyText, otherText []byte, now time.Time) bool {
 	cert, certErr := ParseCert(certText)
 	key, keyErr := ParseKey(keyText)
 	other, otherErr := ParseCert(otherText)
-	if errors.Join(certErr, keyErr, otherErr) != nil || !(Pair{Cert: cert, Key: key}).Matches() || now.Before(cert.NotBefore) {
+	if errors.Join(certErr, keyErr, otherErr) != nil {
 		return false
 	}
-	same := bytes.Equal(cert.RawSubject, other.RawSubject) && bytes.Equal(cert.RawIssuer, other.RawIssuer) && bytes.Equal(cert.AuthorityKeyId, other.AuthorityKeyId) &&
-		nameChange(Names(cert), Names(other)) == "" && algorithmOf(cert.PublicKey) == algorithmOf(other.PublicKey)
-	return same && (!cert.NotAfter.Before(other.NotAfter) || cert.NotAfter.Sub(now) > other.NotAfter.Sub(other.NotBefore)/3)
+	usable := Pair{Cert: cert, Key: key}.Matches() && !now.Before(cert.NotBefore)
+	if !usable || !sameIdentity(cert, other) {
+		return false
+	}
+	lastsAsLong := !cert.NotAfter.Before(other.NotAfter)
+	notDue := cert.NotAfter.Sub(now) > other.NotAfter.Sub(other.NotBefore)/3
+	return lastsAsLong || notDue
+}
+
+func sameIdentity(a, b *x509.Certificate) bool {
+	return bytes.Equal(a.RawSubject, b.RawSubject) &&
+		bytes.Equal(a.RawIssuer, b.RawIssuer) &&
+		bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) &&
+		nameChange(Names(a), Names(b)) == "" &&
+		algorithmOf(a.PublicKey) == algorithmOf(b.PublicKey)
 }
 
 func (l Leaf) usages() []x509.ExtKeyUsage {

@@ -1,5 +1,5 @@
-// Package pki is the table of a cluster's certificates, and the issuing of them.
-// It touches no file.
+// Package pki lists a cluster's certificates, issues them, and reads and writes certificates and keys as PEM.
+// It touches no file, and its errors show nothing of a key.
 package pki
 
 import (
@@ -44,7 +44,7 @@ const (
 	Guard             Holder = "guard"
 )
 
-// Leaf is what a certificate has to say.
+// Leaf describes a certificate that a CA issues.
 type Leaf struct {
 	Name   string // its files are <Name>.crt and <Name>.key
 	Node   string // empty if it belongs to no node
@@ -71,7 +71,8 @@ func Admin(r record.Record) Leaf {
 
 // IsLeafName reports whether a node's certificate has this name.
 func IsLeafName(name string) bool {
-	all := append(ControlPlaneLeaves(record.Record{Etcd: []record.Node{{}}}, record.Node{}), EtcdLeaves(record.Node{})...)
+	withEtcd := record.Record{Etcd: []record.Node{{}}}
+	all := slices.Concat(ControlPlaneLeaves(withEtcd, record.Node{}), EtcdLeaves(record.Node{}))
 	return slices.ContainsFunc(all, func(l Leaf) bool { return l.Name == name })
 }
 
@@ -97,15 +98,33 @@ func ConfigServer(r record.Record) Leaf {
 
 // ControlPlaneLeaves returns the certificates of one control-plane node.
 func ControlPlaneLeaves(r record.Record, node record.Node) []Leaf {
-	leaves := on(node, []Leaf{
-		{Name: "apiserver", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver", Serves: slices.Concat(r.APINames(), node.LocalNames())},
-		{Name: "apiserver-kubelet-client", Holder: APIServer, CA: KubernetesCA, User: "kube-apiserver-kubelet-client", Client: true},
-		{Name: "apiserver-etcd-client", Holder: APIServer, CA: EtcdCA, User: "kube-apiserver-etcd-client", Client: true},
+	leaves := onNode(node, []Leaf{
+		{
+			Name: "apiserver", Holder: APIServer, CA: KubernetesCA,
+			User: "kube-apiserver", Serves: slices.Concat(r.APINames(), node.LocalNames()),
+		},
+		{
+			Name: "apiserver-kubelet-client", Holder: APIServer, CA: KubernetesCA,
+			User: "kube-apiserver-kubelet-client", Client: true,
+		},
+		{
+			Name: "apiserver-etcd-client", Holder: APIServer, CA: EtcdCA,
+			User: "kube-apiserver-etcd-client", Client: true,
+		},
 		{Name: "front-proxy-client", Holder: APIServer, CA: FrontProxyCA, User: "front-proxy-client", Client: true},
-		{Name: "controller-manager", Holder: ControllerManager, CA: KubernetesCA, User: "system:kube-controller-manager", Client: true},
+		{
+			Name: "controller-manager", Holder: ControllerManager, CA: KubernetesCA,
+			User: "system:kube-controller-manager", Client: true,
+		},
 		{Name: "scheduler", Holder: Scheduler, CA: KubernetesCA, User: "system:kube-scheduler", Client: true},
-		{Name: "kubelet", Holder: Kubelet, CA: KubernetesCA, User: "system:node:" + node.Name, Groups: []string{"system:nodes"}, Client: true},
-		{Name: "guard", Holder: Guard, CA: KubernetesCA, User: "render:guard:" + node.Name, Groups: []string{"render:guards"}, Client: true},
+		{
+			Name: "kubelet", Holder: Kubelet, CA: KubernetesCA,
+			User: "system:node:" + node.Name, Groups: []string{"system:nodes"}, Client: true,
+		},
+		{
+			Name: "guard", Holder: Guard, CA: KubernetesCA,
+			User: "render:guard:" + node.Name, Groups: []string{"render:guards"}, Client: true,
+		},
 	})
 	// An external etcd trusts the user's certificate, not our CA.
 	return slices.DeleteFunc(leaves, func(l Leaf) bool { return l.CA == EtcdCA && len(r.Etcd) == 0 })
@@ -114,13 +133,16 @@ func ControlPlaneLeaves(r record.Record, node record.Node) []Leaf {
 // EtcdLeaves returns the certificates of one etcd member. Both are also clients:
 // a peer dials its peers, and etcd's HTTP gateway dials etcd with the server's.
 func EtcdLeaves(node record.Node) []Leaf {
-	return on(node, []Leaf{
+	return onNode(node, []Leaf{
 		{Name: "etcd-server", Holder: Etcd, CA: EtcdCA, User: node.Name, Serves: node.LocalNames(), Client: true},
-		{Name: "etcd-peer", Holder: Etcd, CA: EtcdCA, User: node.Name, Serves: append(record.Strings(node.Addresses), node.Name), Client: true},
+		{
+			Name: "etcd-peer", Holder: Etcd, CA: EtcdCA,
+			User: node.Name, Serves: append(record.Strings(node.Addresses), node.Name), Client: true,
+		},
 	})
 }
 
-func on(node record.Node, leaves []Leaf) []Leaf {
+func onNode(node record.Node, leaves []Leaf) []Leaf {
 	for i := range leaves {
 		leaves[i].Node = node.Name
 		leaves[i].Serves = slices.Compact(slices.Sorted(slices.Values(leaves[i].Serves)))

@@ -1,4 +1,5 @@
-// Package settings is the contents of another program's config file, such as the kubelet's, in layers.
+// Package settings holds the contents of another program's config file, such as the kubelet's, and merges
+// layers of them. A merge never changes its inputs.
 package settings
 
 import (
