@@ -15,63 +15,113 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/node/etcd"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// onMember returns a command that works with the etcd member on this node.
-func onMember(use, short string, arguments int, work func(ctx context.Context, member *etcd.Client, args []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(arguments), RunE: func(command *cobra.Command, args []string) error {
-		return action(func(ctx context.Context) error {
-			ctx, stop := untilSignalOr(ctx, time.Hour)
-			defer stop()
-			member, err := etcd.Connect()
-			if err != nil {
-				return err
-			}
-			return work(ctx, member, args)
-		})(command, args)
-	}}
-}
-
 func etcdCommand(streams Streams) *cobra.Command {
-	command := &cobra.Command{Use: "etcd list|add|remove|backup", Short: "On a member of etcd: list, add and remove members, and take snapshots", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") }}
+	command := &cobra.Command{
+		Use:   "etcd list|add|remove|backup",
+		Short: "On a member of etcd: list, add and remove members, and take snapshots",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") },
+	}
 	command.AddCommand(
-		onMember("list", "List the members; exit status 3 if one does not answer", 0, func(ctx context.Context, member *etcd.Client, _ []string) error {
-			members, err := member.List(ctx)
-			if err != nil {
-				return err
-			}
-			rows := [][]string{{"NAME", "PEER URL", "ROLE", "VERSION"}}
-			for _, m := range members {
-				role := map[bool]string{true: "learner", false: "voter"}[m.IsLearner]
-				rows = append(rows, []string{cmp.Or(m.Name, "(not started)"), strings.Join(m.PeerURLs, ","), role, cmp.Or(m.Version, "(no answer)")})
-			}
-			if err = streams.print(table(rows)); err == nil && slices.ContainsFunc(members, func(m etcd.Member) bool { return m.Version == "" }) {
-				err = errors.New("a member does not answer")
-			}
-			return err
-		}),
-		onMember("add ADDRESS", "Announce a new member, wait for it, and give it a vote", 1, func(ctx context.Context, member *etcd.Client, args []string) error {
-			address, err := netip.ParseAddr(args[0])
-			if err != nil {
-				return diag.Errorf("%q is not an IP address; give the new member's, in the cluster's first family", args[0])
-			}
-			return member.Add(ctx, address, streams.say)
-		}),
-		onMember("remove NAME|ADDRESS", "Remove a member", 1, func(ctx context.Context, member *etcd.Client, args []string) error {
-			return member.Remove(ctx, args[0], streams.say)
-		}),
-		backupCommand(streams),
+		etcdListCommand(streams),
+		etcdAddCommand(streams),
+		etcdRemoveCommand(streams),
+		etcdBackupCommand(streams),
 	)
 	return command
 }
 
-func backupCommand(streams Streams) *cobra.Command {
-	dir, keep := paths.EtcdBackups, uint(0)
-	command := onMember("backup", "Take a snapshot, and print its path", 0, func(ctx context.Context, member *etcd.Client, _ []string) error {
-		name, err := member.Snapshot(ctx, dir, cmp.Or(int(min(keep, math.MaxInt)), math.MaxInt))
-		return streams.print([]byte(name+"\n"), err)
-	})
+// onMember is action for work with the etcd member on this node.
+func onMember(work func(context.Context, *etcd.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		return action(func(ctx context.Context) error {
+			ctx, stop := untilSignalOr(ctx, time.Hour)
+			defer stop()
+			client, err := etcd.Connect(host.Local("/"), etcd.LocalEndpoint)
+			if err != nil {
+				return err
+			}
+			return work(ctx, client, args)
+		})(command, args)
+	}
+}
+
+func etcdListCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the members; exit status 3 if one does not answer",
+		Args:  cobra.ExactArgs(0),
+		RunE: onMember(func(ctx context.Context, client *etcd.Client, _ []string) error {
+			members, err := client.List(ctx)
+			if err != nil {
+				return err
+			}
+			if err := streams.print(table(memberRows(members))); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(members, func(m etcd.Member) bool { return m.Version == "" }) {
+				return errors.New("a member does not answer")
+			}
+			return nil
+		}),
+	}
+}
+
+func memberRows(members []etcd.Member) [][]string {
+	rows := [][]string{{"NAME", "PEER URL", "ROLE", "VERSION"}}
+	for _, m := range members {
+		role := "voter"
+		if m.IsLearner {
+			role = "learner"
+		}
+		name := cmp.Or(m.Name, "(not started)")
+		rows = append(rows, []string{name, strings.Join(m.PeerURLs, ","), role, cmp.Or(m.Version, "(no answer)")})
+	}
+	return rows
+}
+
+func etcdAddCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "add ADDRESS",
+		Short: "Announce a new member, wait for it, and give it a vote",
+		Args:  cobra.ExactArgs(1),
+		RunE: onMember(func(ctx context.Context, client *etcd.Client, args []string) error {
+			address, err := netip.ParseAddr(args[0])
+			if err != nil {
+				return diag.Errorf("%q is not an IP address; give the new member's, in the cluster's first family",
+					args[0])
+			}
+			return client.Add(ctx, address, streams.say)
+		}),
+	}
+}
+
+func etcdRemoveCommand(streams Streams) *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove NAME|ADDRESS",
+		Short: "Remove a member",
+		Args:  cobra.ExactArgs(1),
+		RunE: onMember(func(ctx context.Context, client *etcd.Client, args []string) error {
+			return client.Remove(ctx, args[0], streams.say)
+		}),
+	}
+}
+
+func etcdBackupCommand(streams Streams) *cobra.Command {
+	dir := paths.EtcdBackups
+	var keep uint
+	command := &cobra.Command{
+		Use:   "backup",
+		Short: "Take a snapshot, and print its path",
+		Args:  cobra.ExactArgs(0),
+		RunE: onMember(func(ctx context.Context, client *etcd.Client, _ []string) error {
+			name, err := client.Snapshot(ctx, dir, int(min(keep, math.MaxInt)))
+			return streams.print([]byte(name+"\n"), err)
+		}),
+	}
 	dirFlag(command, &dir, "to", "where to keep snapshots")
 	command.Flags().UintVar(&keep, "keep", 0, "remove all but this many of the newest (default: remove none)")
 	return command

@@ -1,4 +1,7 @@
-// Package etcd talks to the etcd member on this node: for snapshots, and to change who the members are.
+// Package etcd talks to the etcd member on this node, to take snapshots and to change who the members are.
+//
+// A new member has no vote until it has caught up, so a machine that never comes costs no quorum.
+// An old snapshot is removed only once a new one is verified and on the disk.
 package etcd
 
 import (
@@ -11,10 +14,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -22,30 +25,61 @@ import (
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// Client uses etcd's JSON gateway, which saves this program a gRPC client.
+// LocalEndpoint is where a member listens on its own node.
+var LocalEndpoint = fmt.Sprintf("https://127.0.0.1:%d", record.EtcdClientPort)
+
+const callTimeout = 5 * time.Second
+
+// Client is one member's connection to itself. It uses etcd's JSON gateway, which saves this program a
+// gRPC client. It remembers nothing of the cluster: each operation starts by asking who the members are.
 type Client struct {
-	http *http.Client
+	http     *http.Client
+	endpoint string
+	clock    clock.Clock
 	// self is this node's name.
 	self string
 }
 
-var local = fmt.Sprintf("https://127.0.0.1:%d", record.EtcdClientPort)
-
-// Connect returns a client with the credentials of this node's member.
-func Connect() (*Client, error) {
-	node, err := host.Local("/").Identity()
+// Connect returns a client for the host's member, which listens at endpoint. It uses that member's credentials.
+func Connect(h host.Host, endpoint string) (*Client, error) {
+	node, err := h.Identity()
 	if err != nil {
 		return nil, err
-	} else if !node.Etcd {
+	}
+	if !node.Etcd {
 		return nil, diag.Errorf("this runs on a member of etcd, and %s is not one", node.Name)
 	}
-	keys := path.Join(paths.Keys, string(pki.Etcd))
-	pair, pairErr := tls.LoadX509KeyPair(keys+"/etcd-server.crt", keys+"/etcd-server.key")
-	ca, caErr := os.ReadFile(path.Join(keys, pki.EtcdCA.Cert()))
+	config, err := credentials(h)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		http:     &http.Client{Transport: &http.Transport{TLSClientConfig: config}},
+		endpoint: endpoint,
+		clock:    h.Clock,
+		self:     node.Name,
+	}, nil
+}
+
+func credentials(h host.Host) (*tls.Config, error) {
+	dir := path.Join(paths.Keys, string(pki.Etcd))
+	cert, certErr := h.ReadFile(path.Join(dir, "etcd-server.crt"))
+	key, keyErr := h.ReadFile(path.Join(dir, "etcd-server.key"))
+	ca, caErr := h.ReadFile(path.Join(dir, pki.EtcdCA.Cert()))
+	if err := errors.Join(certErr, keyErr, caErr); err != nil {
+		return nil, err
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return nil, fmt.Errorf("reading the member's certificate in %s: %w", dir, err)
+	}
 	config := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool()}
 	config.RootCAs.AppendCertsFromPEM(ca)
-	return &Client{&http.Client{Transport: &http.Transport{TLSClientConfig: config}}, node.Name}, errors.Join(pairErr, caErr)
+	return config, nil
 }
+
+// empty is a request or an answer with no fields.
+type empty = struct{}
 
 // post returns the body of a successful answer, for the caller to close.
 func post[Request any](ctx context.Context, c *Client, url string, value Request) (io.ReadCloser, error) {
@@ -64,14 +98,17 @@ func post[Request any](ctx context.Context, c *Client, url string, value Request
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
+	defer func() { _ = response.Body.Close() }()
 	refusal := struct{ Message string }{response.Status}
-	_, _ = json.NewDecoder(response.Body).Decode(&refusal), response.Body.Close()
+	_ = json.NewDecoder(response.Body).Decode(&refusal) // if the body is not JSON, the status has to do
 	return nil, errors.New("etcd says: " + refusal.Message)
 }
 
-func call[Answer, Request any](ctx context.Context, c *Client, url string, value Request) (answer Answer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+// call is post for an answer that is one JSON value.
+func call[Answer, Request any](ctx context.Context, c *Client, url string, value Request) (Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	var answer Answer
 	body, err := post(ctx, c, url, value)
 	if err != nil {
 		return answer, err

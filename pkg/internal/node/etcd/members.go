@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// Member is one as etcd lists it. It has no name until it has started.
+// Member is a member as etcd lists it. It has no name until it has started.
 type Member struct {
 	ID, Name             string
 	PeerURLs, ClientURLs []string
@@ -23,73 +22,110 @@ type Member struct {
 	Version string
 }
 
-type none = struct{}
-
-// List returns the members, and asks each for its version.
-func (c *Client) List(ctx context.Context) ([]Member, error) {
-	list, err := call[struct{ Members []Member }](ctx, c, local+"/v3/cluster/member/list", map[string]bool{"linearizable": true})
-	for i, m := range list.Members {
-		if len(m.ClientURLs) > 0 {
-			status, _ := call[struct{ Version string }](ctx, c, m.ClientURLs[0]+"/v3/maintenance/status", none{}) // no answer is what there is to show
-			list.Members[i].Version = status.Version
-		}
-	}
-	slices.SortFunc(list.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
-	return list.Members, err
+func (m Member) hasAddress(address netip.Addr) bool {
+	return slices.Contains(m.PeerURLs, peerURL(address))
 }
 
 func peerURL(address netip.Addr) string {
 	return record.Node{Addresses: []netip.Addr{address}}.URL(record.EtcdPeerPort)
 }
 
-// Remove takes out the member with this name or address, if there is one. etcd itself refuses to lose its quorum by that.
+// The requests of etcd's cluster API.
+type (
+	listRequest struct {
+		Linearizable bool `json:"linearizable"`
+	}
+	addRequest struct {
+		PeerURLs  []string `json:"peerURLs"`
+		IsLearner bool     `json:"isLearner"`
+	}
+	memberRequest struct {
+		ID string `json:"ID"`
+	}
+)
+
+func (c *Client) memberURL(verb string) string { return c.endpoint + "/v3/cluster/member/" + verb }
+
+// List returns the members, sorted by name, and asks each for its version.
+func (c *Client) List(ctx context.Context) ([]Member, error) {
+	list, err := call[struct{ Members []Member }](ctx, c, c.memberURL("list"), listRequest{Linearizable: true})
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range list.Members {
+		list.Members[i].Version = c.version(ctx, m)
+	}
+	slices.SortFunc(list.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return list.Members, nil
+}
+
+// version returns "" for a member that does not answer.
+func (c *Client) version(ctx context.Context, m Member) string {
+	if len(m.ClientURLs) == 0 {
+		return ""
+	}
+	status, _ := call[struct{ Version string }](ctx, c, m.ClientURLs[0]+"/v3/maintenance/status", empty{})
+	return status.Version
+}
+
+// Remove removes the member with this name or address. etcd itself refuses if that would cost it its quorum.
 func (c *Client) Remove(ctx context.Context, who string, log progress.Log) error {
 	members, err := c.List(ctx)
 	if err != nil {
 		return err
 	}
-	address, _ := netip.ParseAddr(who)
-	i := slices.IndexFunc(members, func(m Member) bool { return m.Name == who || slices.Contains(m.PeerURLs, peerURL(address)) })
-	switch {
-	case i < 0:
+	address, _ := netip.ParseAddr(who) // a name gives the zero address, which no member has
+	i := slices.IndexFunc(members, func(m Member) bool { return m.Name == who || m.hasAddress(address) })
+	if i < 0 {
 		return diag.Errorf("%s is not a member; `render etcd list` shows who is", who)
-	case members[i].Name == c.self:
+	}
+	member := members[i]
+	if member.Name == c.self {
 		return diag.Errorf("a member cannot remove itself; run this on another")
 	}
-	if _, err = call[none](ctx, c, local+"/v3/cluster/member/remove", map[string]string{"ID": members[i].ID}); err == nil {
-		log("removed %s; wipe its machine before it runs again", cmp.Or(members[i].Name, who))
+	if _, err := call[empty](ctx, c, c.memberURL("remove"), memberRequest{member.ID}); err != nil {
+		return err
 	}
-	return err
+	log("removed %s; wipe its machine before it runs again", cmp.Or(member.Name, who))
+	return nil
 }
 
-// Add announces a member, and gives it a vote once it has caught up. Until then it is a learner,
-// so a machine that never comes costs no quorum. It is safe to kill and rerun.
+// Add announces a member as a learner, and gives it a vote once it has caught up. It is safe to kill and rerun.
 func (c *Client) Add(ctx context.Context, address netip.Addr, log progress.Log) error {
-	url := peerURL(address)
-	return log.Until(ctx, clock.System{}, "the member at "+address.String(), func(ctx context.Context) error {
-		members, err := c.List(ctx)
-		if err != nil {
-			return err
-		}
-		switch i := slices.IndexFunc(members, func(m Member) bool { return slices.Contains(m.PeerURLs, url) }); {
-		case i < 0:
-			_, err = call[none](ctx, c, local+"/v3/cluster/member/add", struct {
-				PeerURLs  []string `json:"peerURLs"`
-				IsLearner bool     `json:"isLearner"`
-			}{[]string{url}, true})
-			return cmp.Or(err, errAnnounced)
-		case members[i].IsLearner && members[i].Name == "":
-			return errAnnounced
-		case members[i].IsLearner:
-			_, err = call[none](ctx, c, local+"/v3/cluster/member/promote", map[string]string{"ID": members[i].ID})
-			return cmp.Or(err, errors.New("it has caught up"))
-		case members[i].Version == "":
-			return diag.Errorf("%s has that address, and does not answer; to replace it, run `render etcd remove %[1]s` first", members[i].Name)
-		default:
-			log("%s is a member, with a vote", members[i].Name)
-			return nil
-		}
+	return log.Until(ctx, c.clock, "the member at "+address.String(), func(ctx context.Context) error {
+		return c.advance(ctx, address, log)
 	})
 }
 
-var errAnnounced = errors.New("it is announced; boot its machine now")
+// These say how far a new member has come, while Add waits for it.
+var (
+	errAnnounced = errors.New("it is announced; boot its machine now")
+	errPromoted  = errors.New("it has caught up")
+)
+
+// advance takes the next step in adding a member. It returns nil once the member has a vote and answers.
+func (c *Client) advance(ctx context.Context, address netip.Addr, log progress.Log) error {
+	members, err := c.List(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(members, func(m Member) bool { return m.hasAddress(address) })
+	if i < 0 {
+		learner := addRequest{PeerURLs: []string{peerURL(address)}, IsLearner: true}
+		_, err := call[empty](ctx, c, c.memberURL("add"), learner)
+		return cmp.Or(err, errAnnounced)
+	}
+	member := members[i]
+	switch {
+	case member.IsLearner && member.Name == "":
+		return errAnnounced
+	case member.IsLearner:
+		_, err := call[empty](ctx, c, c.memberURL("promote"), memberRequest{member.ID})
+		return cmp.Or(err, errPromoted)
+	case member.Version == "":
+		return diag.Errorf("%s has that address, and does not answer; "+
+			"to replace it, run `render etcd remove %[1]s` first", member.Name)
+	}
+	log("%s is a member, with a vote", member.Name)
+	return nil
+}

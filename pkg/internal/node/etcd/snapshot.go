@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -16,51 +17,68 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
+// nameLayout names a snapshot by its time, so that names sort from the oldest to the newest.
 const nameLayout = "etcd-20060102T150405Z.db"
 
-// Snapshot saves one in dir, and returns its path. Only then does it remove all but the newest keep.
+// Snapshot saves a snapshot in dir, a path of this process, and returns the file's path.
+// Only then does it remove all but the newest keep. With a keep of 0 it removes none.
 func (c *Client) Snapshot(ctx context.Context, dir string, keep int) (string, error) {
-	stream, err := post(ctx, c, local+"/v3/maintenance/snapshot", none{})
+	stream, err := post(ctx, c, c.endpoint+"/v3/maintenance/snapshot", empty{})
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = stream.Close() }()
-	return save(ctx, dir, keep, time.Now(), stream)
-}
+	name := c.clock.Now().UTC().Format(nameLayout)
 
-func save(ctx context.Context, dir string, keep int, now time.Time, stream io.Reader) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	folder, err := durable.Lock(ctx, dir, func() {})
+	locked, err := durable.Lock(ctx, dir, func() {})
 	if err != nil {
 		return "", err
 	}
-	defer folder.Close()
-	name := now.UTC().Format(nameLayout)
-	if err := folder.WriteStream(name, 0o600, func(w io.Writer) error { return copySnapshot(w, stream) }); err != nil {
+	defer locked.Close()
+	if err := locked.WriteStream(name, 0o600, func(w io.Writer) error { return copySnapshot(w, stream) }); err != nil {
 		return "", err
 	}
 	entries, err := os.ReadDir(dir)
-	var older []string
+	if err != nil {
+		return "", err
+	}
+	return path.Join(dir, name), locked.Delete(surplus(entries, name, keep))
+}
+
+// surplus returns the snapshots to remove. The one just saved always stays, even if the clock has gone back.
+func surplus(entries []fs.DirEntry, saved string, keep int) []string {
+	var others []string // newest first
 	for _, entry := range slices.Backward(entries) {
-		if _, foreign := time.Parse(nameLayout, entry.Name()); foreign == nil && entry.Name() != name {
-			older = append(older, entry.Name())
+		if isSnapshot(entry.Name()) && entry.Name() != saved {
+			others = append(others, entry.Name())
 		}
 	}
-	return path.Join(dir, name), errors.Join(err, folder.Delete(older[min(keep-1, len(older)):]))
+	if keep == 0 || len(others) < keep {
+		return nil
+	}
+	return others[keep-1:]
+}
+
+func isSnapshot(name string) bool {
+	_, err := time.Parse(nameLayout, name)
+	return err == nil
 }
 
 // copySnapshot writes the database, followed as etcdutl expects by its SHA-256, which etcd sends last.
 func copySnapshot(w io.Writer, stream io.Reader) error {
+	decoder := json.NewDecoder(stream)
 	sum := sha256.New()
 	var last []byte
-	for decoder := json.NewDecoder(stream); ; {
+	for {
 		var message struct {
 			Result struct{ Blob []byte }
 			Error  *struct{ Message string }
 		}
-		switch err := decoder.Decode(&message); {
+		err := decoder.Decode(&message)
+		switch {
 		case errors.Is(err, io.EOF) && bytes.Equal(last, sum.Sum(nil)):
 			return nil
 		case errors.Is(err, io.EOF):
