@@ -6,11 +6,16 @@ ARG VERSION=0.1.0
 FROM ${BUILDER} AS build
 ARG VERSION
 ENV CGO_ENABLED=0
-ENV GOFLAGS="'-ldflags=-s -w -funcalign=16 -X github.com/renderer/renderer/pkg/internal/base/buildinfo.Version=${VERSION}'"
+ENV BUILDINFO=github.com/renderer/renderer/pkg/internal/base/buildinfo
+ENV GOFLAGS="'-ldflags=-s -w -funcalign=16 -X ${BUILDINFO}.Version=${VERSION} -X ${BUILDINFO}.sourceID=@SOURCE_ID@'"
 WORKDIR /src
 COPY . .
+# sourceid puts the id of the source into GOFLAGS, and runs the build.
 # Generated code that never runs here is not inlined, which saves a megabyte.
-RUN ["go", "build", "-trimpath", "-buildvcs=false", "-gcflags=k8s.io/api/...=-l", "-gcflags=github.com/google/gnostic-models/...=-l", "-o", "/render", "./cmd/render"]
+RUN ["go", "run", "-trimpath", "./cmd/sourceid", \
+     "go", "build", "-trimpath", "-buildvcs=false", \
+     "-gcflags=k8s.io/api/...=-l", "-gcflags=github.com/google/gnostic-models/...=-l", \
+     "-o", "/render", "./cmd/render"]
 
 FROM scratch
 ARG VERSION

@@ -2,33 +2,51 @@ export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
 VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' pkg/internal/base/buildinfo/buildinfo.go)
-STAMP = -X github.com/renderer/renderer/pkg/internal/base/buildinfo.Version=$(VERSION)
+BUILDINFO = github.com/renderer/renderer/pkg/internal/base/buildinfo
+# A recipe runs FIND_ID before it uses STAMP, so that it fails if the source cannot be named.
+FIND_ID = id=$$(GOOS= GOARCH= go run ./cmd/sourceid)
+STAMP = -X $(BUILDINFO).Version=$(VERSION) -X $(BUILDINFO).sourceID=$$id
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 DOCKER ?= docker
 
-.PHONY: build dist image test golden options bench lint e2e e2e-core
+.PHONY: build dist image test race cover golden options bench lint e2e e2e-core
 
 build:
-	go build -ldflags '$(STAMP)' -o bin/render ./cmd/render
+	$(FIND_ID) && go build -ldflags "$(STAMP)" -o bin/render ./cmd/render
 
-# The same commit and Go give the same bytes. Taking the docs from git keeps a stray rendered tree out.
+# The same commit and Go give the same bytes. Taking the docs from git keeps a stray rendered output out.
 dist:
 	rm -rf dist
-	set -e; for platform in $(PLATFORMS); do \
+	set -e; $(FIND_ID); for platform in $(PLATFORMS); do \
 	  name=render-$(VERSION)-$$platform; mkdir -p dist/$$name; \
-	  GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o dist/$$name/render ./cmd/render; \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+	    go build -buildvcs=false -ldflags "-s -w $(STAMP)" -o dist/$$name/render ./cmd/render; \
 	  git archive HEAD README.md docs examples | tar -x -C dist/$$name; \
-	  tar -C dist --format=ustar --sort=name --mtime=2026-01-01T00:00Z --owner=0 --group=0 --numeric-owner --mode=a-s,u+w,go-w,a+rX -cf dist/$$name.tar $$name; \
+	  tar -C dist --format=ustar --sort=name --mtime=2026-01-01T00:00Z --owner=0 --group=0 --numeric-owner \
+	    --mode=a-s,u+w,go-w,a+rX -cf dist/$$name.tar $$name; \
 	  gzip -n dist/$$name.tar; rm -r dist/$$name; \
 	done
 	cd dist && sha256sum *.tar.gz >SHA256SUMS
 
 # The second tag is the default of images.renderer.
 image:
-	$(DOCKER) build --build-arg VERSION=$(VERSION) --build-arg REVISION=$$(git rev-parse HEAD 2>/dev/null) $(BUILD_FLAGS) -t renderer -t renderer:$(VERSION) .
+	$(DOCKER) build --build-arg VERSION=$(VERSION) --build-arg REVISION=$$(git rev-parse HEAD 2>/dev/null) \
+	  $(BUILD_FLAGS) -t renderer -t renderer:$(VERSION) .
 
 test:
 	go test ./...
+
+# The race detector needs cgo, and so a C compiler.
+race:
+	CGO_ENABLED=1 go test -race -timeout 1h ./...
+
+# Each package counts only what its own tests run. A package whose name ends in "test" is support for tests.
+cover:
+	@mkdir -p bin
+	@set -e; for dir in pkg/internal/node pkg/internal/operate; do \
+	  go test -coverprofile bin/cover.out $$(go list ./$$dir/... | grep -v 'test$$'); \
+	  go tool cover -func bin/cover.out | awk -v dir=$$dir 'END { print dir ": " $$NF " of statements" }'; \
+	done
 
 # Rewrites the expected trees and diffs, and removes those that are stale.
 golden:

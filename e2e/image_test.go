@@ -33,15 +33,25 @@ func TestCoreImage(t *testing.T) {
 		Labels map[string]string
 	}
 	tools.Check(t, json.Unmarshal(inspected, &images))
-	if t.Logf("FIGURE the image has %d bytes", images[0].Size); images[0].Size >= 35e6 || images[0].Labels["org.opencontainers.image.version"] != version {
+	t.Logf("FIGURE the image has %d bytes", images[0].Size)
+	if images[0].Size >= 35e6 || images[0].Labels["org.opencontainers.image.version"] != version {
 		t.Errorf("want less than 35 MB, and the version as a label; got %+v", images[0])
+	}
+
+	// TestArchives holds make build and make dist to the same id.
+	printVersion := slices.Concat(tools.RunFlags, []string{"--network", "none", "renderer", "version"})
+	printed, err := podman.Command(printVersion...).Output()
+	tools.Check(t, err)
+	if got, want := buildID(t, string(printed)), sourceID(t, ".."); got != want {
+		t.Errorf("the image is the build %s, and its source is %s", got, want)
 	}
 
 	example, err := filepath.Abs("../examples/dual-stack")
 	tools.Check(t, err)
 	work := t.TempDir()
 	secrets, byBinary := filepath.Join(work, "secrets"), filepath.Join(work, "binary")
-	sandbox.Run(t, renderer, "--config", filepath.Join(example, "cluster.yaml"), "--out", byBinary, "--secrets", secrets, "--new-secrets")
+	sandbox.Run(t, renderer, "--config", filepath.Join(example, "cluster.yaml"),
+		"--out", byBinary, "--secrets", secrets, "--new-secrets")
 
 	const user = "4242:4242"
 	sandbox.Run(t, "chown", "-R", user, secrets)
@@ -66,7 +76,9 @@ func TestCoreImage(t *testing.T) {
 	}
 
 	output, err := renderInto(filepath.Join(work, "owned-by-root")).CombinedOutput()
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 || !strings.Contains(string(output), "--user") {
-		t.Errorf("into a directory of another user's: got %v, want exit status 3 and a word on --user:\n%s", err, output)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	explained := exited && exit.ExitCode() == 3 && strings.Contains(string(output), "--user")
+	if !explained {
+		t.Errorf("into another user's directory: got %v, want exit status 3 and a word on --user:\n%s", err, output)
 	}
 }

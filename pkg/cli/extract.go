@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
@@ -17,11 +18,7 @@ func extractCommand() *cobra.Command {
 		Short: "Copy this program out of its image",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
-			self, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			program, err := os.ReadFile(self)
+			program, err := buildinfo.This().Executable()
 			if err != nil {
 				return err
 			}

@@ -14,14 +14,19 @@ import (
 func versionCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version, and the Kubernetes minors that it supports",
+		Short: "Print the version, the Kubernetes minors that it supports, and the id of this build",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			lines := []string{"render " + buildinfo.Version}
 			for _, r := range release.All() {
 				lines = append(lines, fmt.Sprintf("kubernetes %s (%s)", r.MinorName(), r))
 			}
-			_, err := fmt.Fprintln(streams.Out, strings.Join(lines, "\n"))
+			id, err := buildinfo.This().ID()
+			if err != nil {
+				return err
+			}
+			lines = append(lines, "build "+id)
+			_, err = fmt.Fprintln(streams.Out, strings.Join(lines, "\n"))
 			return err
 		}),
 	}
