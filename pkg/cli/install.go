@@ -17,60 +17,85 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
-	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 	"github.com/renderer/renderer/pkg/internal/node/install"
 )
 
 const maxNodeConfig = 64 << 20
 
 func installCommand(streams Streams) *cobra.Command {
-	from, target := "", install.Host{Root: "/", Log: streams.say}
+	var from string
+	installer := install.Installer{
+		Host:          host.Local("/"),
+		Build:         buildinfo.This(),
+		ServerVersion: install.AskAPIServer,
+		Log:           streams.say,
+	}
 	command := &cobra.Command{
 		Use:   "install --from FILE|URL",
 		Short: "Lay one node's config onto a host that is already running",
 		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, target, streams) }),
+		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, installer, streams) }),
 	}
-	command.Flags().Var(pathValue{&from, "file"}, "from", "the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
+	command.Flags().Var(pathValue{&from, "file"}, "from",
+		"the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
 	require(command, "from")
-	dirFlag(command, &target.Root, "root", "where the host's root file system is")
-	choiceFlag(command, &target.Only, "only", "for an upgrade, install these static pods alone", slices.Sorted(maps.Keys(install.Parts))...)
-	allowFlag(command, &target.Allow, change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk})
+	dirFlag(command, &installer.Host.Root, "root", "where the host's root file system is")
+	choiceFlag(command, &installer.Only, "only", "for an upgrade, install these static pods alone",
+		slices.Sorted(maps.Keys(install.Parts))...)
+	allowFlag(command, &installer.Allow, install.Permits)
 	return command
 }
 
-func runInstall(ctx context.Context, from string, target install.Host, streams Streams) error {
-	name, text, err := readNodeConfig(ctx, from, streams.In)
-	if pointer, isPointer := machine.DecodePointer(text); isPointer && err == nil {
-		name, text, err = fetch(ctx, pointer)
-	}
+func runInstall(ctx context.Context, from string, installer install.Installer, streams Streams) error {
+	m, err := loadNodeConfig(ctx, from, streams.In)
 	if err != nil {
 		return err
 	}
-	m, err := machine.Decode(text)
+	installer.Host.Root, err = filepath.Abs(installer.Host.Root)
 	if err != nil {
-		return diag.Position{File: name}.Errorf("%v", err)
-	}
-	if target.Root, err = filepath.Abs(target.Root); err != nil {
 		return err
 	}
-	if target.Root == "/" && !target.Running() {
-		return diag.Errorf("systemd is not running here; in a container, mount the host with -v /:/host and add --root /host")
+	onTheHost := installer.Host.Root == "/"
+	if onTheHost && !installer.Host.Booted() {
+		return diag.Errorf("systemd is not running here; " +
+			"in a container, mount the host with -v /:/host and add --root /host")
 	}
-	result, err := target.Install(ctx, m)
+	result, err := installer.Install(ctx, m)
 	if err != nil {
 		return err
 	}
 	streams.say("%s of the cluster %s: %d files written", result.Node.Name, result.Node.Cluster, result.Written)
 	switch {
-	case result.Pending && target.Root == "/":
-		return install.Activate(ctx)
+	case result.Pending && onTheHost:
+		return installer.Activate(ctx)
 	case result.Pending:
-		streams.say("to put them into effect, reboot the host or run there: systemctl daemon-reload && systemctl start %s", install.ActivationUnit)
+		streams.say("to put them into effect, reboot the host or run there: "+
+			"systemctl daemon-reload && systemctl start %s", install.ActivationUnit)
 	}
 	return nil
+}
+
+// loadNodeConfig reads what --from names. If that is a pointer, it fetches the config that it points to.
+func loadNodeConfig(ctx context.Context, from string, in io.Reader) (*machine.Machine, error) {
+	name, text, err := readNodeConfig(ctx, from, in)
+	if err != nil {
+		return nil, err
+	}
+	if pointer, isPointer := machine.DecodePointer(text); isPointer {
+		name, text, err = fetch(ctx, pointer)
+		if err != nil {
+			return nil, err
+		}
+	}
+	m, err := machine.Decode(text)
+	if err != nil {
+		return nil, diag.Position{File: name}.Errorf("%v", err)
+	}
+	return m, nil
 }
 
 func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string, text []byte, err error) {
@@ -80,12 +105,16 @@ func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string
 	return fetch(ctx, machine.Pointer{URL: from})
 }
 
-// fetch names a URL without its user and query, which may hold a token.
+func isWebURL(address *url.URL) bool {
+	return slices.Contains([]string{"http", "https"}, address.Scheme) && address.Host != ""
+}
+
+// fetch downloads a node config. The name is its URL without the user and the query, which may hold a token.
 func fetch(ctx context.Context, from machine.Pointer) (name string, text []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from.URL, nil)
-	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" || request.URL.Host == "" {
+	if err != nil || !isWebURL(request.URL) {
 		return "", nil, diag.Errorf("--from takes a file, or an http or https URL")
 	}
 	name = request.URL.Scheme + "://" + request.URL.Host + request.URL.Path

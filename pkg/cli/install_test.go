@@ -1,14 +1,20 @@
 package cli_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 )
 
-const activation = "host/etc/systemd/system/render-install.service"
+const (
+	activation     = "host/etc/systemd/system/render-install.service"
+	activationLink = "host/etc/systemd/system/multi-user.target.wants/render-install.service"
+)
 
 // install installs a machine of the project's output into host/, and returns the messages.
 func (p project) install(wantStatus int, from string) string {
@@ -36,16 +42,21 @@ func TestInstallWritesWhatIgnitionWould(t *testing.T) {
 			t.Errorf("%s differs", path)
 		}
 	}
-	for link, want := range map[string]string{"noisy.service": "/dev/null", "multi-user.target.wants/kubelet.service": "/etc/systemd/system/kubelet.service"} {
+	for link, want := range map[string]string{
+		"noisy.service": "/dev/null",
+		"multi-user.target.wants/kubelet.service": "/etc/systemd/system/kubelet.service",
+	} {
 		if got, _ := os.Readlink(p.path("host/etc/systemd/system/" + link)); got != want {
 			t.Errorf("%s leads to %q", link, got)
 		}
 	}
-	if info, err := os.Stat(p.path("host/etc/render/secrets/roots/current/ca.key")); err != nil || info.Mode() != 0o600 {
+	info, err := os.Stat(p.path("host/etc/render/secrets/roots/current/ca.key"))
+	if err != nil || info.Mode() != 0o600 {
 		t.Errorf("ca.key: %v, %v", info, err)
 	}
 	wantIn(t, p.read("host/var/lib/render/replaced/etc/containerd/config.toml"), "the host's own")
-	wantIn(t, p.read(activation), "restart containerd.service", "start --no-block containerd.service kubelet.service render-bootstrap.service render-guard.service")
+	wantIn(t, p.read(activation), "restart containerd.service",
+		"start --no-block containerd.service kubelet.service render-bootstrap.service render-guard.service")
 	wantIn(t, p.install(0, p.ign("m0")), "0 files written", "systemctl start render-install.service")
 }
 
@@ -53,11 +64,12 @@ func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
 	p := newProject(t, several)
 	p.render(0)
 	p.install(0, p.ign("w0"))
-	p.check(os.Remove(p.path("host/etc/systemd/system/multi-user.target.wants/render-install.service"))) // as the unit does
+	p.check(os.Remove(p.path(activationLink))) // as the unit does
 	p.write("cluster.yaml", several+"machineDefaults: {kubelet: {maxPods: 9}}\n")
 	p.render(0)
 	wantIn(t, p.install(0, p.ign("w0")), "1 files written")
-	if unit := p.read(activation); strings.Contains(unit, "restart containerd") || !strings.Contains(unit, "try-restart --no-block kubelet.service\n") {
+	unit := p.read(activation)
+	if strings.Contains(unit, "restart containerd") || !strings.Contains(unit, "try-restart --no-block kubelet.service\n") {
 		t.Errorf("the unit:\n%s", unit)
 	}
 }
@@ -68,11 +80,14 @@ func TestInstallRefusesWhatTheNodeWouldNotSurvive(t *testing.T) {
 	p.install(0, p.ign("m1"))
 	p.write("host/var/lib/etcd/member/snap/db", "")
 	for config, permit := range map[string]string{
-		strings.Replace(several, "1.34", "1.33", 1): "downgrade", strings.Replace(several, "1.34", "1.36", 1): "skip-minor", several + "etcd: {disk: /dev/sdb}": "etcd-disk",
+		strings.Replace(several, "1.34", "1.33", 1): "downgrade",
+		strings.Replace(several, "1.34", "1.36", 1): "skip-minor",
+		several + "etcd: {disk: /dev/sdb}":          "etcd-disk",
 	} {
 		p.write("cluster.yaml", config)
 		p.render(0, "--allow", "all")
-		if wantIn(t, p.install(2, p.ign("m1")), "--allow "+permit); permit != "etcd-disk" {
+		wantIn(t, p.install(2, p.ign("m1")), "--allow "+permit)
+		if permit != "etcd-disk" {
 			_, messages := p.run(2, "", "install", "--from", p.ign("m1"), "--root", p.path("host"), "--only", "etcd")
 			wantIn(t, messages, "--allow "+permit)
 		}
@@ -81,7 +96,8 @@ func TestInstallRefusesWhatTheNodeWouldNotSurvive(t *testing.T) {
 
 func TestInstallRemembersWhatIsStillToStop(t *testing.T) {
 	p := newProject(t, "")
-	for _, settings := range []string{"units: [{name: a.service, contents: \"[Service]\\nExecStart=true\"}]", "", "kubelet: {maxPods: 9}"} {
+	const withUnit = `units: [{name: a.service, contents: "[Service]\nExecStart=true"}]`
+	for _, settings := range []string{withUnit, "", "kubelet: {maxPods: 9}"} {
 		p.write("cluster.yaml", several+"machineDefaults: {"+settings+"}")
 		p.render(0)
 		p.install(0, p.ign("w0"))
@@ -90,7 +106,8 @@ func TestInstallRemembersWhatIsStillToStop(t *testing.T) {
 }
 
 func TestInstallRefusesAHostThatIsTaken(t *testing.T) {
-	p, other := newProject(t, several), newProject(t, several)
+	p := newProject(t, several)
+	other := newProject(t, several)
 	p.render(0)
 	other.render(0)
 	p.install(0, p.ign("w0"))
@@ -101,7 +118,8 @@ func TestInstallRefusesAHostThatIsTaken(t *testing.T) {
 		t.Errorf("changed: %v", names)
 	}
 	other.write("host/etc/kubernetes/kubelet.conf", "kubeadm's")
-	if wantIn(t, other.install(2, other.ign("w0")), "since it has /etc/kubernetes/kubelet.conf"); len(other.files("host")) != 1 {
+	wantIn(t, other.install(2, other.ign("w0")), "since it has /etc/kubernetes/kubelet.conf")
+	if len(other.files("host")) != 1 {
 		t.Error("the refusal wrote files")
 	}
 }
@@ -137,9 +155,34 @@ func TestInstallLosesNothingOfTheHosts(t *testing.T) {
 	p.render(0)
 	wantIn(t, p.install(0, p.ign("m0")), "replacing /etc/hosts")
 	wantIn(t, p.read("host/var/lib/render/replaced/etc/hosts"), "the host's own")
-	if text := p.read("host/etc/containerd/config.toml"); !strings.HasPrefix(text, "root = \"/data/containerd\"\n# ") {
+	text := p.read("host/etc/containerd/config.toml")
+	if !strings.HasPrefix(text, "root = \"/data/containerd\"\n# ") {
 		t.Errorf("containerd's config:\n%s", text)
 	}
+}
+
+func TestInstallReplacesAnotherBuildWithItself(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only a Linux binary can replace a node's")
+	}
+	p := newProject(t, single)
+	p.render(0)
+	printed, _ := p.run(0, "", "version")
+	binary := "host/opt/bin/render-" + strings.Fields(printed)[1]
+	p.run(0, "", "extract", "--to", p.path(binary))
+	this := p.read(binary)
+	sum := sha256.Sum256([]byte(this))
+	wantIn(t, printed, fmt.Sprintf("\nbuild binary-%x\n", sum[:12]))
+
+	p.install(0, p.ign("m0"))
+	p.check(os.Remove(p.path(activationLink)))
+	wantIn(t, p.install(0, p.ign("m0")), " 0 files written")
+	p.write(binary, this[:4096])
+	wantIn(t, p.install(0, p.ign("m0")), "another build of this version", " 1 files written")
+	if p.read(binary) != this {
+		t.Error("the node has another binary than this one")
+	}
+	wantIn(t, p.read(activation), "render-bootstrap.service render-guard.service\nExecStart=systemctl enable")
 }
 
 func TestInstallSources(t *testing.T) {
@@ -148,12 +191,14 @@ func TestInstallSources(t *testing.T) {
 	server := httptest.NewServer(http.FileServer(http.Dir(p.path("out/machines"))))
 	defer server.Close()
 	p.install(0, server.URL+"/m0.ign")
-	if messages := p.install(2, server.URL+"/m9.ign?token=hunter2"); !strings.Contains(messages, "404") || strings.Contains(messages, "hunter2") {
+	messages := p.install(2, server.URL+"/m9.ign?token=hunter2")
+	if !strings.Contains(messages, "404") || strings.Contains(messages, "hunter2") {
 		t.Error(messages)
 	}
 	server.Close()
 	p.install(3, server.URL+"/m0.ign")
 	wantIn(t, p.install(2, p.path("cluster.yaml")), "not an Ignition config")
-	p.write("more.ign", strings.Replace(p.read("out/machines/m0.ign"), `"storage":{`, `"storage":{"links":[{"path":"/a","target":"/b"}],`, 1))
+	const withLink = `"storage":{"links":[{"path":"/a","target":"/b"}],`
+	p.write("more.ign", strings.Replace(p.read("out/machines/m0.ign"), `"storage":{`, withLink, 1))
 	wantIn(t, p.install(2, p.path("more.ign")), "more than a render writes")
 }

@@ -1,20 +1,10 @@
 package install
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/coreos/go-systemd/v22/unit"
-
-	"github.com/renderer/renderer/pkg/internal/base/durable"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
@@ -24,148 +14,150 @@ import (
 // a container cannot reach systemd, and because restarting containerd might end that container.
 const ActivationUnit = "render-install.service"
 
-const activationLink = machine.UnitDir + "/multi-user.target.wants/" + ActivationUnit
+const (
+	activationPath = machine.UnitDir + "/" + ActivationUnit
+	// activationLink is there while the activation is pending. The unit's last step removes it.
+	activationLink = machine.UnitDir + "/multi-user.target.wants/" + ActivationUnit
+)
 
-// activation is what the unit's template sees. The names are words of an Exec line.
+// activation is what ActivationUnit does, and what its template sees. The names are words of an Exec line.
 type activation struct {
 	Enable, Disable, Stop, Start, Restart []string
-	RestartContainerd, Kernel             bool
-	// Forget are the units that are gone.
-	Forget []string
+	// Forget are the units that the config no longer has. They are stopped and disabled.
+	Forget            []string
+	RestartContainerd bool
+	// Kernel is true if the kernel modules and sysctls are to be loaded.
+	Kernel bool
 }
 
-func (h Host) prepareActivation(m *machine.Machine, written []machine.File, dropped []string) error {
-	changed := slices.Clone(dropped)
-	for _, f := range written {
-		changed = append(changed, f.Path)
-	}
-	everything := h.exists(activationLink) // an earlier installation never took effect
-	touches := func(prefixes ...string) bool {
-		return everything || slices.ContainsFunc(changed, func(name string) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		})
-	}
-	reads := map[string][]string{
-		"containerd.service":   {paths.ContainerdConfig, paths.Environment, machine.UnitDir + "/render-trust.service"},
-		"kubelet.service":      {paths.KubeletConfig, paths.Environment, paths.Keys + "/kubelet/", machine.UnitDir + "/kubelet-download.service"},
-		"docker.service":       {paths.Environment, machine.UnitDir + "/render-trust.service"},
+func (a *activation) unit() ([]byte, error) { return tmpl.Execute("node/"+ActivationUnit, a) }
+
+var (
+	trustUnit = unitPath("render-trust.service")
+	// unitInputs has the paths that a unit reads when it starts, besides its own file and drop-ins.
+	unitInputs = map[string][]string{
+		containerdUnit:   {paths.ContainerdConfig, paths.Environment, trustUnit},
+		"docker.service": {paths.Environment, trustUnit},
+		"kubelet.service": {
+			paths.KubeletConfig, paths.Environment, paths.Keys + "/kubelet/", unitPath("kubelet-download.service"),
+		},
 		"render-guard.service": {paths.IdentityFile, paths.Keys + "/guard/"},
 	}
-	a := activation{RestartContainerd: touches(reads["containerd.service"]...), Kernel: touches("/etc/modules-load.d/", "/etc/sysctl.d/")}
-	for _, name := range dropped {
-		rest, ofUnit := strings.CutPrefix(name, machine.UnitDir+"/")
-		unit, _, isDropin := strings.Cut(rest, ".d/")
-		switch {
-		case !ofUnit || path.Ext(unit) == ".mount" || strings.Contains(unit, "/") || h.linksTo(name, "/dev/null"):
-		case isDropin:
-			a.Restart = append(a.Restart, machine.ExecWord(unit))
-		case !slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return u.Name == unit }):
-			a.Forget = append(a.Forget, machine.ExecWord(unit))
-		}
-	}
-	if pending, _ := h.read(path.Join(machine.UnitDir, ActivationUnit)); everything {
-		for line := range strings.Lines(string(pending)) {
-			name, stops := strings.CutPrefix(strings.TrimSpace(line), "ExecStart=-systemctl stop --no-block ")
-			if stops && !slices.Contains(a.Forget, name) && !slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return machine.ExecWord(u.Name) == name }) {
-				a.Forget = append(a.Forget, name)
+	kernelInputs = []string{"/etc/modules-load.d/", "/etc/sysctl.d/"}
+)
+
+// changedPaths are those that a plan writes or removes.
+type changedPaths []string
+
+// include reports whether any of them starts with any of the prefixes.
+func (c changedPaths) include(prefixes ...string) bool {
+	for _, name := range c {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(name, prefix) {
+				return true
 			}
 		}
 	}
+	return false
+}
+
+// planActivation works out what systemd has to do for a plan to take effect.
+// That includes what an earlier installation left to do, if its activation has not run.
+func (in Installer) planActivation(m *machine.Machine, p plan) *activation {
+	pending, isPending := in.pendingActivation()
+	files := p.files
+	if isPending && !pending.complete {
+		files = m.AllFiles() // there is no telling which of them have taken effect
+	}
+	var changed changedPaths
+	for _, f := range files {
+		changed = append(changed, f.Path)
+	}
+
+	a := &activation{}
+	for _, r := range p.removals {
+		changed = append(changed, r.name)
+		// If a run was cut short after a removal, only its activation still knows what kind of file that was.
+		accountedFor := pending.complete && in.isDone(r)
+		if !accountedFor && !in.Host.LinksTo(r.name, maskTarget) {
+			a.addRemoval(m, r.name)
+		}
+	}
+	a.Kernel = changed.include(kernelInputs...)
+	a.RestartContainerd = changed.include(unitInputs[containerdUnit]...)
 	for _, u := range m.Units {
-		name, stale := machine.ExecWord(u.Name), touches(append(reads[u.Name], path.Join(machine.UnitDir, u.Name))...)
-		switch {
-		case u.Name == "containerd.service":
-			a.RestartContainerd = a.RestartContainerd || stale
-		case stale && !u.Masked && path.Ext(u.Name) != ".mount": // that would take etcd's data from under it
+		a.addState(u)
+		hasNewFiles := changed.include(unitPath(u.Name)) || changed.include(unitInputs[u.Name]...)
+		hasNewBinary := p.binary != nil && runs(u, p.binary.Path)
+		if hasNewFiles || hasNewBinary {
+			a.addRestart(u)
+		}
+	}
+	a.addPending(m, pending.activation)
+
+	a.Restart = slices.Compact(slices.Sorted(slices.Values(a.Restart)))
+	a.Forget = slices.Compact(slices.Sorted(slices.Values(a.Forget)))
+	return a
+}
+
+// isMount is true of a unit that is never restarted or stopped, since that would take etcd's data from under it.
+func isMount(unit string) bool { return path.Ext(unit) == ".mount" }
+
+// addRemoval restarts a unit that loses a drop-in, and forgets one that loses its file.
+func (a *activation) addRemoval(m *machine.Machine, name string) {
+	rest, inUnitDir := strings.CutPrefix(name, machine.UnitDir+"/")
+	unit, _, isDropin := strings.Cut(rest, ".d/")
+	belongsToUnit := inUnitDir && !strings.Contains(unit, "/")
+	if !belongsToUnit || isMount(unit) {
+		return
+	}
+	_, stays := findUnit(m, unit)
+	switch {
+	case isDropin:
+		a.Restart = append(a.Restart, machine.ExecWord(unit))
+	case !stays:
+		a.Forget = append(a.Forget, machine.ExecWord(unit))
+	}
+}
+
+// addState brings a unit to the state that the config asks for.
+func (a *activation) addState(u machine.Unit) {
+	name := machine.ExecWord(u.Name)
+	switch {
+	case u.Masked:
+		a.Stop = append(a.Stop, name)
+	case isEnabled(u):
+		a.Enable = append(a.Enable, name)
+		if !isTemplate(u) {
+			a.Start = append(a.Start, name)
+		}
+	case u.Enabled != nil:
+		a.Disable = append(a.Disable, name)
+	}
+}
+
+func (a *activation) addRestart(u machine.Unit) {
+	switch {
+	case u.Name == containerdUnit:
+		a.RestartContainerd = true
+	case !u.Masked && !isMount(u.Name):
+		a.Restart = append(a.Restart, machine.ExecWord(u.Name))
+	}
+}
+
+// addPending takes over the restarts and stops of an earlier activation, unless the new config overrules them.
+func (a *activation) addPending(m *machine.Machine, pending activation) {
+	a.Kernel = a.Kernel || pending.Kernel
+	a.RestartContainerd = a.RestartContainerd || pending.RestartContainerd
+	for _, name := range pending.Restart {
+		if !slices.Contains(a.Forget, name) {
 			a.Restart = append(a.Restart, name)
 		}
-		switch {
-		case u.Masked:
-			a.Stop = append(a.Stop, name)
-		case u.Enabled != nil && *u.Enabled:
-			a.Enable = append(a.Enable, name)
-			if !strings.Contains(u.Name, "@.") { // a template has no instance to start
-				a.Start = append(a.Start, name)
-			}
-		case u.Enabled != nil:
-			a.Disable = append(a.Disable, name)
+	}
+	for _, name := range pending.Forget {
+		isBack := slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return machine.ExecWord(u.Name) == name })
+		if !isBack {
+			a.Forget = append(a.Forget, name)
 		}
 	}
-	slices.Sort(a.Restart)
-	a.Restart = slices.Compact(a.Restart)
-	text, err := tmpl.Execute("node/"+ActivationUnit, a)
-	if err != nil {
-		return err
-	}
-	target, err := h.path(path.Join(machine.UnitDir, ActivationUnit))
-	if err != nil {
-		return err
-	}
-	return errors.Join(durable.WriteFile(target, text, 0o644), h.symlink(activationLink, path.Join(machine.UnitDir, ActivationUnit)))
-}
-
-// links returns the target of each link that masks a unit, or enables one of the machine's own.
-func links(m *machine.Machine) map[string]string {
-	all := map[string]string{}
-	for _, u := range m.Units {
-		if u.Masked {
-			all[path.Join(machine.UnitDir, u.Name)] = "/dev/null"
-		}
-		options, _ := unit.DeserializeOptions(strings.NewReader(u.Contents)) // Ignition's parser has accepted it
-		for _, option := range options {
-			if option.Section != "Install" || option.Name != "WantedBy" || u.Enabled == nil || !*u.Enabled || strings.Contains(u.Name, "@.") {
-				continue
-			}
-			for target := range strings.FieldsSeq(option.Value) {
-				all[path.Join(machine.UnitDir, target+".wants", u.Name)] = path.Join(machine.UnitDir, u.Name)
-			}
-		}
-	}
-	return all
-}
-
-func (h Host) hasLinks(m *machine.Machine) bool {
-	for name, target := range links(m) {
-		if !h.linksTo(name, target) {
-			return false
-		}
-	}
-	return true
-}
-
-func (h Host) link(m *machine.Machine) (err error) {
-	for name, target := range links(m) {
-		err = errors.Join(err, h.symlink(name, target))
-	}
-	return err
-}
-
-func (h Host) linksTo(name, target string) bool {
-	link, err := h.path(name)
-	current, _ := os.Readlink(link)
-	return err == nil && current == target
-}
-
-func (h Host) symlink(name, target string) error {
-	link, err := h.path(name)
-	if err != nil || h.linksTo(name, target) {
-		return err
-	}
-	if err := h.backUp(name); err != nil {
-		return err
-	}
-	if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
-}
-
-// Activate runs ActivationUnit on the host that this process runs on.
-func Activate(ctx context.Context) error {
-	for _, args := range [][]string{{"daemon-reload"}, {"start", ActivationUnit}} {
-		if output, err := exec.CommandContext(ctx, "systemctl", args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("systemctl %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(output)))
-		}
-	}
-	return nil
 }

@@ -1,115 +1,115 @@
 package install
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"os"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 )
 
-// Running reports whether the host is booted with systemd, as opposed to an image on disk.
-func (h Host) Running() bool { return h.exists("/run/systemd/system") }
-
-// adapt leaves out what is the host's own affair, and checks that it can run the rest.
-func (h Host) adapt(m *machine.Machine) error {
-	m.Files = slices.DeleteFunc(m.Files, func(f machine.File) bool { return f.Path == paths.Hostname })
+// adapt returns a copy of the config that suits this host, and leaves out what is the host's own affair.
+func (in Installer) adapt(config *machine.Machine) (*machine.Machine, error) {
+	m := new(*config)
+	m.Files = slices.DeleteFunc(slices.Clone(m.Files), func(f machine.File) bool { return f.Path == paths.Hostname })
 	if len(m.Users) > 0 {
-		h.Log("leaving the host's accounts alone: sshKeys are not installed")
+		in.Log("leaving the host's accounts alone: sshKeys are not installed")
 	}
-	if err := h.checkKubeletDropins(m); err != nil {
+	in.keepContainerdDirs(m)
+	in.keepRenewedCertificates(m)
+	if !in.Host.Booted() {
+		return m, nil
+	}
+	return m, in.adaptResolver(m)
+}
+
+// keepContainerdDirs leaves containerd's data where the host has it, since its images and containers are there.
+// A directory that the config itself sets wins.
+func (in Installer) keepContainerdDirs(m *machine.Machine) {
+	file := find(m, paths.ContainerdConfig)
+	if file == nil {
+		return
+	}
+	current, _ := in.Host.ReadFile(paths.ContainerdConfig) // with none, containerd uses its defaults
+	configured := containerdDirLines(file.Data)
+	var kept []byte
+	for _, line := range containerdDirLines(current) {
+		sameKey := func(other string) bool { return assignedKey(other) == assignedKey(line) }
+		if !slices.ContainsFunc(configured, sameKey) {
+			kept = append(kept, line+"\n"...)
+		}
+	}
+	file.Data = slices.Concat(kept, file.Data)
+}
+
+// containerdDirLines returns the lines that set root and state, at the top level of a config of containerd's.
+// They are carried over as they are, so nothing else in the host's file has to be understood.
+func containerdDirLines(config []byte) []string {
+	var lines []string
+	for line := range strings.Lines(string(config)) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") {
+			break // the top level ends at the first table
+		}
+		if key := assignedKey(line); key == "root" || key == "state" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// keepRenewedCertificates leaves the node a certificate that it renewed itself, if that is
+// for the same names as the config's, and is no older or still has long to live.
+func (in Installer) keepRenewedCertificates(m *machine.Machine) {
+	for i := range m.Files {
+		cert := &m.Files[i]
+		stem, isCert := strings.CutSuffix(cert.Path, ".crt")
+		if !isCert || !strings.HasPrefix(stem, paths.Keys+"/") {
+			continue
+		}
+		key := find(m, stem+".key")
+		if key == nil {
+			continue
+		}
+		currentCert, _ := in.Host.ReadFile(cert.Path) // what cannot be read is replaced
+		currentKey, _ := in.Host.ReadFile(key.Path)
+		if pki.Supersedes(currentCert, currentKey, cert.Data, in.Host.Clock.Now()) {
+			cert.Data = currentCert
+			key.Data = currentKey
+		}
+	}
+}
+
+// adaptResolver points the kubelet at /etc/resolv.conf on a host that does not run systemd-resolved.
+func (in Installer) adaptResolver(m *machine.Machine) error {
+	kubelet, err := kubeletSettings(m)
+	if err != nil {
 		return err
 	}
-	h.keepContainerdFolders(find(m, paths.ContainerdConfig))
-	if !h.Running() {
-		return nil
-	}
-	needed := []string{"containerd", "curl", "tar", "sha256sum"}
-	for _, u := range m.Units {
-		if match := runner.FindStringSubmatch(u.Contents); u.Name == "render-extract.service" && match != nil {
-			needed = append(needed, match[1])
-		}
-	}
-	if slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return u.Name == "render-packages.service" }) {
-		needed = []string{"apt-get"} // that unit installs the rest
-	}
-	if missing := slices.DeleteFunc(needed, h.hasProgram); len(missing) > 0 {
-		return fmt.Errorf("this host lacks %s; install that, and run this again", strings.Join(missing, " and "))
-	}
-	return h.adaptKubelet(find(m, paths.KubeletConfig))
-}
-
-func (h Host) hasProgram(name string) bool {
-	return slices.ContainsFunc([]string{"/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/usr/local/sbin/", "/bin/"}, func(dir string) bool { return h.exists(dir + name) })
-}
-
-func (h Host) adaptKubelet(file *machine.File) error {
-	var kubelet settings.Values
-	if file == nil || yaml.Unmarshal(file.Data, &kubelet) != nil {
-		return diag.Errorf("this is not a node config that render wrote: it has no %s", paths.KubeletConfig)
-	}
-	if swaps, _ := h.read("/proc/swaps"); bytes.Count(swaps, []byte("\n")) > 1 && string(kubelet["failSwapOn"]) != "false" {
-		return errors.New("this host has swap, with which the kubelet does not start; turn it off, or set kubelet: {failSwapOn: false}")
-	}
 	resolver := kubelet.Text("resolvConf")
-	if !strings.HasPrefix(resolver, "/run/systemd/resolve/") || h.exists(resolver) {
+	if !strings.HasPrefix(resolver, "/run/systemd/resolve/") || in.Host.Exists(resolver) {
 		return nil
 	}
-	h.Log("this host does not run systemd-resolved, so pods get /etc/resolv.conf")
+	in.Log("this host does not run systemd-resolved, so pods get /etc/resolv.conf")
 	kubelet["resolvConf"] = []byte(`"/etc/resolv.conf"`)
-	var err error
-	file.Data, err = yamldoc.Marshal(kubelet)
-	return err
-}
-
-var runner = regexp.MustCompile(`ExecStart=(\w+) run `)
-
-var execStart = regexp.MustCompile(`(?m)^\s*ExecStart\s*=`)
-
-// checkKubeletDropins finds one, such as that of kubeadm's package, that would run another kubelet in place of ours.
-func (h Host) checkKubeletDropins(m *machine.Machine) error {
-	for _, units := range []string{machine.UnitDir, "/usr/lib/systemd/system"} {
-		dir := units + "/kubelet.service.d"
-		target, _ := h.path(dir)
-		entries, _ := os.ReadDir(target) // usually there is none
-		for _, entry := range entries {
-			name := path.Join(dir, entry.Name())
-			text, _ := h.read(name)
-			ours := slices.ContainsFunc(m.AllFiles(), func(f machine.File) bool { return f.Path == name })
-			if path.Ext(name) == ".conf" && execStart.Match(text) && !ours {
-				return fmt.Errorf("%s would start another kubelet in place of this cluster's; remove it, or the package that it is from", name)
-			}
-		}
+	text, err := yamldoc.Marshal(kubelet)
+	if err != nil {
+		return err
 	}
+	find(m, paths.KubeletConfig).Data = text
 	return nil
 }
 
-var containerdFolder = regexp.MustCompile(`^\s*(root|state)\s*=`)
-
-// keepContainerdFolders leaves containerd's data where the host has it, since its images and containers are there.
-func (h Host) keepContainerdFolders(file *machine.File) {
-	current, _ := h.read(paths.ContainerdConfig) // with none, it uses the defaults
-	var kept []byte
-	for line := range bytes.Lines(current) {
-		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("[")) {
-			break
-		}
-		if match := containerdFolder.FindSubmatch(line); match != nil && file != nil && !bytes.Contains(file.Data, append([]byte("\n"), match[0]...)) && !bytes.HasPrefix(file.Data, match[0]) {
-			kept = append(append(kept, bytes.TrimSpace(line)...), '\n')
-		}
+func kubeletSettings(m *machine.Machine) (settings.Values, error) {
+	var kubelet settings.Values
+	file := find(m, paths.KubeletConfig)
+	if file == nil || yaml.Unmarshal(file.Data, &kubelet) != nil {
+		return nil, notOurs(paths.KubeletConfig)
 	}
-	if file != nil {
-		file.Data = append(kept, file.Data...)
-	}
+	return kubelet, nil
 }

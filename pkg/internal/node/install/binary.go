@@ -1,0 +1,83 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+)
+
+// planBinary returns this program as the file that replaces the node's renderer, or nil if that stays.
+//
+// The node's binary is named after its version, and extractUnit copies it out of the image only if it is
+// missing. So that unit takes care of a new version, but never of another build of the same version.
+func (in Installer) planBinary(m *machine.Machine) (*machine.File, error) {
+	name := binaryPath(m)
+	if path.Base(name) != "render-"+in.Build.Version {
+		return nil, nil
+	}
+	current, err := in.Host.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	same, err := in.Build.Matches(current)
+	if err != nil {
+		return nil, fmt.Errorf("comparing %s with this program: %w", name, err)
+	}
+	if same {
+		return nil, nil
+	}
+	own, err := in.Build.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("reading this program, to replace %s: %w", name, err)
+	}
+	if !samePlatform(own, current) {
+		in.Log("leaving %s as it is: it is another build, but this one is not for its OS and architecture", name)
+		return nil, nil
+	}
+	return &machine.File{Path: name, Mode: 0o755, Data: own}, nil
+}
+
+// binaryPath returns the renderer that a node's units run: the file that extractUnit is there to make.
+// A worker has none.
+func binaryPath(m *machine.Machine) string {
+	extract, _ := findUnit(m, extractUnit)
+	for _, condition := range optionValues(extract.Contents, "Unit", "ConditionPathExists") {
+		if name, negated := strings.CutPrefix(condition, "!"); negated {
+			return name
+		}
+	}
+	return ""
+}
+
+// runs reports whether a unit runs the renderer, by its versioned name or by the link beside it.
+func runs(u machine.Unit, binary string) bool {
+	names := []string{binary, path.Join(path.Dir(binary), "render")}
+	return slices.ContainsFunc(commands(u.Contents), func(words []string) bool {
+		return slices.Contains(names, words[0])
+	})
+}
+
+// samePlatform reports whether two programs are both ELF files, for the same kind of processor.
+func samePlatform(a, b []byte) bool {
+	platform := elfPlatform(a)
+	return platform != nil && bytes.Equal(platform, elfPlatform(b))
+}
+
+// elfPlatform returns the word size, byte order and machine from an ELF header, or nil for any other file.
+// It reads these four bytes itself, which keeps debug/elf and its decompressors out of the image.
+func elfPlatform(program []byte) []byte {
+	const class, byteOrder, machineType = 4, 5, 18
+	if len(program) < machineType+2 || !bytes.HasPrefix(program, []byte("\x7fELF")) {
+		return nil
+	}
+	return []byte{program[class], program[byteOrder], program[machineType], program[machineType+1]}
+}

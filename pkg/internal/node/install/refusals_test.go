@@ -1,0 +1,208 @@
+package install_test
+
+import (
+	"context"
+	"encoding/pem"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/install"
+)
+
+func TestRefusesWhatIsNoNodeConfigOrNoHost(t *testing.T) {
+	n := newNode(t)
+	n.wantRefusal(config(t, worker, dropFile(paths.IdentityFile)), badInput, "not a node config")
+	n.wantRefusal(config(t, worker, dropFile(paths.ClusterCA)), badInput, "not a node config")
+	n.wantRefusal(config(t, worker, setFile(paths.IdentityFile, "{")), badInput, "damaged")
+	n.installer.Host.Root += "/missing"
+	n.wantRefusal(config(t, worker), badInput, "no such directory")
+}
+
+func TestRefusesAHostThatIsTaken(t *testing.T) {
+	for _, trace := range []string{
+		"/var/lib/etcd/member", "/var/lib/kubelet/kubeconfig", "/etc/kubernetes/kubelet.conf",
+		"/var/lib/rancher/k3s/agent", "/var/lib/rancher/rke2/agent", "/var/lib/k0s/pki", "/var/snap/microk8s/current",
+	} {
+		n := newNode(t)
+		n.Put(trace, "")
+		n.wantRefusal(config(t, worker), badInput, "since it has "+trace)
+	}
+
+	n := runningNode(t, config(t, worker))
+	n.installer.Allow = change.Permits{change.Everything}
+	otherCA := setFile(paths.ClusterCA, "another CA")
+	otherName := editFile(paths.IdentityFile, "cluster: demo", "cluster: other")
+	n.wantRefusal(config(t, worker, otherCA), badInput, "another CA but the same name")
+	n.wantRefusal(config(t, worker, otherCA, otherName), badInput, "with another CA; remove it")
+	n.wantRefusal(config(t, member), badInput, "this host is w0 of this cluster, and the config is that of e0")
+}
+
+func etcdImage(image string) edit {
+	return func(t *testing.T, m *machine.Machine) {
+		line := regexp.MustCompile(`image: .*`).Find(m.File(etcdPod))
+		editFile(etcdPod, string(line), "image: "+image)(t, m)
+	}
+}
+
+func etcdMount(contents string) edit {
+	return setUnit(machine.Unit{Name: "var-lib-etcd.mount", Contents: contents})
+}
+
+func TestChangesThatNeedAPermit(t *testing.T) {
+	digest := "@sha256:" + strings.Repeat("0", 64)
+	for name, test := range map[string]struct {
+		file  string
+		edit  edit
+		needs change.Permit
+	}{
+		"an older minor":             {worker, kubernetes("1.33"), change.Downgrade},
+		"the next minor":             {member, kubernetes("1.35"), ""},
+		"two minors on a member":     {member, kubernetes("1.36"), change.SkipMinor},
+		"two on a control plane":     {controlPlane, kubernetes("1.36"), change.SkipMinor},
+		"two minors on a worker":     {worker, kubernetes("1.36"), ""},
+		"an older etcd":              {member, etcdImage("example.com/etcd:3.4.1-0"), change.Downgrade},
+		"an older etcd, pinned":      {member, etcdImage(`"etcd:5000/etcd:v3.4.1` + digest + `"`), change.Downgrade},
+		"a newer etcd":               {member, etcdImage("example.com/etcd:v3.99.0"), ""},
+		"an etcd of no version":      {member, etcdImage("example.com/etcd:latest"), ""},
+		"another disk":               {member, etcdMount("[Mount]\nWhat=/dev/sdc\n"), change.EtcdDisk},
+		"no disk":                    {member, etcdMount(""), change.EtcdDisk},
+		"the same disk, other words": {member, etcdMount("[Mount]\nOptions=ro\nWhat = /dev/sdb\n"), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := runningNode(t, config(t, test.file))
+			if test.file == member {
+				n.Put(paths.EtcdData+"/member/snap/db", "")
+			}
+			n.installer.ServerVersion = func(context.Context, string, []byte) (string, error) { return "v1.36.0", nil }
+			m := config(t, test.file, test.edit)
+			if test.needs != "" {
+				n.installer.Allow = change.Permits{change.Skew}
+				n.wantRefusal(m, badInput, "--allow "+string(test.needs))
+				n.installer.Allow = change.Permits{test.needs}
+			}
+			wantEqual(t, true, n.install(m).Pending)
+		})
+	}
+}
+
+func TestTheDiskMayChangeWhileNoDataIsAtStake(t *testing.T) {
+	n := runningNode(t, config(t, member))
+	wantEqual(t, 1, n.install(config(t, member, etcdMount("[Mount]\nWhat=/dev/sdc\n"))).Written)
+
+	n.Put(paths.EtcdData+"/member/snap/db", "")
+	n.installer.Only = "etcd"
+	wantEqual(t, 1, n.install(config(t, member, touchFile(etcdPod))).Written)
+	n.wantRefusal(config(t, member, kubernetes("1.33")), badInput, "--allow downgrade")
+}
+
+func TestAKubeletMayNotRunAheadOfItsAPIServer(t *testing.T) {
+	m := config(t, worker, kubernetes("1.35"))
+	answer := func(n *node, version string, err error) {
+		n.installer.ServerVersion = func(_ context.Context, url string, ca []byte) (string, error) {
+			wantIn(t, url, "https://192.0.2.10:")
+			wantEqual(t, m.File(paths.ClusterCA), ca)
+			return version, err
+		}
+	}
+	n := runningNode(t, config(t, worker))
+	answer(n, "v1.34.9", nil)
+	n.wantRefusal(m, badInput, "the API server is at v1.34.9")
+	answer(n, "", errors.New("connection refused"))
+	n.wantRefusal(m, environment, "connection refused; to go on regardless, add --allow version-skew")
+	answer(n, "v1.35.0", nil)
+	wantEqual(t, 1, n.install(m).Written)
+
+	allowed := runningNode(t, config(t, worker))
+	allowed.installer.Allow = change.Permits{change.Skew}
+	wantEqual(t, 1, allowed.install(m).Written)
+}
+
+func TestAskAPIServer(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /version", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"gitVersion": "v1.35.2"}`)
+	})
+	server := httptest.NewTLSServer(mux)
+	defer server.Close()
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	version, err := install.AskAPIServer(t.Context(), server.URL, ca)
+	check(t, err)
+	wantEqual(t, "v1.35.2", version)
+	if _, err := install.AskAPIServer(t.Context(), server.URL, config(t, worker).File(paths.ClusterCA)); err == nil {
+		t.Error("it believes a server of another CA")
+	}
+}
+
+// bootedNode returns a host that runs systemd, and has these programs.
+func bootedNode(t *testing.T, programs ...string) *node {
+	n := newNode(t)
+	check(t, n.MkdirAll("/run/systemd/system", 0o755))
+	for _, name := range programs {
+		n.Put("/usr/bin/"+name, "")
+	}
+	return n
+}
+
+func TestABootedHostNeedsItsPrograms(t *testing.T) {
+	for file, missing := range map[string]string{
+		worker:       "containerd and tar",
+		controlPlane: "containerd and tar and docker",
+		member:       "containerd and tar and podman",
+		ubuntuWorker: "apt-get",
+	} {
+		n := bootedNode(t, "curl", "sha256sum")
+		n.wantRefusal(config(t, file), environment, "this host lacks "+missing+";")
+		for name := range strings.SplitSeq(missing, " and ") {
+			n.Put("/usr/local/sbin/"+name, "")
+		}
+		n.install(config(t, file))
+	}
+}
+
+func TestSwapNeedsAKubeletThatAllowsIt(t *testing.T) {
+	n := bootedNode(t, "apt-get")
+	n.Put("/proc/swaps", "Filename\n/swapfile\n")
+	n.wantRefusal(config(t, ubuntuWorker), environment, "this host has swap")
+	n.wantRefusal(config(t, ubuntuWorker, dropFile(paths.KubeletConfig)), badInput, "it has no "+paths.KubeletConfig)
+	n.install(config(t, ubuntuWorker, setFile(paths.KubeletConfig, "failSwapOn: false\n")))
+	n.Put("/proc/swaps", "Filename\n")
+	n.install(config(t, ubuntuWorker))
+}
+
+func TestPodsGetAResolverThatTheHostHas(t *testing.T) {
+	const resolved = "/run/systemd/resolve/resolv.conf"
+	n := bootedNode(t, "apt-get")
+	n.install(config(t, ubuntuWorker))
+	wantIn(t, n.Text(paths.KubeletConfig), "resolvConf: /etc/resolv.conf\n", "kind: KubeletConfiguration")
+	n.install(config(t, ubuntuWorker, editFile(paths.KubeletConfig, resolved, "/etc/own.conf")))
+	wantIn(t, n.Text(paths.KubeletConfig), "resolvConf: /etc/own.conf\n")
+	n.Put(resolved, "")
+	n.install(config(t, ubuntuWorker))
+	wantIn(t, n.Text(paths.KubeletConfig), "resolvConf: "+resolved)
+}
+
+func TestRefusesADropinThatStartsAnotherKubelet(t *testing.T) {
+	const override = "[Service]\nno option\n ExecStart =\n"
+	for _, dir := range []string{units, "/usr/lib/systemd/system/"} {
+		n := newNode(t)
+		n.Put(dir+"kubelet.service.d/10-kubeadm.conf", override)
+		n.wantRefusal(config(t, worker), environment, dir+"kubelet.service.d/10-kubeadm.conf would start another")
+	}
+
+	n := newNode(t)
+	n.Put(units+"kubelet.service.d/10-kubeadm.conf.disabled", override)
+	n.Put(units+"kubelet.service.d/20-own.conf", "[Service]\nExecStartPre=true\n#ExecStart=\n")
+	m := config(t, worker, addDropin("kubelet.service", "[Service]\nExecStart=\n"))
+	n.install(m)
+	wantEqual(t, 0, n.install(m).Written)
+}
