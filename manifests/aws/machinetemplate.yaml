@@ -9,7 +9,7 @@ kind: AWSMachineTemplate
 metadata:
   name: {{ quote .Deployment.Name }}
   namespace: {{ .Namespace }}
-  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool.Name }}}
+  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool }}}
 spec:
   template:
     spec:

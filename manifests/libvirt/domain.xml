@@ -35,7 +35,7 @@
       <serial>etcd</serial>
     </disk>
     {{- end }}
-    {{- with .Seed }}
+    {{- with .NoCloudImage }}
     <disk type="file" device="disk">
       <driver name="qemu" type="raw"/>
       <source file="{{ html . }}"/>

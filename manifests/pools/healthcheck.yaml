@@ -3,11 +3,11 @@
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck
 metadata:
-  name: {{ .Name }}-{{ .Pool.Name }}
+  name: {{ .Name }}-{{ .Pool }}
   namespace: {{ .Namespace }}
-  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool.Name }}}
+  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool }}}
 spec:
   clusterName: {{ quote .Name }}
   selector:
-    matchLabels: {node.kubernetes.io/pool: {{ quote .Pool.Name }}}
+    matchLabels: {node.kubernetes.io/pool: {{ quote .Pool }}}
   checks: {nodeStartupTimeoutSeconds: 1200}

@@ -3,7 +3,7 @@ kind: MachineDeployment
 metadata:
   name: {{ quote .Deployment.Name }}
   namespace: {{ .Namespace }}
-  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool.Name }}}
+  labels: {cluster.x-k8s.io/cluster-name: {{ quote .Name }}, node.kubernetes.io/pool: {{ quote .Pool }}}
   {{- with .Deployment.Autoscale }}
   annotations:
     cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: {{ quote $.Deployment.Least }}
@@ -33,7 +33,7 @@ spec:
       labels:
         cluster.x-k8s.io/cluster-name: {{ quote .Name }}
         cluster.x-k8s.io/deployment-name: {{ quote .Deployment.Name }}
-        node.kubernetes.io/pool: {{ quote .Pool.Name }}
+        node.kubernetes.io/pool: {{ quote .Pool }}
     spec:
       clusterName: {{ quote .Name }}
       version: v{{ .Kubernetes }}

@@ -14,7 +14,7 @@ spec:
         ['system:serviceaccount:kube-system:flannel', 'system:serviceaccount:kube-system:cloud-node-manager']
   variables:
     - {name: label, expression: "'node.kubernetes.io/control-plane'"}
-    - {name: masters, expression: "[{{ range $i, $master := .ControlPlaneNodes }}{{ if $i }}, {{ end }}'{{ $master.Name }}'{{ end }}]"}
+    - {name: masters, expression: "[{{ range $i, $node := .ControlPlaneNodes }}{{ if $i }}, {{ end }}'{{ $node.Name }}'{{ end }}]"}
   validations:
     - message: a node's agent may change only its own Node
       reason: Forbidden

@@ -14,7 +14,7 @@ authorization: {mode: Webhook}
 clusterDNS: [{{ quote .DNSAddress }}]
 clusterDomain: {{ quote .ClusterDomain }}
 serverTLSBootstrap: true
-# A master's kubelet has a certificate from the start, since it has to work while no controller does.
+# A control-plane node's kubelet has a certificate from the start, since it has to work while no controller does.
 rotateCertificates: {{ not .ControlPlane }}
 {{- else }}
 # On a dedicated etcd node it only runs that static pod. It has no API to ask, and so serves nobody.

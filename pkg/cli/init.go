@@ -14,6 +14,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 )
 
+// initValues is what the templates of a new config see.
+type initValues struct{ Platform, Kubernetes, Renderer string }
+
 func initCommand(streams Streams) *cobra.Command {
 	platform := "metal"
 	command := &cobra.Command{
@@ -22,7 +25,7 @@ func initCommand(streams Streams) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			newest := release.All()[len(release.All())-1]
-			values := map[string]string{"Platform": platform, "Kubernetes": newest.String(), "Renderer": buildinfo.Version}
+			values := initValues{Platform: platform, Kubernetes: newest.String(), Renderer: buildinfo.Version}
 			head, headErr := tmpl.Execute("init/head.yaml", values)
 			body, bodyErr := tmpl.Execute(platform+"/init.yaml", values)
 			return streams.print(slices.Concat(head, body), errors.Join(headErr, bodyErr))

@@ -52,11 +52,13 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	if path != "-" {
 		l.inputs = append(l.inputs, path)
 	}
-	if l.plan, err = render.NewPlan(l.cluster, inputs); err != nil {
+	l.plan, err = render.NewPlan(l.cluster, inputs)
+	if err != nil {
 		return nil, err
 	}
 	warnings := cfg.Source.Diagnostics()
-	if streams.report(warnings); source.strict && len(warnings) > 0 {
+	streams.report(warnings)
+	if source.strict && len(warnings) > 0 {
 		return nil, diag.Errorf("--strict makes a warning fail")
 	}
 	return l, nil
@@ -74,7 +76,8 @@ func readInput(path string, in io.Reader, limit int64) (name string, text []byte
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	if text, err = io.ReadAll(io.LimitReader(in, limit)); err != nil {
+	text, err = io.ReadAll(io.LimitReader(in, limit))
+	if err != nil {
 		return name, nil, unreadable(name, err)
 	}
 	return name, text, nil
@@ -82,7 +85,8 @@ func readInput(path string, in io.Reader, limit int64) (name string, text []byte
 
 // unreadable tells a wrong path, which is bad input, from a failure to read.
 func unreadable(path string, err error) error {
-	switch at := (diag.Position{File: path}); {
+	at := diag.Position{File: path}
+	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return at.Errorf("there is no such file; in a container, is its directory mounted?")
 	case errors.Is(err, syscall.EISDIR):

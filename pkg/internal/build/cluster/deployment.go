@@ -18,7 +18,13 @@ func deployments(cfg *config.Config, pool config.Pool) []Deployment {
 	for i, zone := range pool.Spread {
 		// The first zones take the remainder.
 		share := func(total int) int { return (total + len(pool.Spread) - 1 - i) / len(pool.Spread) }
-		all = append(all, Deployment{cfg.DeploymentName(pool, zone), zone, share(least), share(most), pool.Autoscale})
+		all = append(all, Deployment{
+			Name:      cfg.DeploymentName(pool, zone),
+			Zone:      zone,
+			Least:     share(least),
+			Most:      share(most),
+			Autoscale: pool.Autoscale,
+		})
 	}
 	return all
 }

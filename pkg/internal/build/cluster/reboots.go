@@ -25,7 +25,8 @@ func (c *Cluster) staggerReboots(group []Machine) {
 	if indispensable && !slices.Contains(c.Config.Allow, config.RebootQuorum) {
 		for i, m := range group {
 			if m.Settings.Updates.Reboots() {
-				m.Source.Warnf("%s will not reboot for updates, since the cluster is down without it; to have it reboot regardless, add `allow: [%s]`", m.Name, config.RebootQuorum)
+				m.Source.Warnf("%s will not reboot for updates, since the cluster is down without it; "+
+					"to have it reboot regardless, add `allow: [%s]`", m.Name, config.RebootQuorum)
 				group[i].Settings.Updates.Reboot = nil
 			}
 		}
@@ -49,12 +50,14 @@ func (c *Cluster) staggerReboots(group []Machine) {
 	for i, a := range group {
 		for _, b := range group[:i] {
 			if overlap(a.Settings.Updates, b.Settings.Updates) {
-				a.Source.Errorf("%s could reboot while %s is still down; give them the same updates, so that they take turns, or keep their windows %s apart", a.Name, b.Name, recovery)
+				a.Source.Errorf("%s could reboot while %s is still down; give them the same updates, "+
+					"so that they take turns, or keep their windows %s apart", a.Name, b.Name, recovery)
 			}
 		}
 	}
 }
 
+// takeTurns gives each machine its own part of a shared window, and reports whether the window is long enough.
 func takeTurns(machines []*Machine, start config.Reboot, length time.Duration) bool {
 	count := time.Duration(len(machines))
 	if count == 1 {
@@ -62,7 +65,8 @@ func takeTurns(machines []*Machine, start config.Reboot, length time.Duration) b
 	}
 	turn := (length / count).Truncate(time.Minute)
 	if turn < recovery+shortestTurn {
-		machines[0].Source.Errorf("updates.window is %s, but these %d machines need %s to reboot one after the other", length, count, count*(recovery+shortestTurn))
+		machines[0].Source.Errorf("updates.window is %s, but these %d machines need %s to reboot one after the other",
+			length, count, count*(recovery+shortestTurn))
 		return false
 	}
 	for i, m := range machines {
@@ -72,6 +76,7 @@ func takeTurns(machines []*Machine, start config.Reboot, length time.Duration) b
 	return true
 }
 
+// overlap reports whether one machine's window can open before the other has recovered.
 func overlap(a, b config.Updates) bool {
 	if !a.Reboots() || !b.Reboots() {
 		return false

@@ -1,86 +1,115 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/build/manifests"
 	"github.com/renderer/renderer/pkg/internal/build/overlay"
-	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 )
 
-// Inputs are the directories and files that a config names.
+// Inputs are the directories and files of objects that a config names. Each is opened once, and remembers which of
+// its files were read, so that the first control-plane node gets a copy of exactly those.
 type Inputs struct {
-	overlays, addons, network []input
-	pools                     map[string][]input // their overlays
+	overlays, addons, network []manifests.Source
+	poolOverlays              map[string][]manifests.Source
 
 	files  config.Files
-	opened map[string]input // by path, since many pools may share an overlay
+	opened map[string]manifests.Source // by path, since many pools may share an overlay
 	roots  []*os.Root
-	err    error
+	err    error // the first failure to read
 }
 
-// input is a directory, or one file in it.
-type input struct {
-	*overlay.Dir
-	path, file string
-}
+// inputKind says what a path in the config may name.
+type inputKind int
+
+const (
+	dirOnly inputKind = iota
+	dirOrFile
+)
 
 // OpenInputs opens what the config names. What is not there is reported to the config's Source and left out.
 func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
-	const folders, filesToo = false, true
-	in := &Inputs{files: files, pools: map[string][]input{}, opened: map[string]input{}}
-	in.overlays = in.openAll(cfg.Source.At("overlays"), cfg.Overlays, folders)
-	in.addons = in.openAll(cfg.Source.At("addons"), cfg.Addons, filesToo)
-	in.network = in.openAll(cfg.Source.At("network", "manifests"), cfg.Network.Manifests, filesToo)
+	in := &Inputs{
+		files:        files,
+		poolOverlays: map[string][]manifests.Source{},
+		opened:       map[string]manifests.Source{},
+	}
+	in.overlays = in.openAll(cfg.Source.At("overlays"), cfg.Overlays, dirOnly)
+	in.addons = in.openAll(cfg.Source.At("addons"), cfg.Addons, dirOrFile)
+	in.network = in.openAll(cfg.Source.At("network", "manifests"), cfg.Network.Manifests, dirOrFile)
 	for _, pool := range cfg.Pools {
-		in.pools[pool.Name] = in.openAll(pool.Source.At("overlays"), pool.Overlays, folders)
+		in.poolOverlays[pool.Name] = in.openAll(pool.Source.At("overlays"), pool.Overlays, dirOnly)
 	}
 	if in.err != nil {
 		in.Close()
+		return nil, in.err
 	}
-	return in, in.err
+	return in, nil
 }
 
-func (in *Inputs) openAll(at diag.Report, paths []string, mayBeFile bool) []input {
-	var all []input
-	for i, path := range paths {
-		path = in.files.Resolve(path)
-		switch info, err := os.Stat(path); {
-		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG):
-			at.Index(i).Errorf("%s does not exist; a relative path starts at the config's directory, and nothing is fetched", path)
-		case err == nil && !info.IsDir() && !mayBeFile:
-			at.Index(i).Errorf("%s is a file; name the directory that holds the kustomization", path)
-		default:
-			if _, isOpen := in.opened[path]; !isOpen {
-				if in.opened[path], err = in.open(path, err == nil && !info.IsDir()); err != nil && in.err == nil {
-					in.err = fmt.Errorf("reading %s: %w", at.Index(i).Path(), err)
-				}
-			}
-			all = append(all, in.opened[path])
+func (in *Inputs) openAll(list diag.Report, names []string, kind inputKind) []manifests.Source {
+	var all []manifests.Source
+	for i, name := range names {
+		at := list.Index(i)
+		name = in.files.Resolve(name)
+		info, err := os.Stat(name)
+		if isWrongPath(err) {
+			at.Errorf("%s does not exist; a relative path starts at the config's directory, and nothing is fetched",
+				name)
+			continue
 		}
+		isFile := err == nil && !info.IsDir() // any other error comes up again in opening it
+		if isFile && kind == dirOnly {
+			at.Errorf("%s is a file; name the directory that holds the kustomization", name)
+			continue
+		}
+		source, err := in.open(name, isFile)
+		if err != nil {
+			in.err = cmp.Or(in.err, fmt.Errorf("reading %s: %w", at.Path(), err))
+			continue
+		}
+		all = append(all, source)
 	}
 	return all
 }
 
-func (in *Inputs) open(path string, isFile bool) (input, error) {
+// isWrongPath tells a path that names nothing, which is bad input, from a failure to read.
+func isWrongPath(err error) bool {
+	wrong := []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.EINVAL, syscall.ENAMETOOLONG}
+	return slices.ContainsFunc(wrong, func(target error) bool { return errors.Is(err, target) })
+}
+
+func (in *Inputs) open(name string, isFile bool) (manifests.Source, error) {
+	source, isOpen := in.opened[name]
+	if isOpen {
+		return source, nil
+	}
 	if isFile {
-		dir := filepath.Dir(path)
-		return input{overlay.NewDir(dir, os.DirFS(dir)), path, filepath.Base(path)}, nil
+		dir := filepath.Dir(name)
+		source = manifests.Source{Dir: overlay.NewDir(dir, os.DirFS(dir)), File: filepath.Base(name)}
+	} else {
+		root, err := os.OpenRoot(name)
+		if err != nil {
+			return source, err
+		}
+		in.roots = append(in.roots, root)
+		source = manifests.Source{Dir: overlay.NewDir(name, root.FS())}
 	}
-	root, err := os.OpenRoot(path)
-	if err != nil {
-		return input{}, err
-	}
-	in.roots = append(in.roots, root)
-	return input{Dir: overlay.NewDir(path, root.FS()), path: path}, nil
+	in.opened[name] = source
+	return source, nil
 }
 
 // Paths returns where the inputs are.
@@ -93,23 +122,53 @@ func (in *Inputs) Close() {
 	}
 }
 
-// load returns the objects of all the inputs, or the faults of all of them.
-func load(inputs []input) ([]object.Object, error) {
-	var all []object.Object
-	var diagnostics diag.Diagnostics
-	for _, in := range inputs {
-		objects, err := in.load()
-		if err := gather(&diagnostics, err); err != nil {
-			return nil, err
-		}
-		all = append(all, objects...)
-	}
-	return all, diagnostics.Err()
+func (in *Inputs) forManifests() manifests.Inputs {
+	return manifests.Inputs{Overlays: dirsOf(in.overlays), Network: in.network, Addons: in.addons}
 }
 
-func (in input) load() ([]object.Object, error) {
-	if in.file != "" {
-		return overlay.LoadFile(in.Dir, in.file)
+func (in *Inputs) forPools() map[string][]*overlay.Dir {
+	dirs := map[string][]*overlay.Dir{}
+	for pool, sources := range in.poolOverlays {
+		dirs[pool] = dirsOf(sources)
 	}
-	return overlay.Load(in.Dir)
+	return dirs
+}
+
+func dirsOf(sources []manifests.Source) []*overlay.Dir {
+	var dirs []*overlay.Dir
+	for _, source := range sources {
+		dirs = append(dirs, source.Dir)
+	}
+	return dirs
+}
+
+// copies returns the files that have been read, at fixed relative paths, and the config in canonical form, which
+// names them by those paths.
+func (in *Inputs) copies(original *config.Config) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	copyAll := func(parent string, sources []manifests.Source) []string {
+		var newPaths []string
+		for i, source := range sources {
+			dir := path.Join(parent, strconv.Itoa(i))
+			newPaths = append(newPaths, path.Join(dir, source.File))
+			for name, data := range source.Dir.Used() {
+				files[path.Join(dir, name)] = data
+			}
+		}
+		return newPaths
+	}
+	cfg := *original
+	cfg.Overlays = copyAll("overlays", in.overlays)
+	cfg.Addons = copyAll("addons", in.addons)
+	cfg.Network.Manifests = copyAll("network", in.network)
+	cfg.Pools = slices.Clone(cfg.Pools)
+	for i, pool := range cfg.Pools {
+		cfg.Pools[i].Overlays = copyAll(path.Join("pools", pool.Name), in.poolOverlays[pool.Name])
+	}
+	text, err := cfg.Canonical()
+	if err != nil {
+		return nil, err
+	}
+	files[path.Base(paths.Config)] = text
+	return files, nil
 }

@@ -1,89 +1,102 @@
-// Package render turns a cluster, the files that its config names, and its secrets
-// into a set of files. It reads no network, environment or host state.
+// Package render puts an output together from the packages manifests, nodeconfig and pools. The output is a pure
+// function of a cluster, the files that its config names, and its secrets: nothing here reads the network, the
+// environment or the state of the host.
 package render
 
 import (
 	"maps"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
-	"github.com/renderer/renderer/pkg/internal/model/object"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/build/manifests"
+	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
+	"github.com/renderer/renderer/pkg/internal/build/pools"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
-// Plan is a render that lacks only its secrets. All bad input is refused in making
-// it, before any secret is read or any directory is touched.
+// Plan is a render that lacks only its secrets. Bad input is refused while it is made, before any secret is read
+// or any directory is touched. It does not change afterwards.
 type Plan struct {
 	cluster   *cluster.Cluster
-	inputs    *Inputs
-	manifests []object.Object
-	addons    []object.Object
-	pods      pods
-	// network names the objects of the pod network, which an apply does not prune unasked.
-	network []string
-	// pools has the objects for Cluster API by pool, and under "" those that all share.
-	pools    map[string][]poolObject
-	specimen func() *secrets.Bundle
-	// settingsFiles has each kubelet and containerd config that was encoded, by its inputs.
-	settingsFiles sync.Map
-	// reporting guards the config's Source while machines are built side by side.
-	reporting sync.Mutex
-	// sources has the name of each mirrored image at its maker's registry.
-	sources map[string]string
+	manifests *manifests.Set
+	pools     *pools.Set
+	nodes     nodeconfig.Inputs
 }
 
-// NewPlan builds and checks every object. The error for bad input is a diag.Diagnostics,
-// which includes the config's warnings.
+// NewPlan builds and checks every object. The error for bad input is a diag.Diagnostics, which includes the
+// config's warnings.
 func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
-	p := &Plan{cluster: c, inputs: inputs, sources: map[string]string{}}
-	p.specimen = sync.OnceValue(p.newSpecimen)
-	var diagnostics diag.Diagnostics
-	for _, step := range []func() error{p.buildManifests, p.buildAddons, p.buildPools, p.checkTogether, p.checkMachines, p.checkDomains, p.checkOwnCA, p.checkUserData} {
-		if err := gather(&diagnostics, step()); err != nil {
+	objects, manifestDiagnostics, err := manifests.Build(c, inputs.forManifests())
+	if err != nil {
+		return nil, err
+	}
+	poolObjects, poolDiagnostics, err := pools.Build(c, inputs.forPools())
+	if err != nil {
+		return nil, err
+	}
+	// Only now is it known which of the inputs' files are used.
+	copies, err := inputs.copies(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	nodes := nodeconfig.Inputs{Cluster: c, Pods: objects.Pods, Copies: copies}
+	if err := nodeconfig.Check(nodes); err != nil {
+		return nil, err
+	}
+	pools.CheckDomains(c)
+	checkOwnCA(c)
+	if !c.Config.Source.HasErrors() { // a machine with errors may not encode
+		if err := nodeconfig.CheckUserData(nodes); err != nil {
 			return nil, err
 		}
 	}
-	if err := append(c.Config.Source.Diagnostics(), diagnostics...).Err(); err != nil {
+	if err := slices.Concat(c.Config.Source.Diagnostics(), manifestDiagnostics, poolDiagnostics).Err(); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return &Plan{cluster: c, manifests: objects, pools: poolObjects, nodes: nodes}, nil
 }
 
-// gather moves bad input from err into faults, and returns any other error.
-func gather(diagnostics *diag.Diagnostics, err error) error {
-	if found, ok := diag.As(err); ok {
-		*diagnostics = append(*diagnostics, found...)
-		return nil
+// checkOwnCA finds names that the user's CA may not certify.
+func checkOwnCA(c *cluster.Cluster) {
+	own := c.Config.PKI.CA
+	if own == nil {
+		return
 	}
-	return err
+	if names := pki.Forbidden(own.Chain, pki.Leaves(c.Record)); len(names) > 0 {
+		c.Config.Source.At("pki", "ca", "cert").Errorf(
+			"its name constraints rule out %s, which the API servers' certificates need", strings.Join(names, ", "))
+	}
 }
 
 // Leaves returns the certificates that Tree needs.
 func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 
-// Tree returns the files. With placeholders for secrets it is a review output, which
-// has the node configs as plain files.
+// Tree returns the files of the output. With placeholders for keys it is a review output, which has the node
+// configs as plain files and holds nothing secret.
 func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
-	parts, err := inParallel([]func(*tree) error{
-		(*tree).addMachines, (*tree).addManifests, (*tree).addAuth, (*tree).addBootstrap, (*tree).addAddons,
-		(*tree).addPools, (*tree).addDomains, (*tree).addUnits, (*tree).addDelivery, (*tree).addImages,
-	}, func(add func(*tree) error) (asset.Set, error) {
-		t := &tree{Plan: p, keys: keys, files: asset.Set{}}
-		return t.files, add(t)
-	})
-	if err != nil {
-		return nil, err
+	makers := []func() (asset.Set, error){
+		func() (asset.Set, error) { return p.machineFiles(keys) },
+		func() (asset.Set, error) { return p.manifests.Files(p.cluster, keys) },
+		func() (asset.Set, error) { return nodeconfig.BootstrapFiles(p.nodes, keys) },
+		func() (asset.Set, error) { return pools.DomainFiles(p.cluster) },
+		p.pools.SharedFiles,
 	}
-	files := parts[0]
-	for _, part := range parts[1:] {
+	files := asset.Set{}
+	for _, makePart := range makers {
+		part, err := makePart()
+		if err != nil {
+			return nil, err
+		}
 		maps.Copy(files, part)
 	}
-	if keys.IsPlaceholders() {
+	maps.Copy(files, nodeconfig.DeliveryFiles(p.cluster, keys))
+	files[asset.Images] = p.imageList()
+
+	if keys.IsPlaceholders() { // a placeholder is no secret, and anyone may read a review
 		for name, file := range files {
 			files[name] = asset.File{Data: file.Data}
 		}
@@ -91,58 +104,47 @@ func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 	return files, p.cluster.Config.Source.Diagnostics().Err()
 }
 
-// output is a part of one render in progress.
-type tree struct {
-	*Plan
-	keys  *secrets.Bundle
-	files asset.Set
-}
-
-// addBootstrap adds what bootkube copies to the first control-plane node.
-func (t *tree) addBootstrap() error {
-	first := t.cluster.ControlPlaneNodes[0]
-	keys, err := t.keyFiles(first, pki.APIServer, pki.ControllerManager, pki.Scheduler)
+// machineFiles returns the node config of each named node and each pool, and the objects of the pools.
+func (p *Plan) machineFiles(keys *secrets.Bundle) (asset.Set, error) {
+	outputs, err := nodeconfig.Render(p.nodes, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	t.files.Add(asset.TLS, keys)
-	pods, err := t.pods.bootstrap(first, paths.BootstrapKeys)
-	t.files.Add(asset.BootstrapManifests, pods)
-	return err
-}
-
-func (t *tree) addManifests() error {
-	own, err := t.clusterObjects(t.keys)
-	if err != nil {
-		return err
-	}
-	if err := t.addObjects(asset.Manifests, own, false); err != nil {
-		return err
-	}
-	return t.addObjects(asset.Manifests, t.manifests, t.keys.IsPlaceholders())
-}
-
-func (t *tree) addImages() error {
-	t.files[asset.Images] = asset.File{Data: []byte(strings.Join(t.Images(), "\n") + "\n")}
-	return nil
-}
-
-func (t *tree) addAddons() error {
-	return t.addObjects(asset.Addons, t.addons, t.keys.IsPlaceholders())
-}
-
-// addObjects writes one file for each object, which is all that bootkube reads.
-func (t *tree) addObjects(folder string, objects []object.Object, redact bool) error {
-	for i, name := range object.FileNames(objects) {
-		o := objects[i]
-		if redact {
-			o = o.Redacted()
+	files := asset.Set{}
+	var managed []nodeconfig.Output
+	for _, out := range outputs {
+		maps.Copy(files, out.Files)
+		if out.TooBig != "" {
+			nodeconfig.ReportTooBig(p.cluster, out.Machine, out.TooBig)
 		}
-		text, err := o.YAML()
+		if len(out.Machine.Deployments) > 0 {
+			managed = append(managed, out)
+		}
+	}
+	parts, err := parallel.Map(managed, func(out nodeconfig.Output) (asset.Set, error) {
+		digest, err := p.digest(out.Machine, keys)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.files[folder+"/"+name] = asset.File{Data: text, Secret: o.IsSecret()}
+		boot := pools.NodeConfig{UserData: out.UserData, Digest: digest}
+		return p.pools.Files(p.cluster, out.Machine, boot, keys.IsPlaceholders())
+	})
+	for _, part := range parts {
+		maps.Copy(files, part)
 	}
-	return nil
+	return files, err
+}
+
+// digest returns what stands for a pool's node config in the names of its templates.
+func (p *Plan) digest(pool cluster.Machine, keys *secrets.Bundle) ([]byte, error) {
+	pool.TokenGeneration = 0 // a new join token replaces no machine
+	withoutKeys, err := nodeconfig.Build(p.nodes, pool, secrets.Placeholders(nil))
+	if err != nil {
+		return nil, err
+	}
+	var seals []string
+	for _, secret := range p.cluster.Config.Concealed(pool.Settings) {
+		seals = append(seals, keys.Seal(secret))
+	}
+	return pools.Digest(withoutKeys, seals)
 }

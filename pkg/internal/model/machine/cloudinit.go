@@ -47,10 +47,10 @@ func (c cloudConfig) encode() ([]byte, error) {
 // early returns what cloud-init acts on in its first stage.
 func (m *Machine) early() cloudConfig {
 	var c cloudConfig
-	if i := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == paths.Hostname }); i >= 0 {
-		if c.Hostname = strings.TrimSpace(string(m.Files[i].Data)); strings.Contains(c.Hostname, ".") {
-			c.FQDN, c.UseFQDN = c.Hostname, true
-		}
+	c.Hostname = strings.TrimSpace(string(m.File(paths.Hostname)))
+	if strings.Contains(c.Hostname, ".") {
+		c.FQDN = c.Hostname
+		c.UseFQDN = true
 	}
 	for _, u := range m.Users { // they go to the image's default user
 		c.SSHKeys = append(c.SSHKeys, u.SSHKeys...)
@@ -63,33 +63,49 @@ func (m *Machine) early() cloudConfig {
 func (m *Machine) CloudInit() ([]byte, error) {
 	c := m.early()
 	for _, f := range m.AllFiles() {
-		c.Files = append(c.Files, cloudFile{f.Path, fmt.Sprintf("%04o", uint32(f.Mode)), "b64", append([]byte{}, f.Data...), true})
+		c.Files = append(c.Files, cloudFile{
+			Path:        f.Path,
+			Permissions: formatMode(f.Mode),
+			Encoding:    "b64",
+			Content:     append([]byte{}, f.Data...), // nil would be written as null
+			Defer:       true,
+		})
 	}
-	for _, f := range m.Dirs {
-		c.Run = append(c.Run, []string{"install", "--directory", "--mode", fmt.Sprintf("%04o", uint32(f.Mode)), f.Path})
+	c.Run = m.commands()
+	return c.encode()
+}
+
+// commands returns those that make the directories, and put the files and units into effect.
+func (m *Machine) commands() [][]string {
+	var commands [][]string
+	run := func(words ...string) { commands = append(commands, words) }
+	for _, d := range m.Dirs {
+		run("install", "--directory", "--mode", formatMode(d.Mode), d.Path)
 	}
-	c.Run = append(c.Run, []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "systemd-modules-load.service"}, []string{"systemctl", "restart", "systemd-sysctl.service"})
+	run("systemctl", "daemon-reload")
+	run("systemctl", "restart", "systemd-modules-load.service")
+	run("systemctl", "restart", "systemd-sysctl.service")
 	if slices.ContainsFunc(m.Files, func(f File) bool { return path.Ext(f.Path) == ".network" }) {
-		c.Run = append(c.Run, []string{"networkctl", "reload"})
+		run("networkctl", "reload")
 	}
 	// An image may come with these running, and they have not read the new files.
-	c.Run = append(c.Run, []string{"sh", "-c", "systemctl try-restart containerd.service docker.service 2>/dev/null || true"})
+	run("sh", "-c", "systemctl try-restart containerd.service docker.service 2>/dev/null || true")
 	var start []string
 	for _, u := range m.Units {
 		switch {
 		case u.Masked:
-			c.Run = append(c.Run, []string{"systemctl", "mask", "--now", u.Name})
+			run("systemctl", "mask", "--now", u.Name)
 		case u.Enabled != nil && *u.Enabled:
-			c.Run = append(c.Run, []string{"systemctl", "enable", "--", u.Name})
+			run("systemctl", "enable", "--", u.Name)
 			if !strings.Contains(u.Name, "@.") {
 				start = append(start, u.Name)
 			}
 		case u.Enabled != nil:
-			c.Run = append(c.Run, []string{"systemctl", "disable", "--now", u.Name})
+			run("systemctl", "disable", "--now", u.Name)
 		}
 	}
-	c.Run = append(c.Run, append([]string{"systemctl", "start", "--no-block", "--"}, start...))
-	return c.encode()
+	run(append([]string{"systemctl", "start", "--no-block", "--"}, start...)...)
+	return commands
 }
 
 // fromCloudInit reads a config that CloudInit wrote, and refuses any other.
@@ -111,7 +127,7 @@ func fromCloudInit(text []byte) (*Machine, error) {
 	for _, command := range c.Run {
 		switch last := len(command) - 1; {
 		case last == 4 && command[0] == "install":
-			m.Dirs = append(m.Dirs, Dir{command[last], octal(command[3])})
+			m.Dirs = append(m.Dirs, Dir{Path: command[last], Mode: parseMode(command[3])})
 		case last == 3 && command[1] == "mask":
 			m.Unit(command[last]).Masked = true
 		case last == 3 && (command[1] == "enable" || command[1] == "disable"):
@@ -119,9 +135,7 @@ func fromCloudInit(text []byte) (*Machine, error) {
 		}
 	}
 	m.Sort()
-	again, err := m.CloudInit()
-	var reread cloudConfig
-	if err != nil || yaml.Unmarshal(again, &reread) != nil || !slices.EqualFunc(c.Run, reread.Run, slices.Equal) || len(c.Boot) > 0 {
+	if len(c.Boot) > 0 || !slices.EqualFunc(c.Run, m.commands(), slices.Equal) {
 		return nil, errForeign
 	}
 	return m, nil
@@ -130,23 +144,29 @@ func fromCloudInit(text []byte) (*Machine, error) {
 func (m *Machine) addCloudFile(f cloudFile) {
 	dir, name := path.Split(f.Path)
 	unit, isDropin := strings.CutSuffix(strings.TrimPrefix(dir, UnitDir+"/"), ".d/")
-	switch plain := octal(f.Permissions) != 0o644 || !strings.HasPrefix(dir, UnitDir+"/"); {
-	case !plain && dir == UnitDir+"/" && len(f.Content) > 0:
+	isDropin = isDropin && !strings.Contains(unit, "/")
+	isUnit := dir == UnitDir+"/" && len(f.Content) > 0
+	forSystemd := parseMode(f.Permissions) == 0o644 && strings.HasPrefix(dir, UnitDir+"/")
+	switch {
+	case forSystemd && isUnit:
 		m.Unit(name).Contents = string(f.Content)
-	case !plain && isDropin && !strings.Contains(unit, "/"):
+	case forSystemd && isDropin:
 		u := m.Unit(unit)
 		u.Dropins = append(u.Dropins, Dropin{Name: name, Contents: string(f.Content)})
 	default:
-		m.Files = append(m.Files, File{Path: f.Path, Mode: octal(f.Permissions), Data: f.Content})
+		m.Files = append(m.Files, File{Path: f.Path, Mode: parseMode(f.Permissions), Data: f.Content})
 	}
 }
 
-func octal(text string) fs.FileMode {
+func formatMode(mode fs.FileMode) string { return fmt.Sprintf("%04o", uint32(mode)) }
+
+func parseMode(text string) fs.FileMode {
 	bits, _ := strconv.ParseUint(text, 8, 9) // 0, which is safe, if it is none
 	return fs.FileMode(bits)
 }
 
-var errForeign = errors.New("this config holds more than a render writes, and only Ignition or cloud-init itself can apply that")
+var errForeign = errors.New(
+	"this config holds more than a render writes, and only Ignition or cloud-init itself can apply that")
 
 // Decode reads a node config in either form.
 func Decode(text []byte) (*Machine, error) {
@@ -156,10 +176,10 @@ func Decode(text []byte) (*Machine, error) {
 	return fromIgnition(text)
 }
 
-// In returns a machine of a real output.
-func In(tree asset.Set, name string) (*Machine, error) {
+// In returns the machine of that name in an output that is not a review.
+func In(output asset.Set, name string) (*Machine, error) {
 	for _, system := range systems {
-		if file, present := tree[path.Join(asset.Machines, system.FileName(name))]; present {
+		if file, present := output[path.Join(asset.Machines, system.FileName(name))]; present {
 			return Decode(file.Data)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
-	"github.com/coreos/ignition/v2/config/validate"
 	"github.com/vincent-petithory/dataurl"
 	"k8s.io/utils/ptr"
 )
@@ -18,9 +17,12 @@ import (
 // Ignition returns the machine as a config of spec 3.4.0, the newest that every
 // supported OS release reads. What Ignition would even warn of is an error.
 func (m *Machine) Ignition() ([]byte, error) {
-	cfg := m.ignition()
-	if err := firstEntry(judge(cfg)); err != nil {
-		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
+	return validAndEncoded(m.ignition())
+}
+
+func validAndEncoded(cfg types.Config) ([]byte, error) {
+	if err := validateIgnition(cfg); err != nil {
+		return nil, err
 	}
 	return encodeIgnition(cfg)
 }
@@ -37,18 +39,24 @@ func fromIgnition(text []byte) (*Machine, error) {
 		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older, nor a cloud-config: %w", err)
 	}
 	m := &Machine{}
-	for _, f := range cfg.Storage.Directories {
-		m.Dirs = append(m.Dirs, Dir{f.Path, fs.FileMode(ptr.Deref(f.Mode, 0o755))})
+	for _, d := range cfg.Storage.Directories {
+		m.Dirs = append(m.Dirs, Dir{Path: d.Path, Mode: fs.FileMode(ptr.Deref(d.Mode, 0o755))})
 	}
 	for _, f := range cfg.Storage.Files {
 		contents, err := dataurl.DecodeString(ptr.Deref(f.Contents.Source, ""))
 		if err != nil {
 			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
 		}
-		m.Files = append(m.Files, File{Path: f.Path, Mode: fs.FileMode(ptr.Deref(f.Mode, 0o644)), Data: contents.Data})
+		mode := fs.FileMode(ptr.Deref(f.Mode, 0o644))
+		m.Files = append(m.Files, File{Path: f.Path, Mode: mode, Data: contents.Data})
 	}
 	for _, u := range cfg.Systemd.Units {
-		unit := Unit{Name: u.Name, Contents: ptr.Deref(u.Contents, ""), Enabled: u.Enabled, Masked: ptr.Deref(u.Mask, false)}
+		unit := Unit{
+			Name:     u.Name,
+			Contents: ptr.Deref(u.Contents, ""),
+			Enabled:  u.Enabled,
+			Masked:   ptr.Deref(u.Mask, false),
+		}
 		for _, d := range u.Dropins {
 			unit.Dropins = append(unit.Dropins, Dropin{Name: d.Name, Contents: ptr.Deref(d.Contents, "")})
 		}
@@ -106,27 +114,29 @@ const bearer = "Bearer "
 
 func (p Pointer) ignition() ([]byte, error) {
 	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
-	if cfg.Ignition.Config.Replace.Source = &p.URL; p.Token != "" {
-		cfg.Ignition.Config.Replace.HTTPHeaders = types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}
+	target := &cfg.Ignition.Config.Replace
+	target.Source = &p.URL
+	if p.Token != "" {
+		target.HTTPHeaders = types.HTTPHeaders{{Name: "Authorization", Value: new(bearer + p.Token)}}
 		cfg.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{inline(p.CA)}
 	}
-	if err := firstEntry(validate.ValidateWithContext(cfg, nil)); err != nil {
-		return nil, fmt.Errorf("not a valid Ignition config: %w", err)
-	}
-	return encodeIgnition(cfg)
+	return validAndEncoded(cfg)
 }
 
 func pointerFromIgnition(text []byte) (Pointer, bool) {
 	cfg, _, err := v3_4.Parse(text)
-	target, cas := cfg.Ignition.Config.Replace, cfg.Ignition.Security.TLS.CertificateAuthorities
-	if err != nil || target.Source == nil || len(target.HTTPHeaders) != 1 || len(cas) != 1 {
+	target := cfg.Ignition.Config.Replace
+	cas := cfg.Ignition.Security.TLS.CertificateAuthorities
+	isPointer := target.Source != nil && len(target.HTTPHeaders) == 1 && len(cas) == 1
+	if err != nil || !isPointer {
 		return Pointer{}, false
 	}
 	ca, err := dataurl.DecodeString(ptr.Deref(cas[0].Source, ""))
 	if err != nil {
 		return Pointer{}, false
 	}
-	return Pointer{URL: *target.Source, Token: strings.TrimPrefix(ptr.Deref(target.HTTPHeaders[0].Value, ""), bearer), CA: ca.Data}, true
+	token := strings.TrimPrefix(ptr.Deref(target.HTTPHeaders[0].Value, ""), bearer)
+	return Pointer{URL: *target.Source, Token: token, CA: ca.Data}, true
 }
 
 func ifSet[T comparable](value T) *T {

@@ -1,5 +1,6 @@
-// Package machine is one OS-neutral model of a node's configuration, and the
-// forms that it is written in.
+// Package machine is one OS-neutral model of a node's configuration, and the forms that it is written in: Ignition,
+// cloud-config, and plain files for a review. Each form gives a machine the same files and units. Decode reads back
+// what this package wrote, and refuses a config that asks for more than the model holds.
 package machine
 
 import (
@@ -13,7 +14,7 @@ import (
 
 // Machine is all that a node is given before its first boot.
 type Machine struct {
-	Dirs  []Dir `json:"Folders"` // the names of pool templates hash this key
+	Dirs  []Dir
 	Files []File
 	Units []Unit
 	Users []User
@@ -31,7 +32,7 @@ type File struct {
 	Mode fs.FileMode
 	Data []byte
 	// Secret is set where the file is made. No node config stores it, so it is false in a decoded one.
-	Secret bool `json:"-"`
+	Secret bool
 }
 
 // Unit is a systemd unit. With no contents, it changes one that the OS has.
@@ -42,14 +43,14 @@ type Unit struct {
 	Masked   bool
 	Dropins  []Dropin
 	// Secret is File.Secret for Contents.
-	Secret bool `json:"-"`
+	Secret bool
 }
 
 // Dropin amends a unit.
 type Dropin struct {
 	Name, Contents string
 	// Secret is File.Secret for Contents.
-	Secret bool `json:"-"`
+	Secret bool
 }
 
 // User is an account of the OS, and who may log in to it.
@@ -62,9 +63,9 @@ type User struct {
 const UnitDir = "/etc/systemd/system"
 
 // AddFiles puts a set of files below a directory.
-func (m *Machine) AddFiles(folder string, files asset.Set) {
+func (m *Machine) AddFiles(dir string, files asset.Set) {
 	for name, file := range files {
-		m.Files = append(m.Files, File{Path: folder + "/" + name, Mode: file.Mode(), Data: file.Data, Secret: file.Secret})
+		m.Files = append(m.Files, File{Path: dir + "/" + name, Mode: file.Mode(), Data: file.Data, Secret: file.Secret})
 	}
 }
 
@@ -72,7 +73,8 @@ func (m *Machine) AddFiles(folder string, files asset.Set) {
 func (m *Machine) Unit(name string) *Unit {
 	i := slices.IndexFunc(m.Units, func(u Unit) bool { return u.Name == name })
 	if i < 0 {
-		i, m.Units = len(m.Units), append(m.Units, Unit{Name: name})
+		i = len(m.Units)
+		m.Units = append(m.Units, Unit{Name: name})
 	}
 	return &m.Units[i]
 }
@@ -114,7 +116,7 @@ func (m *Machine) SecretPaths() []string {
 	return names
 }
 
-// File returns the contents of one, or nil.
+// File returns the contents of the file at a path, or nil if there is none.
 func (m *Machine) File(path string) []byte {
 	if i := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == path }); i >= 0 {
 		return m.Files[i].Data

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_4"
-	"github.com/coreos/ignition/v2/config/validate"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/vincent-petithory/dataurl"
@@ -23,10 +22,11 @@ func randomMachine(random *rand.Rand) *Machine {
 			f.Data = append(f.Data, pieces[random.IntN(len(pieces))]...)
 		}
 		m.Files = append(m.Files, f)
+		name := fmt.Sprint("u", i)
 		m.Units = append(m.Units, []Unit{
-			{Name: fmt.Sprintf("u%d.service", i), Contents: "[Install]\nWantedBy=a.target\n", Enabled: new(random.IntN(2) == 0)},
-			{Name: fmt.Sprintf("u%d.timer", i), Dropins: []Dropin{{Name: "a.conf", Contents: "[Unit]\nDescription=no: #é\n"}}},
-			{Name: fmt.Sprintf("u%d.socket", i), Masked: true},
+			{Name: name + ".service", Contents: "[Install]\nWantedBy=a.target\n", Enabled: new(random.IntN(2) == 0)},
+			{Name: name + ".timer", Dropins: []Dropin{{Name: "a.conf", Contents: "[Unit]\nDescription=no: #é\n"}}},
+			{Name: name + ".socket", Masked: true},
 		}[random.IntN(3)])
 	}
 	return m
@@ -86,7 +86,7 @@ func TestBothEmittersGiveTheSameFiles(t *testing.T) {
 	}
 }
 
-func TestOurVerdictIsTheValidators(t *testing.T) {
+func TestWhatIgnitionObjectsToIsRefused(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for i, spoil := range []func(m *Machine){
 		func(m *Machine) { m.Files = append(m.Files, m.Files[0]) },
@@ -98,20 +98,18 @@ func TestOurVerdictIsTheValidators(t *testing.T) {
 		func(m *Machine) { m.Units[0].Name = "a" },
 		func(m *Machine) { m.Units[0].Contents = "[Unit" },
 		func(m *Machine) { m.Units[0] = Unit{Name: "a.service", Contents: "[Unit]\n", Enabled: new(true)} },
-		func(m *Machine) { m.Units[0] = Unit{Name: "a@b.service", Contents: "[Unit]\n"} },
 		func(m *Machine) { m.Units[0].Dropins = []Dropin{{Name: "a"}} },
 		func(m *Machine) { m.Units[0].Dropins = []Dropin{{Name: "a.conf"}, {Name: "a.conf"}} },
 		func(m *Machine) {
 			m.Units[0].Contents, m.Files[0].Path = "[Install]\nWantedBy=a\n", UnitDir+"/"+m.Units[0].Name
 		},
 		func(m *Machine) { m.Users = []User{{"core", []string{"a", "a"}}} },
-		func(*Machine) {},
 	} {
 		for range 5 {
 			m := randomMachine(random)
 			spoil(m)
-			if ours, theirs := judge(m.ignition()), validate.ValidateWithContext(m.ignition(), nil); (len(ours.Entries) == 0) != (len(theirs.Entries) == 0) {
-				t.Errorf("%d: we say %q, and the validator %q", i, ours, theirs)
+			if _, err := m.Ignition(); err == nil {
+				t.Errorf("case %d was accepted", i)
 			}
 		}
 	}

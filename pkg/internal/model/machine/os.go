@@ -67,25 +67,43 @@ const (
 
 var systems = map[OSName]OS{
 	Flatcar: {
-		User: "core", Bin: "/opt/bin", ReadOnly: []string{"/usr", "/bin", "/sbin", "/lib", "/lib64"},
-		ResolvConf: resolved, VolumePlugins: "/var/lib/kubelet/volumeplugins",
-		SELinux: true, Runner: "docker", RunnerUnit: "docker.service",
-		Updaters: []string{"update-engine.service"},
-		TrustDir: "/etc/ssl/certs", TrustSuffix: ".pem", TrustCommand: "update-ca-certificates", TrustBundle: debianBundle,
-		Metadata: Metadata{"coreos-metadata.service", "/run/metadata/flatcar"}, FirmwareKey: "opt/org.flatcar-linux/config",
-		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
-		Files:            map[string]string{"/etc/flatcar/update.conf": "os/update.conf"},
-		ContainerdDropin: "os/containerd.conf",
+		User:                  "core",
+		Bin:                   "/opt/bin",
+		ReadOnly:              []string{"/usr", "/bin", "/sbin", "/lib", "/lib64"},
+		ResolvConf:            resolved,
+		VolumePlugins:         "/var/lib/kubelet/volumeplugins",
+		SELinux:               true,
+		Runner:                "docker",
+		RunnerUnit:            "docker.service",
+		Updaters:              []string{"update-engine.service"},
+		TrustDir:              "/etc/ssl/certs",
+		TrustSuffix:           ".pem",
+		TrustCommand:          "update-ca-certificates",
+		TrustBundle:           debianBundle,
+		Metadata:              Metadata{"coreos-metadata.service", "/run/metadata/flatcar"},
+		FirmwareKey:           "opt/org.flatcar-linux/config",
+		StaticAddress:         networkd,
+		StaticAddressTemplate: "os/static.network",
+		Files:                 map[string]string{"/etc/flatcar/update.conf": "os/update.conf"},
+		ContainerdDropin:      "os/containerd.conf",
 	},
 	FedoraCoreOS: {
-		User: "core", Bin: "/usr/local/bin", Writable: []string{"/etc", "/var", "/opt", "/usr/local", "/home", "/root", "/srv", "/mnt"},
-		ResolvConf: resolved, VolumePlugins: "/var/lib/kubelet/volumeplugins",
-		SELinux: true, Runner: "podman",
-		Updaters: []string{"zincati.service", "rpm-ostreed.service"},
-		TrustDir: "/etc/pki/ca-trust/source/anchors", TrustSuffix: ".pem", TrustCommand: "update-ca-trust",
-		TrustBundle: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-		Metadata:    Metadata{"afterburn.service", "/run/metadata/afterburn"}, FirmwareKey: "opt/com.coreos/config",
-		StaticAddress: "/etc/NetworkManager/system-connections/render.nmconnection", StaticAddressTemplate: "os/static.nmconnection",
+		User:                  "core",
+		Bin:                   "/usr/local/bin",
+		Writable:              []string{"/etc", "/var", "/opt", "/usr/local", "/home", "/root", "/srv", "/mnt"},
+		ResolvConf:            resolved,
+		VolumePlugins:         "/var/lib/kubelet/volumeplugins",
+		SELinux:               true,
+		Runner:                "podman",
+		Updaters:              []string{"zincati.service", "rpm-ostreed.service"},
+		TrustDir:              "/etc/pki/ca-trust/source/anchors",
+		TrustSuffix:           ".pem",
+		TrustCommand:          "update-ca-trust",
+		TrustBundle:           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+		Metadata:              Metadata{"afterburn.service", "/run/metadata/afterburn"},
+		FirmwareKey:           "opt/com.coreos/config",
+		StaticAddress:         "/etc/NetworkManager/system-connections/render.nmconnection",
+		StaticAddressTemplate: "os/static.nmconnection",
 		Files: map[string]string{
 			"/etc/zincati/config.d/80-render.toml": "os/zincati.toml",
 			"/etc/sysctl.d/80-rp-filter.conf":      "os/rp-filter.conf",
@@ -93,14 +111,26 @@ var systems = map[OSName]OS{
 		},
 	},
 	Ubuntu: {
-		CloudInit: true, User: "ubuntu", Bin: "/usr/local/bin",
-		ResolvConf: resolved, VolumePlugins: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec",
-		Runner: "docker", RunnerUnit: "docker.service", Installs: true,
-		Updaters: []string{"apt-daily.service", "apt-daily-upgrade.service"},
-		TrustDir: "/usr/local/share/ca-certificates", TrustSuffix: ".crt", TrustCommand: "update-ca-certificates", TrustBundle: debianBundle,
-		Metadata:      Metadata{"render-metadata.service", "/run/render-metadata"},
-		StaticAddress: networkd, StaticAddressTemplate: "os/static.network",
-		Files: map[string]string{"/etc/apt/apt.conf.d/80-render": "os/apt.conf", flannelLink: "os/flannel.link"},
+		CloudInit:             true,
+		User:                  "ubuntu",
+		Bin:                   "/usr/local/bin",
+		ResolvConf:            resolved,
+		VolumePlugins:         "/usr/libexec/kubernetes/kubelet-plugins/volume/exec",
+		Runner:                "docker",
+		RunnerUnit:            "docker.service",
+		Installs:              true,
+		Updaters:              []string{"apt-daily.service", "apt-daily-upgrade.service"},
+		TrustDir:              "/usr/local/share/ca-certificates",
+		TrustSuffix:           ".crt",
+		TrustCommand:          "update-ca-certificates",
+		TrustBundle:           debianBundle,
+		Metadata:              Metadata{"render-metadata.service", "/run/render-metadata"},
+		StaticAddress:         networkd,
+		StaticAddressTemplate: "os/static.network",
+		Files: map[string]string{
+			"/etc/apt/apt.conf.d/80-render": "os/apt.conf",
+			flannelLink:                     "os/flannel.link",
+		},
 	},
 }
 
@@ -121,6 +151,14 @@ func (o OS) Encode(m *Machine) ([]byte, error) {
 		return m.CloudInit()
 	}
 	return m.Ignition()
+}
+
+// EncodeUnchecked is Encode without Ignition's validator, for a machine that is known to pass it.
+func (o OS) EncodeUnchecked(m *Machine) ([]byte, error) {
+	if o.CloudInit {
+		return m.CloudInit()
+	}
+	return encodeIgnition(m.ignition())
 }
 
 // EncodePointer returns the pointer in the form that the OS reads. m is the machine that it points to.

@@ -21,7 +21,8 @@ config=/etc/cloud/cloud.cfg.d/90-render.cfg
 umask 077
 printf %s "$3" >/run/render-ca.crt
 until printf 'Authorization: Bearer %s\n' "$2" |
-  curl --fail --silent --show-error --globoff --max-time 60 --cacert /run/render-ca.crt --header @- --output $config.part "$1"; do
+  curl --fail --silent --show-error --globoff --max-time 60 ` +
+	`--cacert /run/render-ca.crt --header @- --output $config.part "$1"; do
   sleep 5
 done
 mv $config.part $config
@@ -39,8 +40,12 @@ func DecodePointer(text []byte) (Pointer, bool) {
 		return pointerFromIgnition(text)
 	}
 	var c cloudConfig
-	if yaml.Unmarshal(text, &c) != nil || len(c.Boot) != 1 || len(c.Boot[0]) != 7 {
+	if yaml.Unmarshal(text, &c) != nil || len(c.Boot) != 1 {
 		return Pointer{}, false
 	}
-	return Pointer{URL: c.Boot[0][4], Token: c.Boot[0][5], CA: []byte(c.Boot[0][6])}, true
+	command := c.Boot[0] // sh -c SCRIPT sh URL TOKEN CA
+	if len(command) != 7 {
+		return Pointer{}, false
+	}
+	return Pointer{URL: command[4], Token: command[5], CA: []byte(command[6])}, true
 }

@@ -13,8 +13,8 @@ import (
 func (m *Machine) Review() asset.Set {
 	set := asset.Set{}
 	var index bytes.Buffer
-	for _, f := range m.Dirs {
-		fmt.Fprintf(&index, "folder %04o %s\n", uint32(f.Mode), f.Path)
+	for _, d := range m.Dirs {
+		fmt.Fprintf(&index, "folder %04o %s\n", uint32(d.Mode), d.Path)
 	}
 	for _, f := range m.AllFiles() {
 		if f.Path == paths.Inventory { // the index says the same

@@ -18,28 +18,22 @@ import (
 var allowed = []string{"b64enc", "first", "join", "min", "mustToRawJson", "quote", "trim"}
 
 var functions = sync.OnceValue(func() template.FuncMap {
-	all, chosen := sprig.TxtFuncMap(), template.FuncMap{}
+	all := sprig.TxtFuncMap()
+	chosen := template.FuncMap{}
 	for _, name := range allowed {
 		chosen[name] = all[name]
 	}
 	return chosen
 })
 
-var parsed sync.Map // template name to *template.Template
+// parsed has each *template.Template by name, since most run once for every machine.
+var parsed sync.Map
 
 // Execute runs one template, such as etcd/pod.yaml. A missing key is an error.
 func Execute[Data any](name string, data Data) ([]byte, error) {
-	cached, _ := parsed.Load(name)
-	t, ok := cached.(*template.Template)
-	if !ok {
-		text, err := manifests.FS.ReadFile(name)
-		if err == nil {
-			t, err = parse(name, string(text))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("built-in template: %w", err)
-		}
-		parsed.Store(name, t)
+	t, err := load(name)
+	if err != nil {
+		return nil, fmt.Errorf("built-in template: %w", err)
 	}
 	var out bytes.Buffer
 	if err := t.Execute(&out, data); err != nil {
@@ -48,12 +42,29 @@ func Execute[Data any](name string, data Data) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
+func load(name string) (*template.Template, error) {
+	cached, _ := parsed.Load(name)
+	if t, ok := cached.(*template.Template); ok {
+		return t, nil
+	}
+	text, err := manifests.FS.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	t, err := parse(name, string(text))
+	if err != nil {
+		return nil, err
+	}
+	parsed.Store(name, t)
+	return t, nil
+}
+
 func parse(name, text string) (*template.Template, error) {
 	return template.New(name).Funcs(functions()).Option("missingkey=error").Parse(text)
 }
 
-// In returns the names of a component's templates, in order.
-func In(component string) []string {
-	names, _ := fs.Glob(manifests.FS, component+"/*.yaml") // fails only on a bad pattern
+// namesIn returns the names of the YAML templates in a directory, in order.
+func namesIn(dir string) []string {
+	names, _ := fs.Glob(manifests.FS, dir+"/*.yaml") // fails only on a bad pattern
 	return names
 }

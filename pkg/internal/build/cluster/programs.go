@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"path"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+)
+
+// OIDCCAFile is the identity provider's CA, in the API server's directory of keys.
+const OIDCCAFile = "oidc-ca.crt"
+
+// Program is a component of the control plane, and the flags that the config gives it.
+type Program struct {
+	Name string
+	// ConfigKey is where the config sets its flags, such as etcd.extraArgs. Source is that place.
+	ConfigKey string
+	Source    diag.Report
+	ExtraArgs []cmdline.Flag
+	// FixedFlags are those that a user may not set, each with the reason.
+	FixedFlags map[string]string
+}
+
+func programs(cfg *config.Config) []Program {
+	all := []Program{{
+		Name:       staticpod.APIServer,
+		ConfigKey:  "controlPlane.apiServer.extraArgs",
+		ExtraArgs:  apiServerArgs(cfg),
+		FixedFlags: config.FixedAPIServerFlags,
+	}, {
+		Name:       staticpod.ControllerManager,
+		ConfigKey:  "controlPlane.controllerManager.extraArgs",
+		ExtraArgs:  cfg.ControlPlane.ControllerManager.ExtraArgs,
+		FixedFlags: config.FixedControllerManagerFlags,
+	}, {
+		Name:       staticpod.Scheduler,
+		ConfigKey:  "controlPlane.scheduler.extraArgs",
+		ExtraArgs:  cfg.ControlPlane.Scheduler.ExtraArgs,
+		FixedFlags: config.FixedSchedulerFlags,
+	}, {
+		Name:       staticpod.Etcd,
+		ConfigKey:  "etcd.extraArgs",
+		ExtraArgs:  cfg.Etcd.ExtraArgs,
+		FixedFlags: config.FixedEtcdFlags,
+	}}
+	for i, program := range all {
+		all[i].Source = cfg.Source.At(strings.Split(program.ConfigKey, ".")...)
+	}
+	return all
+}
+
+// apiServerArgs returns the flags that follow from the oidc key, with extraArgs laid over them.
+func apiServerArgs(cfg *config.Config) []cmdline.Flag {
+	server := cfg.ControlPlane.APIServer
+	oidc := server.OIDC
+	if oidc == nil {
+		return server.ExtraArgs
+	}
+	var args []string
+	add := func(name, value string) {
+		if value != "" {
+			args = append(args, "--"+name+"="+value)
+		}
+	}
+	add("oidc-issuer-url", oidc.IssuerURL)
+	add("oidc-client-id", oidc.ClientID)
+	if oidc.CA != nil {
+		add("oidc-ca-file", path.Join(paths.Keys, string(pki.APIServer), OIDCCAFile))
+	}
+	add("oidc-username-claim", oidc.UsernameClaim)
+	add("oidc-username-prefix", oidc.UsernamePrefix)
+	add("oidc-groups-claim", oidc.GroupsClaim)
+	add("oidc-groups-prefix", oidc.GroupsPrefix)
+
+	var flags []cmdline.Flag
+	for _, arg := range cmdline.Override(args, server.ExtraArgs) {
+		flags = append(flags, cmdline.Flag(arg))
+	}
+	return flags
+}

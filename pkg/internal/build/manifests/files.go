@@ -1,0 +1,83 @@
+package manifests
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
+	"github.com/renderer/renderer/pkg/internal/model/tmpl"
+)
+
+// Files returns manifests/ and addons/. With placeholders for keys, no Secret shows its values.
+func (s *Set) Files(c *cluster.Cluster, keys *secrets.Bundle) (asset.Set, error) {
+	own, err := s.clusterObjects(c, keys)
+	if err != nil {
+		return nil, err
+	}
+	files := asset.Set{}
+	review := keys.IsPlaceholders()
+	err = cmp.Or(
+		addObjects(files, asset.Manifests, own, false), // in a review, these are made of placeholders
+		addObjects(files, asset.Manifests, s.Objects, review),
+		addObjects(files, asset.Addons, s.Addons, review),
+	)
+	return files, err
+}
+
+// addObjects adds one file for each object, which is the only form that bootkube reads.
+func addObjects(files asset.Set, dir string, objects []object.Object, redact bool) error {
+	for i, name := range object.FileNames(objects) {
+		o := objects[i]
+		if redact {
+			o = o.Redacted()
+		}
+		text, err := o.YAML()
+		if err != nil {
+			return err
+		}
+		files[dir+"/"+name] = asset.File{Data: text, Secret: o.IsSecret()}
+	}
+	return nil
+}
+
+type clusterConfigValues struct{ Record, KubeletCA, Network string }
+
+type joinTokenValues struct {
+	Pool, Group string
+	Token       secrets.Token
+}
+
+// clusterObjects returns the cluster's record and the join tokens. Overlays never see them, so none can falsify
+// the record or copy a token to somewhere readable.
+func (s *Set) clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
+	recordText, err := yamldoc.Marshal(c.Record)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := tmpl.Objects("cluster/cluster-config.yaml", clusterConfigValues{
+		Record:    string(recordText),
+		KubeletCA: string(keys.Root(pki.KubeletCA.Cert()).Data),
+		Network:   strings.Join(s.network, "\n"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, pool := range c.Pools {
+		token, err := tmpl.Objects("cluster/join-token.yaml", joinTokenValues{
+			Pool:  pool.Name,
+			Group: record.JoinGroupPrefix + pool.Name,
+			Token: keys.JoinToken(pool.Name, pool.TokenGeneration),
+		})
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, token...)
+	}
+	return objects, nil
+}

@@ -1,0 +1,110 @@
+package nodeconfig
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
+)
+
+// CheckUserData reports to the config's Source each machine whose config is sure to be too big for its cloud. One
+// that is only just too big shows in Render, once the real keys are in.
+func CheckUserData(in Inputs) error {
+	c := in.Cluster
+	limit := c.Config.Platform.Traits().MaxUserData
+	if limit == 0 {
+		return nil
+	}
+	for _, m := range c.Machines {
+		if hasPointer(c, m) && !servesItself(c, m) {
+			continue
+		}
+		model, size, err := measure(in, m)
+		if err != nil {
+			return err
+		}
+		if size > limit {
+			ReportTooBig(c, m, tooBigMessage(c, m, model, size))
+		}
+	}
+	return nil
+}
+
+// ReportTooBig records at the machine's place in the config that its user data does not fit.
+func ReportTooBig(c *cluster.Cluster, m cluster.Machine, message string) {
+	if len(m.Deployments) > 0 {
+		m.Source.Errorf("%s", message)
+		return
+	}
+	// The user creates this machine, and may have another way to deliver its config.
+	c.Config.Disputed(m.Source, config.BigUserData, "%s", message)
+}
+
+// measure returns a machine and the size of its config, with sample keys that only have the right length.
+func measure(in Inputs, m cluster.Machine) (*machine.Machine, int, error) {
+	model, err := Build(in, m, secrets.Sample(pki.Leaves(in.Cluster.Record), in.Cluster.KeyAlgorithm))
+	if err != nil {
+		return nil, 0, err
+	}
+	text, err := m.OS().Encode(model)
+	return model, len(text), err
+}
+
+// withUserData chooses what a cloud is to give the machine: its config, or its pointer if the config is too big.
+func withUserData(
+	out Output, in Inputs, m cluster.Machine, model *machine.Machine, keys *secrets.Bundle,
+) (Output, error) {
+	c := in.Cluster
+	chosen := configPath(m)
+	size := len(out.Files[chosen].Data)
+	if keys.IsPlaceholders() {
+		var err error
+		_, size, err = measure(in, m)
+		if err != nil {
+			return Output{}, err
+		}
+	}
+	if limit := c.Config.Platform.Traits().MaxUserData; size > limit {
+		chosen = pointerPath(m)
+		pointerServes := hasPointer(c, m) && !servesItself(c, m) && len(out.Files[chosen].Data) <= limit
+		if !pointerServes {
+			out.TooBig = tooBigMessage(c, m, model, size)
+		}
+	}
+	if keys.IsPlaceholders() {
+		out.UserData = "<" + chosen + ">"
+	} else {
+		out.UserData = base64.StdEncoding.EncodeToString(out.Files[chosen].Data)
+	}
+	return out, nil
+}
+
+// partsListed is how many of a config's largest files a message names.
+const partsListed = 4
+
+func tooBigMessage(c *cluster.Cluster, m cluster.Machine, model *machine.Machine, size int) string {
+	remedy := "set delivery.url, so that it boots from a small pointer"
+	switch {
+	case servesItself(c, m):
+		remedy = "with delivery.firstMaster it cannot use its pointer; serve from another host, or from a bucket"
+	case hasPointer(c, m):
+		remedy = "its pointer is too big as well; give fewer sshKeys"
+	case c.Config.Delivery.URL != "":
+		remedy = "cloud-init cannot fetch from a bucket; make delivery.url that of `render serve`"
+	}
+	files := model.AllFiles()
+	slices.SortStableFunc(files, func(a, b machine.File) int { return len(b.Data) - len(a.Data) })
+	var parts []string
+	for _, f := range files[:min(len(files), partsListed)] {
+		parts = append(parts, fmt.Sprintf("%s (%d)", f.Path, len(f.Data)))
+	}
+	return fmt.Sprintf(
+		"the config of %s has about %d bytes, and user data on %s holds %d; its largest parts are %s; %s",
+		m.Name, size, c.Platform, c.Config.Platform.Traits().MaxUserData, strings.Join(parts, ", "), remedy)
+}
