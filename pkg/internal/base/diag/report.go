@@ -38,7 +38,8 @@ type step struct {
 // from text, and is nil if it did not parse. With no text there are no excerpts,
 // which suits a file that may hold secrets.
 func NewReport(name string, text []byte, root *yaml.Node) Report {
-	if root != nil && root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
+	isDocument := root != nil && root.Kind == yaml.DocumentNode
+	if isDocument && len(root.Content) > 0 {
 		root = root.Content[0]
 	}
 	return Report{doc: &document{
@@ -146,7 +147,8 @@ func (r Report) Path() string { return r.path.String() }
 func (r Report) Position() Position {
 	p := Position{File: r.doc.name, Line: 1, Column: 1}
 	if node, _ := r.path.locate(r.doc.root); node != nil {
-		p.Line, p.Column = node.Line, node.Column
+		p.Line = node.Line
+		p.Column = node.Column
 	}
 	return p
 }

@@ -162,8 +162,9 @@ func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
 	first := map[string]int{}
 	for i, item := range items {
 		k := key(item)
-		at, repeated := first[k]
-		if repeated && k != "" && !r.Full() {
+		at, seen := first[k]
+		repeated := seen && k != ""
+		if repeated && !r.Full() {
 			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
 			continue
 		}

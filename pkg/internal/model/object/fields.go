@@ -31,8 +31,9 @@ func fieldsOf(t reflect.Type) map[string]field {
 	fields := map[string]field{}
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		isEmbeddedStruct := f.Anonymous && pointee(f.Type).Kind() == reflect.Struct
 		switch {
-		case name == "" && f.Anonymous && pointee(f.Type).Kind() == reflect.Struct:
+		case name == "" && isEmbeddedStruct:
 			for name, inner := range fieldsOf(pointee(f.Type)) {
 				inner.index = slices.Concat(f.Index, inner.index)
 				fields[name] = inner
@@ -80,6 +81,8 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 	t = pointee(t)
 	mapping, isMapping := value.(map[string]any)
 	list, isList := value.([]any)
+	isScalar := !isMapping && !isList
+	wantsList := t.Kind() == reflect.Slice && !isBytes(t)
 	switch {
 	case value == nil || t.Kind() == reflect.Interface:
 	case readsItself(t):
@@ -93,12 +96,12 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 		for _, key := range slices.Sorted(maps.Keys(mapping)) {
 			report.fit(mapping[key], t.Elem(), append(path, step{key, -1}))
 		}
-	case isList && t.Kind() == reflect.Slice && !isBytes(t):
+	case isList && wantsList:
 		for i, item := range list {
 			report.fit(item, t.Elem(), append(path, step{index: i}))
 		}
 	case fitsScalar(value, t):
-	case t.Kind() == reflect.String && !isMapping && !isList:
+	case t.Kind() == reflect.String && isScalar:
 		report(path, fmt.Sprintf("expected text, found %s; put it in quotes", found(value)))
 	default:
 		text, _ := value.(string)
