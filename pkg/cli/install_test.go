@@ -69,7 +69,8 @@ func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
 	p.render(0)
 	wantIn(t, p.install(0, p.ign("w0")), "1 files written")
 	unit := p.read(activation)
-	if strings.Contains(unit, "restart containerd") || !strings.Contains(unit, "try-restart --no-block kubelet.service\n") {
+	wantIn(t, unit, "try-restart --no-block kubelet.service\n")
+	if strings.Contains(unit, "restart containerd") {
 		t.Errorf("the unit:\n%s", unit)
 	}
 }
@@ -144,7 +145,8 @@ func TestInstallLosesNothingOfTheHosts(t *testing.T) {
 	p := newProject(t, single)
 	p.render(0)
 	p.write("host/etc/hosts", "the host's own")
-	p.write("host/etc/containerd/config.toml", "version = 2\nroot = \"/data/containerd\"\n[plugins.x]\nstate = \"no\"\n")
+	p.write("host/etc/containerd/config.toml",
+		"version = 2\nroot = \"/data/containerd\"\n[plugins.x]\nstate = \"no\"\n")
 	const dropin = "host/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf"
 	p.write(dropin, "[Service]\nExecStart=\n")
 	wantIn(t, p.install(3, p.ign("m0")), "10-kubeadm.conf would start another kubelet")
