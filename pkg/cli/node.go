@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"io"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/renderer/renderer/pkg/internal/node/boot"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 	"github.com/renderer/renderer/pkg/internal/node/guard"
+	"github.com/renderer/renderer/pkg/internal/node/start"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
 )
 
@@ -20,8 +23,8 @@ func startCommand(streams Streams) *cobra.Command {
 		Use:   "start --assets DIR",
 		Short: "Bootstrap the cluster, on its first control-plane node; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, tree *apply.Tree) error {
-			return boot.Start(ctx, tree, streams.say)
+		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, output *apply.Assets) error {
+			return start.Run(ctx, controlplane.Local(), output, streams.say)
 		}),
 	}
 	dirFlag(command, &assets, "assets", "the rendered output")
@@ -38,7 +41,18 @@ func guardCommand(streams Streams) *cobra.Command {
 		RunE: action(func(ctx context.Context) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			return guard.Run(ctx, streams.say)
+			return guard.Run(ctx, controlplane.Local(), journalLogger(streams.Err))
 		}),
 	}
+}
+
+// journalLogger leaves the time out, since journald adds it.
+func journalLogger(w io.Writer) *slog.Logger {
+	dropTime := func(groups []string, attr slog.Attr) slog.Attr {
+		if attr.Key == slog.TimeKey && len(groups) == 0 {
+			return slog.Attr{}
+		}
+		return attr
+	}
+	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{ReplaceAttr: dropTime}))
 }

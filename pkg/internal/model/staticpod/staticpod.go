@@ -32,6 +32,9 @@ var Plane = []string{APIServer, ControllerManager, Scheduler}
 // names, from taking a bootstrap pod for a self-hosted one.
 const BootstrapPrefix = "bootstrap-"
 
+// BootstrapName returns the name of a program's bootstrap pod.
+func BootstrapName(program string) string { return BootstrapPrefix + program }
+
 // BootstrapTier is the value of the label tier on bootstrap pods.
 const BootstrapTier = "bootstrap-control-plane"
 
@@ -42,13 +45,21 @@ const nodeCritical = 2000001000
 func Static(name string, source corev1.PodTemplateSpec, node record.Node) *corev1.Pod {
 	source = *source.DeepCopy()
 	pod := &corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceSystem, Labels: source.Labels, Annotations: source.Annotations},
-		Spec:       source.Spec,
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Namespace:   metav1.NamespaceSystem,
+			Labels:      source.Labels,
+			Annotations: source.Annotations,
+		},
+		Spec: source.Spec,
 	}
 	spec := &pod.Spec
 	// It is not scheduled, and a selector would only let the kubelet refuse it.
-	spec.NodeSelector, spec.Affinity, spec.Tolerations, spec.TopologySpreadConstraints = nil, nil, nil, nil
+	spec.NodeSelector = nil
+	spec.Affinity = nil
+	spec.Tolerations = nil
+	spec.TopologySpreadConstraints = nil
 	spec.AutomountServiceAccountToken = nil
 	if spec.PriorityClassName == "system-node-critical" {
 		spec.Priority = new(int32(nodeCritical))
@@ -56,23 +67,27 @@ func Static(name string, source corev1.PodTemplateSpec, node record.Node) *corev
 	for _, c := range Containers(spec) {
 		bind(c, node)
 	}
-	if main := Main(Etcd, spec); name == Etcd && node.Join && main != nil {
+	joinsEtcd := name == Etcd && node.Join
+	if main := Main(Etcd, spec); joinsEtcd && main != nil {
 		main.Command = cmdline.Override(main.Command, []cmdline.Flag{"--initial-cluster-state=existing"})
 	}
 	return pod
 }
 
-// Bootstrap returns the pod that stands in for a workload while the control plane
-// cannot run it. keys is the host directory that takes the place of host.Keys.
+// Bootstrap returns the pod that does a workload's job while the control plane
+// cannot run it. keys is the host directory that takes the place of paths.Keys.
 //
 // It has to start beside the workload's own pod, so it claims no port and no
 // resources, and it has no probe, which the other pod might answer.
 func Bootstrap(name string, source corev1.PodTemplateSpec, node record.Node, keys string) *corev1.Pod {
-	pod := Static(BootstrapPrefix+name, source, node)
+	pod := Static(BootstrapName(name), source, node)
 	pod.Labels = map[string]string{"tier": BootstrapTier, "component": pod.Name}
 	for _, c := range Containers(&pod.Spec) {
-		c.Ports, c.Resources = nil, corev1.ResourceRequirements{}
-		c.StartupProbe, c.LivenessProbe, c.ReadinessProbe = nil, nil, nil
+		c.Ports = nil
+		c.Resources = corev1.ResourceRequirements{}
+		c.StartupProbe = nil
+		c.LivenessProbe = nil
+		c.ReadinessProbe = nil
 	}
 	pod.Spec.Resources = nil
 	for _, volume := range pod.Spec.Volumes {
@@ -89,15 +104,21 @@ func Bootstrap(name string, source corev1.PodTemplateSpec, node record.Node, key
 		// The kernel prefers a socket on the node's address to the self-hosted
 		// server's on the wildcard, until the moment it closes. A delay at
 		// shutdown would only have load balancers take a healthy node for a sick one.
-		flags = []cmdline.Flag{cmdline.Flag("--bind-address=" + node.Addresses[0].String()), "--shutdown-delay-duration=0s"}
+		flags = []cmdline.Flag{
+			cmdline.Flag("--bind-address=" + node.Addresses[0].String()),
+			"--shutdown-delay-duration=0s",
+		}
 	}
 	if main := Main(name, &pod.Spec); main != nil {
 		for _, arg := range CommandLine(main) { // two servers must not rotate one file
 			if flag := cmdline.Flag(arg); flag.Name() == "audit-log-path" && path.IsAbs(flag.Value()) {
-				flags = append(flags, cmdline.Flag("--audit-log-path="+path.Join(path.Dir(flag.Value()), BootstrapPrefix+path.Base(flag.Value()))))
+				ownLog := path.Join(path.Dir(flag.Value()), BootstrapPrefix+path.Base(flag.Value()))
+				flags = append(flags, cmdline.Flag("--audit-log-path="+ownLog))
 			}
 		}
-		main.Command, main.Args, main.Lifecycle = cmdline.Override(CommandLine(main), flags), nil, lifecycle
+		main.Command = cmdline.Override(CommandLine(main), flags)
+		main.Args = nil
+		main.Lifecycle = lifecycle
 	}
 	return pod
 }
@@ -138,14 +159,21 @@ func APIReferences(spec *corev1.PodSpec) []string {
 	note(len(spec.ResourceClaims) > 0, "resourceClaims")
 	note(spec.RuntimeClassName != nil, "a RuntimeClass")
 	for _, v := range spec.Volumes {
-		local := v.HostPath != nil || v.EmptyDir != nil || v.DownwardAPI != nil || v.Image != nil || v.VolumeSource == corev1.VolumeSource{}
-		note(!local, "the volume %s", v.Name)
+		note(!isLocal(v.VolumeSource), "the volume %s", v.Name)
 	}
 	for _, c := range Containers(spec) {
 		note(len(c.EnvFrom) > 0, "envFrom in the container %s", c.Name)
 		for _, env := range c.Env {
-			note(env.ValueFrom != nil && (env.ValueFrom.SecretKeyRef != nil || env.ValueFrom.ConfigMapKeyRef != nil), "the variable %s", env.Name)
+			if from := env.ValueFrom; from != nil {
+				note(from.SecretKeyRef != nil || from.ConfigMapKeyRef != nil, "the variable %s", env.Name)
+			}
 		}
 	}
 	return found
+}
+
+// isLocal reports whether a kubelet can provide a volume by itself. One with no source is an emptyDir.
+func isLocal(v corev1.VolumeSource) bool {
+	isEmptyDir := v.EmptyDir != nil || v == corev1.VolumeSource{}
+	return isEmptyDir || v.HostPath != nil || v.DownwardAPI != nil || v.Image != nil
 }

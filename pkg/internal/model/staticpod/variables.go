@@ -19,7 +19,12 @@ func bind(c *corev1.Container, node record.Node) {
 		urlHost = "[" + address + "]"
 	}
 	// $$ comes first, so that an escaped reference stays text.
-	values := strings.NewReplacer("$$", "$$", "$(NODE_ADDRESS)", address, "$(NODE_HOST)", urlHost, "$(NODE_NAME)", node.Name)
+	values := strings.NewReplacer(
+		"$$", "$$",
+		"$(NODE_ADDRESS)", address,
+		"$(NODE_HOST)", urlHost,
+		"$(NODE_NAME)", node.Name,
+	)
 	for _, list := range [][]string{c.Command, c.Args} {
 		for i := range list {
 			list[i] = values.Replace(list[i])
@@ -36,7 +41,7 @@ func bind(c *corev1.Container, node record.Node) {
 func Literal(text string) string {
 	var b strings.Builder
 	for i := range len(text) {
-		if text[i] == '$' && i+1 < len(text) && (text[i+1] == '$' || text[i+1] == '(') {
+		if strings.HasPrefix(text[i:], "$$") || strings.HasPrefix(text[i:], "$(") {
 			b.WriteByte('$')
 		}
 		b.WriteByte(text[i])

@@ -1,109 +1,141 @@
-// Package guard runs on every control-plane node for good. It brings the control plane back when
-// it is gone, keeps the pods to do that with, renews the node's certificates, and decides on kubelets'.
+// Package guard is `render guard`, which runs on every control-plane node and etcd member for as long as the
+// machine does. It has four jobs, each a loop that tries again after any error:
+//
+//   - recovery starts bootstrap pods when the control plane is gone, and stops them when it is back;
+//   - the promoter saves the revisions that work, for recovery to start;
+//   - the renewer keeps the node's own certificates valid;
+//   - the approver decides on kubelets' certificate requests.
+//
+// The first two are for a self-hosted control plane only, and a dedicated etcd node has only the renewer.
+// The rules of recovery and approval are in recoverypolicy.go and approvalpolicy.go, which do no I/O.
 package guard
 
 import (
 	"context"
-	"os"
-	"path"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
-	"github.com/renderer/renderer/pkg/internal/base/progress"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/node/boot"
-	"github.com/renderer/renderer/pkg/internal/node/host"
-	"github.com/renderer/renderer/pkg/internal/node/renew"
-	"github.com/renderer/renderer/pkg/internal/operate/kube"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 )
 
-// Run guards this control-plane node, or renews the certificates of this member of etcd, until ctx ends.
-func Run(ctx context.Context, log progress.Log) error {
-	node, err := host.Local("/").Identity()
-	if err != nil {
-		return err
-	} else if node.Hosting == "" && !node.Etcd || len(node.Addresses) == 0 {
-		return diag.Errorf("this runs on a control-plane node or a member of etcd, and %s is neither", node.Name)
-	}
-	if err := os.MkdirAll(paths.State, 0o700); err != nil {
-		return err
-	}
-	log("guarding %s of the cluster %s", node.Name, node.Cluster)
-	for ctx.Err() == nil && err == nil {
-		err = session(ctx, node, log)
-	}
-	return err
+// guard is what all the jobs share. It does not change once made.
+type guard struct {
+	machine controlplane.Machine
+	node    record.Identity
+	log     *slog.Logger
 }
 
-const renewEvery = 3 * time.Second
-
-// session lasts until the guard needs new connections.
-func session(ctx context.Context, node record.Identity, log progress.Log) error {
-	ctx, end := context.WithCancel(ctx)
-	defer end()
-	renewer := &renewer{renew.Node{Identity: node, Root: "/"}, log, end}
-	offline := func(ctx context.Context) error { _, err := renewer.renew(ctx); return err }
-	if node.Hosting == "" {
-		repeat(ctx, renewEvery, "renewing certificates", offline, log)
-		return nil
-	}
-	if err := offline(ctx); err != nil { // before anything is seeded: the machine may have been off for long
-		log("renewing certificates: %v", err)
-	}
-	credentials, err := kube.Load(path.Join(paths.Keys, string(pki.Guard), "kubeconfig"))
+// Run guards a node until ctx ends.
+func Run(ctx context.Context, machine controlplane.Machine, log *slog.Logger) error {
+	node, err := machine.Identity()
 	if err != nil {
 		return err
 	}
-	plane, err := boot.NewPlane(node, credentials, log)
-	if err != nil {
+	hasRole := node.Hosting != "" || node.Etcd
+	if !hasRole || len(node.Addresses) == 0 {
+		return diag.Errorf("this runs on a control-plane node or a member of etcd, and %s is neither", node.Name)
+	}
+	if _, err := machine.StateDir(); err != nil {
 		return err
 	}
-
-	var jobs sync.WaitGroup
-	every := func(period time.Duration, what string, job func(context.Context) error) {
-		jobs.Go(func() { repeat(ctx, period, what, job, log) })
-	}
-	approver := newApprover(plane.API, log)
-	every(time.Second, "watching certificate requests", approver.watch)
-	every(500*time.Millisecond, "deciding on certificate requests", approver.decide)
-	every(renewEvery, "renewing certificates", func(ctx context.Context) error { return renewer.follow(ctx, plane.API) })
-	if node.Hosting == record.SelfHosted {
-		hostname, err := os.Hostname()
-		if err != nil {
+	log.Info("guarding this node", "node", node.Name, "cluster", node.Cluster)
+	g := guard{machine: machine, node: node, log: log}
+	for ctx.Err() == nil {
+		if err := g.runJobs(ctx); err != nil {
 			return err
 		}
-		every(500*time.Millisecond, "looking after the control plane", newRescuer(plane, hostname, log).tend)
-		every(2*time.Second, "keeping known good pods", newKeeper(plane, log).learn)
 	}
-	jobs.Wait()
 	return nil
+}
+
+// job is one of the guard's loops.
+type job struct {
+	name   string
+	period time.Duration
+	run    func(context.Context) error
+}
+
+// runJobs returns when ctx ends, or when the guard needs new connections because its certificate was renewed.
+func (g guard) runJobs(ctx context.Context) error {
+	ctx, reconnect := context.WithCancel(ctx)
+	defer reconnect()
+	jobs, err := g.prepareJobs(ctx, &renewer{guard: g, reconnect: reconnect})
+	if err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	for _, j := range jobs {
+		running.Go(func() { g.repeat(ctx, j) })
+	}
+	running.Wait()
+	return nil
+}
+
+func (g guard) prepareJobs(ctx context.Context, renewer *renewer) ([]job, error) {
+	renewal := job{"renew certificates", 3 * time.Second, renewer.renewOffline}
+	if g.node.Hosting == "" {
+		return []job{renewal}, nil
+	}
+	// Before anything connects or starts: the machine may have been off until its certificates expired.
+	if err := renewer.renewOffline(ctx); err != nil {
+		g.log.Error("a job is failing", "job", renewal.name, "error", err)
+	}
+	credentials, err := g.machine.Credentials(pki.Guard)
+	if err != nil {
+		return nil, err
+	}
+	plane, err := controlplane.New(g.machine, g.node, credentials, g.log)
+	if err != nil {
+		return nil, err
+	}
+	renewal.run = func(ctx context.Context) error { return renewer.followCluster(ctx, plane.API) }
+	approver := newApprover(g, plane.API)
+	jobs := []job{
+		renewal,
+		{"watch certificate requests", time.Second, approver.watch},
+		{"decide on certificate requests", 500 * time.Millisecond, approver.decide},
+	}
+	if g.node.Hosting != record.SelfHosted {
+		return jobs, nil
+	}
+	hostname, err := g.machine.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	return append(jobs,
+		job{"recover the control plane", 500 * time.Millisecond, newRecovery(g, plane, hostname).reconcile},
+		job{"save known-good pods", 2 * time.Second, newPromoter(g, plane).reconcile},
+	), nil
 }
 
 // Errors are usual for a moment, as when the API restarts, so only those that last are logged.
 const (
-	complainAfter = 30 * time.Second
-	complainEvery = 5 * time.Minute
+	logErrorAfter = 30 * time.Second
+	logErrorEvery = 5 * time.Minute
 )
 
-func repeat(ctx context.Context, period time.Duration, what string, job func(context.Context) error, log progress.Log) {
-	var next time.Time
+// repeat runs a job until ctx ends.
+func (g guard) repeat(ctx context.Context, j job) {
+	var nextLog time.Time // zero while the job succeeds
 	for {
-		switch err := job(ctx); {
+		err := j.run(ctx)
+		switch now := g.now(); {
 		case err == nil:
-			next = time.Time{}
-		case next.IsZero():
-			next = time.Now().Add(complainAfter)
-		case time.Now().After(next):
-			log("%s: %v", what, err)
-			next = time.Now().Add(complainEvery)
+			nextLog = time.Time{}
+		case nextLog.IsZero():
+			nextLog = now.Add(logErrorAfter)
+		case now.After(nextLog):
+			g.log.Error("a job is failing", "job", j.name, "error", err)
+			nextLog = now.Add(logErrorEvery)
 		}
-		select {
-		case <-ctx.Done():
+		if g.machine.Clock.Sleep(ctx, j.period) != nil {
 			return
-		case <-time.After(period):
 		}
 	}
 }
+
+func (g guard) now() time.Time { return g.machine.Clock.Now() }

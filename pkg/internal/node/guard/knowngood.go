@@ -6,131 +6,145 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/renderer/renderer/pkg/internal/base/durable"
-	"github.com/renderer/renderer/pkg/internal/base/progress"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
-	"github.com/renderer/renderer/pkg/internal/node/boot"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 const (
-	// proof is how long a revision must do its job without a break to become known good.
-	proof = 20 * time.Second
-	// provenName is the ConfigMap by which a leader's guard tells the others, whose standbys can prove nothing.
-	provenName = "known-good"
+	// promoteAfter is how long a revision must work without a break to become known good.
+	promoteAfter = 20 * time.Second
+	// knownGoodConfigMap is where a leader's guard names its revision for the other guards.
+	// They have only standbys, which do no work to go by.
+	knownGoodConfigMap = "known-good"
 )
 
-// keeper keeps the bootstrap pods on disk in step with the revisions that have done their job.
-type keeper struct {
-	plane  *boot.Plane
-	log    progress.Log
-	stints map[string]stint
-	kept   map[string]string // the revision on disk, as far as this process knows
+// promoter makes a DaemonSet's revision the known-good one once it has worked on this node.
+// Being Ready is not enough: see isWorking. A restart of the container, or a failure to look, starts the wait again.
+type promoter struct {
+	guard
+	plane *controlplane.Plane
+	// Both are by program.
+	uptimes map[string]uptime
+	handled map[string]string // the last revision that this process saved or refused
 }
 
-// stint is one container's unbroken time at work.
-type stint struct {
+// uptime is one container's unbroken time at work.
+type uptime struct {
 	container string
 	since     time.Time
 }
 
-func newKeeper(plane *boot.Plane, log progress.Log) *keeper {
-	return &keeper{plane, log, map[string]stint{}, map[string]string{}}
+func newPromoter(g guard, plane *controlplane.Plane) *promoter {
+	return &promoter{guard: g, plane: plane, uptimes: map[string]uptime{}, handled: map[string]string{}}
 }
 
-func (k *keeper) learn(ctx context.Context) error {
-	pods, podsErr := k.plane.API.SystemPods(ctx, k.plane.Node.Name)
-	proven, err := kube.Get[corev1.ConfigMap](ctx, k.plane.API, kube.SystemConfigMaps+"/"+provenName)
-	if err = errors.Join(podsErr, err); err != nil {
-		clear(k.stints)
+func (p *promoter) reconcile(ctx context.Context) error {
+	api := p.plane.API
+	pods, podsErr := api.SystemPods(ctx, p.node.Name)
+	published, publishedErr := kube.Get[corev1.ConfigMap](ctx, api, kube.SystemConfigMaps+"/"+knownGoodConfigMap)
+	if err := errors.Join(podsErr, publishedErr); err != nil {
+		clear(p.uptimes)
 		return err
 	}
+	var failures error
 	for _, program := range staticpod.Plane {
 		pod := kube.PodOf(pods, program)
 		if pod == nil {
-			delete(k.stints, program)
+			delete(p.uptimes, program)
 			continue
 		}
 		revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-		provenElsewhere := program != staticpod.APIServer && proven.Data[program] == revision
-		if k.kept[program] == revision || !k.worked(ctx, program, pod, provenElsewhere) {
+		leaderElected := program != staticpod.APIServer
+		hasLed := leaderElected && published.Data[program] == revision
+		if p.handled[program] == revision || p.uptime(ctx, program, pod, hasLed) < promoteAfter {
 			continue
 		}
-		if program != staticpod.APIServer && !provenElsewhere {
-			err = errors.Join(err, k.plane.API.SetData(ctx, provenName, map[string]string{program: revision}))
+		if leaderElected && !hasLed {
+			failures = errors.Join(failures, api.SetData(ctx, knownGoodConfigMap, map[string]string{program: revision}))
 		}
-		if err == nil {
-			err = k.keep(ctx, program, revision)
+		if failures == nil {
+			failures = p.promote(ctx, program, revision)
 		}
 	}
-	return err
+	return failures
 }
 
-// worked reports whether the pod has done its job for long enough. For a standby of a
-// revision that has led elsewhere, running here is job enough.
-func (k *keeper) worked(ctx context.Context, program string, pod *corev1.Pod, provenElsewhere bool) bool {
-	working := kube.PodReady(pod) && k.plane.Probe(ctx, program) == nil && (provenElsewhere || k.doesJob(ctx, program))
+// uptime returns how long the pod has been seen to work. If its revision has led on any node, a standby counts.
+func (p *promoter) uptime(ctx context.Context, program string, pod *corev1.Pod, hasLed bool) time.Duration {
+	healthy := kube.PodReady(pod) && p.plane.Probe(ctx, program) == nil
+	working := healthy && (hasLed || p.isWorking(ctx, program))
 	if !working {
-		delete(k.stints, program)
-		return false
+		delete(p.uptimes, program)
+		return 0
 	}
 	container := string(pod.UID)
-	for _, c := range pod.Status.ContainerStatuses {
-		container += c.ContainerID
+	for _, status := range pod.Status.ContainerStatuses {
+		container += status.ContainerID
 	}
-	if k.stints[program].container != container {
-		k.stints[program] = stint{container, time.Now()}
+	if p.uptimes[program].container != container {
+		p.uptimes[program] = uptime{container: container, since: p.now()}
 	}
-	return time.Since(k.stints[program].since) >= proof
+	return p.now().Sub(p.uptimes[program].since)
 }
 
-// doesJob asks the pod itself: an API server has to serve on the node's address with no
-// stand-in, and the others have to lead. Recovery rests on the DaemonSet controller.
-func (k *keeper) doesJob(ctx context.Context, program string) bool {
+// isWorking asks the pod itself. An API server has to serve on the node's address with no bootstrap pod there,
+// and the others have to lead. A controller-manager also has to run the DaemonSet controller, which recovery needs.
+func (p *promoter) isWorking(ctx context.Context, program string) bool {
 	if program == staticpod.APIServer {
-		return !boot.Seeded(program) && k.plane.API.Probe(ctx, "/readyz") == nil
+		return !p.plane.BootstrapStarted(program) && p.plane.API.Probe(ctx, "/readyz") == nil
 	}
-	metrics, err := k.plane.Own[program].Text(ctx, "/metrics")
-	leads := err == nil && bytes.Contains(metrics, fmt.Appendf(nil, "\nleader_election_master_status{name=%q} 1\n", program))
-	return leads && (program == staticpod.Scheduler || bytes.Contains(metrics, []byte(`workqueue_adds_total{name="daemonset"}`)))
+	metrics, err := p.plane.Own[program].Text(ctx, "/metrics")
+	if err != nil {
+		return false
+	}
+	leads := bytes.Contains(metrics, fmt.Appendf(nil, "\nleader_election_master_status{name=%q} 1\n", program))
+	if program == staticpod.Scheduler {
+		return leads
+	}
+	return leads && bytes.Contains(metrics, []byte(`workqueue_adds_total{name="daemonset"}`))
 }
 
-func (k *keeper) keep(ctx context.Context, program, revision string) error {
-	stored, err := kube.Get[appsv1.ControllerRevision](ctx, k.plane.API, kube.SystemRevisions+"/"+program+"-"+revision)
+// promote takes the template from the ControllerRevision, since admission has changed the pod's own.
+func (p *promoter) promote(ctx context.Context, program, revision string) error {
+	name := program + "-" + revision
+	stored, err := kube.Get[appsv1.ControllerRevision](ctx, p.plane.API, kube.SystemRevisions+"/"+name)
 	if err != nil {
 		return err
 	}
 	var set appsv1.DaemonSet
 	if err := json.Unmarshal(stored.Data.Raw, &set); err != nil {
-		return fmt.Errorf("reading the revision %s: %w", stored.Name, err)
+		return fmt.Errorf("reading the revision %s: %w", name, err)
 	}
-	template := set.Spec.Template
-	if needs := staticpod.APIReferences(&template.Spec); len(needs) > 0 || staticpod.Main(program, &template.Spec) == nil {
-		k.kept[program] = revision
-		k.log("%s cannot stand in for itself, so the earlier revision stays the known good one; it needs a container called %s, and none of: %s",
-			stored.Name, program, strings.Join(needs, ", "))
+	if reason := whyNotBootstrap(program, &set.Spec.Template.Spec); reason != "" {
+		p.log.Warn("a revision cannot run as a bootstrap pod, so the earlier one stays known good",
+			"revision", name, "reason", reason)
+		p.handled[program] = revision
 		return nil
 	}
-	files, err := staticpod.Files(staticpod.Bootstrap(program, template, k.plane.Node.Node, paths.Keys))
+	changed, err := p.plane.SaveKnownGood(program, set.Spec.Template)
 	if err != nil {
 		return err
 	}
-	target, pod := path.Join(paths.KnownGoodPods, boot.PodFile(program)), files[boot.PodFile(program)].Data
-	if earlier, _ := os.ReadFile(target); !bytes.Equal(earlier, pod) {
-		if err := durable.WriteFile(target, pod, 0o600); err != nil {
-			return err
-		}
-		k.log("%s is now the known good revision", stored.Name)
+	if changed {
+		p.log.Info("a revision is now known good", "revision", name)
 	}
-	k.kept[program] = revision
+	p.handled[program] = revision
 	return nil
+}
+
+func whyNotBootstrap(program string, spec *corev1.PodSpec) string {
+	if staticpod.Main(program, spec) == nil {
+		return "it has no container called " + program
+	}
+	if references := staticpod.APIReferences(spec); len(references) > 0 {
+		return "it needs the API for " + strings.Join(references, ", ")
+	}
+	return ""
 }

@@ -1,21 +1,12 @@
 package guard
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
-	"strconv"
-	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/renderer/renderer/pkg/internal/base/durable"
-	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -23,84 +14,105 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// renewer keeps this node's certificates valid, and true to the last record that it saw.
+// renewer keeps this node's certificates valid, and true to the last record of the cluster that it saw.
+// It never waits for the API, which may be down for want of those very certificates.
 type renewer struct {
-	node renew.Node
-	log  progress.Log
-	// reconnect is called when the guard's own connections have a certificate that is on its way out.
+	guard
+	// reconnect is called when the guard's own connections use a certificate that is about to expire.
 	reconnect func()
 }
 
-// clientReload is how long a program of Kubernetes may keep a connection after its certificate's file has changed.
-const clientReload = 6 * time.Minute
+const (
+	// clientReload is how long a Kubernetes client may keep a connection after its certificate's file has changed.
+	clientReload = 6 * time.Minute
+	// recordTimeout keeps an API that hangs from holding up a renewal.
+	recordTimeout = 2 * time.Second
+)
 
-// renew returns the record that the certificates now follow, or nil if there is none yet.
-func (r *renewer) renew(ctx context.Context) (*record.Record, error) {
-	var rec *record.Record
-	text, _ := os.ReadFile(paths.LastRecord) // missing until the API has answered
-	if saved, err := record.Parse(map[string]string{record.DataKey: string(text)}); err == nil {
-		rec = &saved
+func (r *renewer) renewOffline(ctx context.Context) error { return r.renew(ctx, r.savedRecord()) }
+
+// followCluster saves the cluster's record, renews by it, and tells `render apply` so.
+func (r *renewer) followCluster(ctx context.Context, api *kube.Client) error {
+	saveErr := r.saveRecord(ctx, api)
+	rec := r.savedRecord()
+	if err := errors.Join(saveErr, r.renew(ctx, rec)); err != nil || rec == nil {
+		return err
 	}
-	renewals, err := r.node.Leaves(rec, time.Now())
-	for _, renewal := range renewals {
-		r.log("reissued %s.crt: %s", renewal.Name, renewal.Reason)
-		if renewal.Left < clientReload {
-			err = errors.Join(err, r.hurry(ctx, renewal.Holder))
-		}
-	}
-	for _, renewal := range renewals {
-		if renewal.Left < clientReload && (renewal.Holder == pki.Guard || renewal.Holder == pki.Kubelet) {
-			r.reconnect()
-		}
-	}
-	return rec, err
+	return markNode(ctx, api, r.node.Name, rec.CertificateDigest())
 }
 
-// hurry restarts a client that would otherwise outstay its old certificate. The API server and etcd read theirs anew by themselves.
-func (r *renewer) hurry(ctx context.Context, holder pki.Holder) error {
+func (r *renewer) saveRecord(ctx context.Context, api *kube.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
+	defer cancel()
+	configMap, err := kube.Get[corev1.ConfigMap](ctx, api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
+	if err != nil {
+		return err
+	}
+	if _, err := record.Parse(configMap.Data); err != nil {
+		return err
+	}
+	text := configMap.Data[record.DataKey]
+	if saved, _ := r.machine.ReadFile(paths.LastRecord); string(saved) == text {
+		return nil
+	}
+	return r.machine.WriteFile(paths.LastRecord, []byte(text), 0o644)
+}
+
+// savedRecord returns nil until the API has answered once.
+func (r *renewer) savedRecord() *record.Record {
+	text, _ := r.machine.ReadFile(paths.LastRecord) // a missing one fails to parse
+	rec, err := record.Parse(map[string]string{record.DataKey: string(text)})
+	if err != nil {
+		return nil
+	}
+	return &rec
+}
+
+func (r *renewer) renew(ctx context.Context, rec *record.Record) error {
+	renewals, failures := renew.Node{Identity: r.node, Host: r.machine.Host}.Leaves(rec)
+	reconnect := false
+	for _, renewal := range renewals {
+		r.log.Info("reissued a certificate", "file", renewal.Name+".crt", "reason", renewal.Reason)
+		if renewal.Left >= clientReload {
+			continue
+		}
+		failures = errors.Join(failures, r.restartClient(ctx, renewal.Holder))
+		if renewal.Holder == pki.Guard || renewal.Holder == pki.Kubelet { // the guard also probes as the kubelet
+			reconnect = true
+		}
+	}
+	if reconnect { // last, since it ends ctx
+		r.reconnect()
+	}
+	return failures
+}
+
+// restartClient restarts a program whose connections would outlast their certificate.
+// The API server and etcd need no restart: they read theirs again by themselves.
+func (r *renewer) restartClient(ctx context.Context, holder pki.Holder) error {
 	switch holder {
 	case pki.Kubelet:
-		return exec.CommandContext(ctx, "systemctl", "try-restart", "--no-block", "kubelet.service").Run()
+		return r.machine.RestartKubelet(ctx)
 	case pki.ControllerManager, pki.Scheduler:
-		flag := []byte("\x00--kubeconfig=" + path.Join(paths.Keys, string(holder), "kubeconfig") + "\x00")
-		processes, _ := filepath.Glob("/proc/[0-9]*/cmdline") // the pattern is well formed
-		for _, name := range processes {
-			if line, _ := os.ReadFile(name); bytes.HasPrefix(line, []byte(holder)) && bytes.Contains(line, flag) {
-				pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(name)))
-				_ = syscall.Kill(pid, syscall.SIGTERM) // fails only if it has ended
-			}
-		}
+		r.machine.RestartProgram(holder)
 	}
 	return nil
 }
 
-// follow saves the cluster's record, renews by it, and tells `render apply` so.
-func (r *renewer) follow(ctx context.Context, api *kube.Client) error {
-	fetch, cancel := context.WithTimeout(ctx, 2*time.Second) // an API that hangs must not hold up a renewal
-	defer cancel()
-	configMap, fetchErr := kube.Get[corev1.ConfigMap](fetch, api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
-	if fetchErr == nil {
-		_, fetchErr = record.Parse(configMap.Data)
-	}
-	if saved, _ := os.ReadFile(paths.LastRecord); fetchErr == nil && string(saved) != configMap.Data[record.DataKey] {
-		fetchErr = durable.WriteFile(paths.LastRecord, []byte(configMap.Data[record.DataKey]), 0o644)
-	}
-	rec, err := r.renew(ctx)
-	if err = errors.Join(fetchErr, err); err != nil || rec == nil {
+// markNode notes on the Node which record its certificates follow.
+// It also sets the role label, which a kubelet may not give itself.
+func markNode(ctx context.Context, api *kube.Client, name, digest string) error {
+	target := kube.Nodes + "/" + name
+	node, err := kube.Get[corev1.Node](ctx, api, target)
+	if err != nil {
 		return err
 	}
-	return describeNode(ctx, api, r.node.Name, rec.CertificateDigest())
-}
-
-// describeNode also gives this node the role label, which a kubelet may not give itself.
-func describeNode(ctx context.Context, api *kube.Client, name, certified string) error {
-	self := kube.Nodes + "/" + name
-	node, err := kube.Get[corev1.Node](ctx, api, self)
-	if _, labelled := node.Labels[record.ControlPlaneRole]; err != nil || labelled && node.Annotations[record.CertifiedAnnotation] == certified {
-		return err
+	_, labelled := node.Labels[record.ControlPlaneRole]
+	if labelled && node.Annotations[record.CertifiedAnnotation] == digest {
+		return nil
 	}
-	type texts = map[string]string
-	return kube.Merge(ctx, api, self, map[string]map[string]texts{"metadata": {
-		"labels": {record.ControlPlaneRole: ""}, "annotations": {record.CertifiedAnnotation: certified},
+	return kube.Merge(ctx, api, target, map[string]map[string]map[string]string{"metadata": {
+		"labels":      {record.ControlPlaneRole: ""},
+		"annotations": {record.CertifiedAnnotation: digest},
 	}})
 }

@@ -3,15 +3,14 @@ package renew
 
 import (
 	"errors"
-	"os"
 	"path"
 	"time"
 
-	"github.com/renderer/renderer/pkg/internal/base/durable"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
 // Renewal says which certificate was reissued, and why.
@@ -22,38 +21,47 @@ type Renewal struct {
 	Left time.Duration
 }
 
-// Node is a control-plane node or a member of etcd, whose root file system is at Root.
+// Node is a control-plane node or a member of etcd.
 type Node struct {
 	record.Identity
-	Root string
+	Host host.Host
 }
 
-// Leaves reissues those that need it. record is the last that the node saw, or nil.
-func (n Node) Leaves(rec *record.Record, now time.Time) ([]Renewal, error) {
-	issuer := pki.Issuer{Algorithm: n.KeyAlgorithm, Lifetime: time.Duration(n.CertLifetime), Now: now}
+// Leaves reissues the certificates that need it. rec is the last record that the node saw, or nil.
+// If one cannot be written, the others are still renewed.
+func (n Node) Leaves(rec *record.Record) ([]Renewal, error) {
+	issuer := pki.Issuer{Algorithm: n.KeyAlgorithm, Lifetime: time.Duration(n.CertLifetime), Now: n.Host.Clock.Now()}
 	if rec != nil {
-		issuer.Algorithm, issuer.Lifetime = rec.KeyAlgorithm, time.Duration(rec.CertLifetime)
+		issuer.Algorithm = rec.KeyAlgorithm
+		issuer.Lifetime = time.Duration(rec.CertLifetime)
+	}
+	secretsDir, err := n.Host.Path(paths.Secrets)
+	if err != nil {
+		return nil, err
 	}
 	var renewals []Renewal
 	var failures error
 	cas := map[pki.Authority]pki.Pair{}
-	for _, leaf := range n.table(rec) {
+	for _, leaf := range n.wanted(rec) {
 		if _, read := cas[leaf.CA]; !read {
-			ca, err := secrets.ReadCA(path.Join(n.Root, paths.Secrets), leaf.CA, now)
+			ca, err := secrets.ReadCA(secretsDir, leaf.CA, issuer.Now)
 			if err != nil {
 				return renewals, errors.Join(failures, err)
 			}
 			cas[leaf.CA] = ca
 		}
 		renewal, err := n.renew(leaf, cas[leaf.CA], issuer)
-		if failures = errors.Join(failures, err); err == nil && renewal.Reason != "" {
+		if err != nil {
+			failures = errors.Join(failures, err)
+		} else if renewal.Reason != "" {
 			renewals = append(renewals, renewal)
 		}
 	}
 	return renewals, failures
 }
 
-func (n Node) table(rec *record.Record) []pki.Leaf {
+// wanted returns the certificates that the node should have.
+func (n Node) wanted(rec *record.Record) []pki.Leaf {
 	var leaves []pki.Leaf
 	if n.Etcd {
 		leaves = pki.EtcdLeaves(n.Node)
@@ -71,33 +79,41 @@ func (n Node) table(rec *record.Record) []pki.Leaf {
 	}
 	for _, leaf := range pki.ControlPlaneLeaves(guess, n.Node) {
 		if len(leaf.Serves) > 0 {
-			if leaf.Serves = n.LocalNames(); n.read(leaf).Cert != nil {
-				leaf.Serves = pki.Names(n.read(leaf).Cert)
-			}
+			leaf.Serves = n.presentNames(leaf)
 		}
 		leaves = append(leaves, leaf)
 	}
 	return leaves
 }
 
-func (n Node) stem(leaf pki.Leaf) string {
-	return path.Join(n.Root, paths.Keys, string(leaf.Holder), leaf.Name)
+// presentNames returns those that a server's certificate has now or, if it is lost, the node's own.
+func (n Node) presentNames(leaf pki.Leaf) []string {
+	if cert := n.read(leaf).Cert; cert != nil {
+		return pki.Names(cert)
+	}
+	return n.LocalNames()
 }
+
+// stem returns the path of a certificate and of its key, without .crt or .key.
+func stem(leaf pki.Leaf) string { return path.Join(paths.Keys, string(leaf.Holder), leaf.Name) }
 
 // read leaves nil what is missing or damaged.
 func (n Node) read(leaf pki.Leaf) (pair pki.Pair) {
-	cert, _ := os.ReadFile(n.stem(leaf) + ".crt")
-	key, _ := os.ReadFile(n.stem(leaf) + ".key")
+	cert, _ := n.Host.ReadFile(stem(leaf) + ".crt")
+	key, _ := n.Host.ReadFile(stem(leaf) + ".key")
 	pair.Cert, _ = pki.ParseCert(cert)
 	pair.Key, _ = pki.ParseKey(key)
 	return pair
 }
 
 // renew keeps the key where it can. Then one rename is the whole change, and no program reads half of it.
+// The renewal has no reason if the certificate needed none.
 func (n Node) renew(leaf pki.Leaf, ca pki.Pair, issuer pki.Issuer) (Renewal, error) {
-	have, renewal := n.read(leaf), Renewal{Leaf: leaf, Reason: "it was missing or damaged"}
+	have := n.read(leaf)
+	renewal := Renewal{Leaf: leaf, Reason: "it was missing or damaged"}
 	if have.Cert != nil && have.Key != nil {
-		renewal.Reason, renewal.Left = issuer.Stale(have, leaf, ca), have.Cert.NotAfter.Sub(issuer.Now)
+		renewal.Reason = issuer.Stale(have, leaf, ca)
+		renewal.Left = have.Cert.NotAfter.Sub(issuer.Now)
 	}
 	if renewal.Reason == "" {
 		return renewal, nil
@@ -107,11 +123,13 @@ func (n Node) renew(leaf pki.Leaf, ca pki.Pair, issuer pki.Issuer) (Renewal, err
 		return renewal, err
 	}
 	cert, key, err := pair.Encode()
-	if err == nil && pair.Key != have.Key {
-		err = durable.WriteFile(n.stem(leaf)+".key", key, 0o600)
-	}
 	if err != nil {
 		return renewal, err
 	}
-	return renewal, durable.WriteFile(n.stem(leaf)+".crt", cert, 0o644)
+	if pair.Key != have.Key {
+		if err := n.Host.WriteFile(stem(leaf)+".key", key, 0o600); err != nil {
+			return renewal, err
+		}
+	}
+	return renewal, n.Host.WriteFile(stem(leaf)+".crt", cert, 0o644)
 }

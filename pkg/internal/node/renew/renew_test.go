@@ -15,63 +15,107 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 	"github.com/renderer/renderer/pkg/internal/node/renew"
 )
 
-// installed returns a control-plane node with etcd, laid into a directory, and its cluster's record.
-func installed(t *testing.T) (renew.Node, record.Record, func() string) {
-	root, out := t.TempDir(), t.TempDir()
-	run := func(args ...string) string {
-		var messages bytes.Buffer
-		if cli.Run(t.Context(), args, cli.Streams{Out: &messages, Err: &messages}) != 0 {
-			t.Fatal(&messages)
-		}
-		return messages.String()
-	}
-	install := func() string { return run("install", "--from", out+"/machines/solo-1.ign", "--root", root) }
-	run("--config", "../../../../examples/minimal/cluster.yaml", "--out", out)
-	install()
-	text, _ := os.ReadFile(root + paths.IdentityFile)
-	identity, identityErr := record.ParseIdentity(text)
-	text, _ = os.ReadFile(filepath.Join(out, asset.Record))
-	rec, recordErr := record.InManifest(text)
-	if err := errors.Join(identityErr, recordErr); err != nil {
-		t.Fatal(err)
-	}
-	return renew.Node{Identity: identity, Root: root}, rec, install
+const apiServer = paths.Keys + "/kube-apiserver/apiserver"
+
+// fixture is an installed control-plane node with etcd, and its cluster's record.
+type fixture struct {
+	*hosttest.Fake
+	t    *testing.T
+	out  string
+	node renew.Node
+	rec  record.Record
 }
 
-func TestLeaves(t *testing.T) {
-	node, rec, install := installed(t)
-	const server = paths.Keys + "/kube-apiserver/apiserver"
-	read := func(name string) []byte {
-		text, _ := os.ReadFile(node.Root + name)
-		return text
-	}
-	expect := func(what string, rec *record.Record, days time.Duration, want int) {
-		t.Helper()
-		if renewals, err := node.Leaves(rec, time.Now().Add(days*24*time.Hour)); err != nil || len(renewals) != want {
-			t.Errorf("%s: got %v, %v; want %d", what, renewals, err, want)
-		}
-	}
-	key, names := read(server+".key"), pki.Names(pki.CertsIn(read(server + ".crt"))[0])
-	expect("as rendered, with no record", nil, 0, 0)
-	expect("as rendered", &rec, 240, 0)
-
-	if err := os.WriteFile(node.Root+paths.Keys+"/etcd/etcd-peer.key", []byte("cut off"), 0o600); err != nil {
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{Fake: hosttest.New(t), t: t, out: t.TempDir()}
+	f.run("--config", "../../../../examples/minimal/cluster.yaml", "--out", f.out)
+	f.install()
+	identity, identityErr := f.Identity()
+	manifest, readErr := os.ReadFile(filepath.Join(f.out, asset.Record))
+	rec, recordErr := record.InManifest(manifest)
+	if err := errors.Join(identityErr, readErr, recordErr); err != nil {
 		t.Fatal(err)
 	}
-	expect("a damaged key", &rec, 0, 1)
-	if messages := install(); !strings.Contains(messages, " 0 files written") {
-		t.Errorf("install replaced a newer leaf: %s", messages)
-	}
+	f.node = renew.Node{Identity: identity, Host: f.Host}
+	f.rec = rec
+	return f
+}
 
-	expect("in the last third", nil, 245, 10)
-	if !bytes.Equal(key, read(server+".key")) || !slices.Equal(names, pki.Names(pki.CertsIn(read(server + ".crt"))[0])) {
+func (f *fixture) run(args ...string) string {
+	var messages bytes.Buffer
+	if cli.Run(f.t.Context(), args, cli.Streams{Out: &messages, Err: &messages}) != 0 {
+		f.t.Fatal(&messages)
+	}
+	return messages.String()
+}
+
+func (f *fixture) install() string {
+	return f.run("install", "--from", f.out+"/machines/solo-1.ign", "--root", f.Root)
+}
+
+func (f *fixture) passDays(days time.Duration) { f.Time.Advance(days * 24 * time.Hour) }
+
+func (f *fixture) expect(what string, rec *record.Record, want int) {
+	f.t.Helper()
+	if renewals, err := f.node.Leaves(rec); err != nil || len(renewals) != want {
+		f.t.Errorf("%s: got %v, %v; want %d renewals", what, renewals, err, want)
+	}
+}
+
+func (f *fixture) apiServerNames() []string {
+	cert, err := pki.ParseCert([]byte(f.Text(apiServer + ".crt")))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return pki.Names(cert)
+}
+
+func TestLeavesAreRenewedWhenDue(t *testing.T) {
+	f := newFixture(t)
+	key := f.Text(apiServer + ".key")
+	names := f.apiServerNames()
+	f.expect("as rendered, with no record", nil, 0)
+	f.passDays(240)
+	f.expect("before the last third", &f.rec, 0)
+	f.passDays(5)
+	f.expect("in the last third", nil, 10)
+	if key != f.Text(apiServer+".key") || !slices.Equal(names, f.apiServerNames()) {
 		t.Error("a renewal changed the API server's key or names")
 	}
-	expect("long expired", &rec, 2000, 10)
-	rec.ExtraSANs = []record.SAN{"new.test"}
-	expect("a new name", &rec, 2000, 1)
-	expect("and again", &rec, 2000, 0)
+	f.passDays(1800)
+	f.expect("long expired", &f.rec, 10)
+	f.rec.ExtraSANs = []record.SAN{"new.test"}
+	f.expect("a new name", &f.rec, 1)
+	f.expect("and again", &f.rec, 0)
+	f.rec.CertLifetime /= 2
+	f.expect("a new lifetime", &f.rec, 10)
+}
+
+func TestDamagedFilesAreReplaced(t *testing.T) {
+	f := newFixture(t)
+	f.Put(paths.Keys+"/etcd/etcd-peer.key", "cut off")
+	f.expect("a damaged key", &f.rec, 1)
+	if messages := f.install(); !strings.Contains(messages, " 0 files written") {
+		t.Errorf("install replaced a newer leaf: %s", messages)
+	}
+	f.Put(apiServer+".crt", "cut off")
+	f.expect("a damaged certificate, with no record", nil, 1)
+	if names := f.apiServerNames(); !slices.Contains(names, "198.51.100.10") {
+		t.Errorf("the API server's certificate has only %v", names)
+	}
+	f.expect("once the record is back", &f.rec, 1)
+}
+
+func TestOneFailedWriteHoldsUpNoOtherLeaf(t *testing.T) {
+	f := newFixture(t)
+	f.passDays(300)
+	f.FailChange(1)
+	if renewals, err := f.node.Leaves(&f.rec); !errors.Is(err, hosttest.ErrDisk) || len(renewals) != 9 {
+		t.Errorf("got %d renewals, and %v", len(renewals), err)
+	}
+	f.expect("the next time", &f.rec, 1)
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package boot
+package controlplane
 
 import (
 	"errors"
@@ -8,4 +8,4 @@ import (
 )
 
 // divert is only for control-plane nodes, which run Linux.
-func divert(netip.AddrPort) error { return errors.ErrUnsupported }
+func divert(int, netip.AddrPort) error { return errors.ErrUnsupported }

@@ -34,9 +34,16 @@ type request struct {
 // concernsGuard leaves alone a node's renewal of its own client certificate, which the
 // controller-manager approves, and the requests of tokens that no render made.
 func concernsGuard(csr certificatesv1.CertificateSigningRequest) bool {
-	serving := csr.Spec.SignerName == certificatesv1.KubeletServingSignerName && strings.HasPrefix(csr.Spec.Username, nodeUser)
-	joining := csr.Spec.SignerName == certificatesv1.KubeAPIServerClientKubeletSignerName && poolOf(csr.Spec) != ""
-	return (serving || joining) && len(csr.Status.Conditions) == 0
+	if len(csr.Status.Conditions) > 0 {
+		return false
+	}
+	switch csr.Spec.SignerName {
+	case certificatesv1.KubeletServingSignerName:
+		return strings.HasPrefix(csr.Spec.Username, nodeUser)
+	case certificatesv1.KubeAPIServerClientKubeletSignerName:
+		return poolOf(csr.Spec) != ""
+	}
+	return false
 }
 
 func poolOf(spec certificatesv1.CertificateSigningRequestSpec) string {
@@ -58,11 +65,11 @@ func parseRequest(spec certificatesv1.CertificateSigningRequestSpec) (request, e
 	if err != nil {
 		return request{}, err
 	}
-	r := request{CertificateRequest: parsed}
-	var isNode bool
-	r.node, isNode = strings.CutPrefix(parsed.Subject.CommonName, nodeUser)
+	node, isNodeUser := strings.CutPrefix(parsed.Subject.CommonName, nodeUser)
+	namesNode := isNodeUser && len(validation.IsDNS1123Subdomain(node)) == 0
+	r := request{CertificateRequest: parsed, node: node}
 	switch {
-	case !isNode || len(validation.IsDNS1123Subdomain(r.node)) > 0 || !slices.Equal(parsed.Subject.Organization, []string{"system:nodes"}):
+	case !namesNode || !slices.Equal(parsed.Subject.Organization, []string{"system:nodes"}):
 		return r, errors.New("the subject is not a node's")
 	case spec.SignerName == certificatesv1.KubeAPIServerClientKubeletSignerName:
 		r.pool = poolOf(spec)
@@ -84,7 +91,7 @@ func (r request) checkJoin(rec record.Record, registered *corev1.Node) error {
 	if len(r.DNSNames)+len(r.IPAddresses) > 0 {
 		return errors.New("a client certificate serves no names or addresses")
 	}
-	if owner, isMaster := ownerOf(slices.Concat(rec.ControlPlaneNodes, rec.Etcd), r.node); isMaster {
+	if owner, owned := ownerOf(slices.Concat(rec.ControlPlaneNodes, rec.Etcd), r.node); owned {
 		return fmt.Errorf("%s belongs to the control-plane node %s", r.node, owner)
 	}
 	if !slices.ContainsFunc(rec.Pools, func(p record.Pool) bool { return p.Name == r.pool }) {
@@ -99,7 +106,8 @@ func (r request) checkJoin(rec record.Record, registered *corev1.Node) error {
 	case registered == nil:
 		return nil
 	case registered.Labels[record.PoolLabel] != r.pool:
-		return notYet("a node of that name is registered outside the pool " + r.pool + "; delete the Node to let the machine move")
+		return notYet("a node of that name is registered outside the pool " + r.pool +
+			"; delete the Node to let the machine move")
 	case kube.NodeReady(*registered).Status == corev1.ConditionTrue:
 		return notYet("a node of that name is Ready")
 	}
@@ -111,15 +119,18 @@ func (r request) checkServing(rec record.Record, registered *corev1.Node) error 
 	names := slices.Concat(r.DNSNames, record.Strings(r.IPAddresses))
 	for _, name := range names {
 		name = strings.TrimSuffix(strings.ToLower(name), ".")
-		switch owner, owned := ownerOf(named, name); {
+		owner, owned := ownerOf(named, name)
+		shared := strings.Contains(name, "*") || slices.Contains(rec.APINames(), name)
+		switch {
 		case owned && owner != r.node:
 			return fmt.Errorf("%s belongs to the node %s", name, owner)
-		case !owned && (strings.Contains(name, "*") || slices.Contains(rec.APINames(), name)):
+		case !owned && shared:
 			return fmt.Errorf("%s is not one node's name", name)
 		}
 	}
 	for _, name := range names {
-		if registered == nil || !slices.ContainsFunc(registered.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == name }) {
+		isName := func(a corev1.NodeAddress) bool { return a.Address == name }
+		if registered == nil || !slices.ContainsFunc(registered.Status.Addresses, isName) {
 			return notYet("the Node does not list " + name + " among its addresses")
 		}
 	}

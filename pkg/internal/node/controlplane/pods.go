@@ -1,0 +1,91 @@
+package controlplane
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+	"github.com/renderer/renderer/pkg/internal/node/host"
+)
+
+// Place is one of the directories in which a node keeps pod files.
+type Place string
+
+const (
+	// Rendered has the bootstrap pods of the config that was last installed.
+	Rendered Place = paths.RenderedPods
+	// KnownGood has the bootstrap pods of the last revisions that worked on this node.
+	KnownGood Place = paths.KnownGoodPods
+	// Running has the pods that the kubelet runs: static pods, and any bootstrap pods that are started.
+	Running Place = paths.StaticPods
+)
+
+func (p Place) file(pod string) string { return path.Join(string(p), staticpod.FileName(pod)) }
+
+// Pods are the pod files of one node, by the pod's name, such as etcd or bootstrap-kube-apiserver.
+// They need no API. A file is replaced in one rename, so the kubelet never reads half a pod.
+type Pods struct{ Host host.Host }
+
+// Names lists the pods in one place. A worker has none, and may lack the directory.
+func (p Pods) Names(place Place) ([]string, error) {
+	anyFile, err := p.Host.Path(place.file("any"))
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(filepath.Dir(anyFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		name, isPod := strings.CutSuffix(entry.Name(), staticpod.FileName(""))
+		ignored := entry.IsDir() || strings.HasPrefix(name, ".") // as by the kubelet
+		if isPod && !ignored {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// Has reports whether a pod is in a place.
+func (p Pods) Has(place Place, pod string) bool { return p.Host.Exists(place.file(pod)) }
+
+// Read returns a pod's file. The error is fs.ErrNotExist if the pod is not in that place.
+func (p Pods) Read(place Place, pod string) ([]byte, error) { return p.Host.ReadFile(place.file(pod)) }
+
+// ReplaceStatic replaces a static pod, which the kubelet then restarts, and reports whether the file changed.
+// It never adds a pod: the error is fs.ErrNotExist if the node does not run this one.
+func (p Pods) ReplaceStatic(pod string, data []byte, mode fs.FileMode) (changed bool, err error) {
+	info, err := p.Host.Lstat(Running.file(pod))
+	if err != nil {
+		return false, fmt.Errorf("replacing the static pod %s: %w", pod, err)
+	}
+	if info.Mode() == mode && p.holds(Running, pod, data) {
+		return false, nil
+	}
+	err = p.Host.WriteFile(Running.file(pod), data, mode)
+	return err == nil, err
+}
+
+// saveKnownGood reports whether the file changed.
+func (p Pods) saveKnownGood(pod string, data []byte) (changed bool, err error) {
+	if p.holds(KnownGood, pod, data) {
+		return false, nil
+	}
+	err = p.Host.WriteFile(KnownGood.file(pod), data, podMode)
+	return err == nil, err
+}
+
+const podMode = 0o600
+
+func (p Pods) holds(place Place, pod string, data []byte) bool {
+	present, err := p.Read(place, pod)
+	return err == nil && bytes.Equal(present, data)
+}

@@ -1,0 +1,148 @@
+package start
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/renderer/renderer/pkg/internal/base/progress"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+)
+
+// Each check returns nil if a wait is over, and otherwise what stands in the way.
+
+func (s *starter) checkAPI(ctx context.Context) error {
+	if err := s.plane.CheckAPI(ctx); err != nil {
+		return s.plane.WhyNoAPI(ctx, err)
+	}
+	return nil
+}
+
+func (s *starter) checkOwnPods(ctx context.Context) error {
+	if err := s.checkAPI(ctx); err != nil {
+		return err
+	}
+	pods, err := s.plane.API.SystemPods(ctx, s.plane.Node.Name)
+	if err != nil {
+		return err
+	}
+	for _, program := range staticpod.Plane {
+		if err := s.checkOwnPod(ctx, program, pods); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOwnPod wants both a Ready status and an answer, since a status outlives a power cut.
+func (s *starter) checkOwnPod(ctx context.Context, program string, pods []corev1.Pod) error {
+	if s.plane.Node.Hosting == record.Static {
+		if s.plane.Probe(ctx, program) != nil {
+			return s.plane.StaticPodProblem(program, "is not ready")
+		}
+		return nil
+	}
+	pod := kube.PodOf(pods, program)
+	switch {
+	case pod == nil:
+		return s.whyNoPod(ctx, program)
+	case !kube.PodReady(pod):
+		return kube.PodProblem(pod)
+	}
+	if err := s.plane.Probe(ctx, program); err != nil {
+		return progress.Problem{Summary: "the pod " + pod.Name + " does not answer", Detail: err.Error()}
+	}
+	return nil
+}
+
+// whyNoPod looks at what it takes to make a DaemonSet's pod: a Node, a controller-manager and a scheduler.
+func (s *starter) whyNoPod(ctx context.Context, program string) error {
+	if _, err := s.ownNode(ctx); err != nil {
+		return progress.Problem{
+			Summary: "the node " + s.plane.Node.Name + " has not registered",
+			Detail:  "if this lasts, `journalctl -u kubelet` says why",
+		}
+	}
+	var details []string
+	for _, needed := range []string{staticpod.ControllerManager, staticpod.Scheduler} {
+		pod := staticpod.BootstrapName(needed)
+		if line := s.plane.LastLogLine(pod); line != "" {
+			details = append(details, "the log of "+pod+" ends: "+line)
+		} else {
+			details = append(details, pod+" has not started")
+		}
+	}
+	return progress.Problem{
+		Summary: "the DaemonSet " + program + " has no pod on this node",
+		Detail:  strings.Join(details, "; "),
+	}
+}
+
+func (s *starter) ownNode(ctx context.Context) (corev1.Node, error) {
+	return kube.Get[corev1.Node](ctx, s.plane.API, kube.Nodes+"/"+s.plane.Node.Name)
+}
+
+func (s *starter) checkNoBootstrapPod(ctx context.Context) error {
+	pods, err := s.plane.API.SystemPods(ctx, s.plane.Node.Name)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if pod.Labels["tier"] == staticpod.BootstrapTier {
+			return errors.New("the pod " + pod.Name + " is still there")
+		}
+	}
+	return nil
+}
+
+func (s *starter) checkOwnNode(ctx context.Context) error {
+	node, err := s.ownNode(ctx)
+	if err != nil {
+		return err
+	}
+	pods, err := s.plane.API.SystemPods(ctx, s.plane.Node.Name)
+	if err != nil {
+		return err
+	}
+	// A node is Ready once a network's config file is there, even if its daemon then crashes.
+	for _, pod := range pods {
+		if isNodeDaemon(&pod) && !kube.PodReady(&pod) {
+			return kube.PodProblem(&pod)
+		}
+	}
+	if ready := kube.NodeReady(node); ready.Status != corev1.ConditionTrue {
+		return progress.Problem{Summary: "it is not", Detail: ready.Message}
+	}
+	return nil
+}
+
+// isNodeDaemon reports whether a pod is one that a node needs, such as its network's. A cloud's controllers
+// do not count: what they lack is fixed outside the cluster, once that is up.
+func isNodeDaemon(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOf(pod)
+	ofDaemonSet := owner != nil && owner.Kind == "DaemonSet"
+	return ofDaemonSet && pod.Spec.HostNetwork && pod.Labels["tier"] != "cloud"
+}
+
+// checkAnyNode looks for a Ready worker, or a Ready control-plane node that is open to other pods.
+func (s *starter) checkAnyNode(ctx context.Context) error {
+	nodes, err := kube.Get[corev1.NodeList](ctx, s.plane.API, kube.Nodes)
+	if err != nil {
+		return err
+	}
+	reserves := func(taint corev1.Taint) bool { return taint.Key == record.ControlPlaneRole }
+	for _, node := range nodes.Items {
+		ready := kube.NodeReady(node).Status == corev1.ConditionTrue
+		if ready && !slices.ContainsFunc(node.Spec.Taints, reserves) {
+			return nil
+		}
+	}
+	return fmt.Errorf("no worker is Ready, of %d nodes in all", len(nodes.Items))
+}
