@@ -85,12 +85,12 @@ func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
 		func() (asset.Set, error) { return pools.DomainFiles(p.cluster) },
 		p.pools.SharedFiles,
 	}
+	parts, err := parallel.Map(makers, func(makePart func() (asset.Set, error)) (asset.Set, error) { return makePart() })
+	if err != nil {
+		return nil, err
+	}
 	files := asset.Set{}
-	for _, makePart := range makers {
-		part, err := makePart()
-		if err != nil {
-			return nil, err
-		}
+	for _, part := range parts {
 		maps.Copy(files, part)
 	}
 	maps.Copy(files, nodeconfig.DeliveryFiles(p.cluster, keys))

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
@@ -163,15 +165,14 @@ func (d *Dir) discard() error {
 }
 
 func (d *Dir) stage(changed bool, changes Changes, files asset.Set, next journal) error {
+	var group errgroup.Group
 	if d.secrets != nil {
-		if err := d.secrets.Stage(d.secretsDir); err != nil {
-			return err
-		}
+		group.Go(func() error { return d.secrets.Stage(d.secretsDir) })
 	}
-	if !changed {
-		return nil
+	if changed {
+		group.Go(func() error { return d.stageOutput(changes, files, next) })
 	}
-	return d.stageOutput(changes, files, next)
+	return group.Wait()
 }
 
 func (d *Dir) stageOutput(changes Changes, files asset.Set, next journal) error {
