@@ -28,10 +28,18 @@ const doomed = `---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: taken-over, namespace: extra}}
 `
 
-func TestApplyAndReplaceTheFirstMaster(t *testing.T) {
-	c := newCluster(t, shape{masters: 3, files: func() map[string]string {
-		return map[string]string{"hello.yaml": fmt.Sprintf(workload, "m1") + doomed, "slow/kustomization.yaml": `kind: Component
-patches: [{target: {name: kube-scheduler}, patch: '[{op: add, path: /spec/template/spec/containers/0/command/-, value: --v=1}]'}]`}
+const verboseScheduler = `kind: Component
+patches:
+  - target: {name: kube-scheduler}
+    patch: '[{op: add, path: /spec/template/spec/containers/0/command/-, value: --v=1}]'
+`
+
+func TestApplyAndReplaceTheFirstNode(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 3, files: func() map[string]string {
+		return map[string]string{
+			"hello.yaml":              fmt.Sprintf(workload, "m1") + doomed,
+			"slow/kustomization.yaml": verboseScheduler,
+		}
 	}})
 	if c == nil {
 		return
@@ -48,13 +56,17 @@ patches: [{target: {name: kube-scheduler}, patch: '[{op: add, path: /spec/templa
 		c.mustKubectl("create", "-n", "extra", "configmap", name)
 	}
 
-	c.edit("cluster.yaml", "controlPlane:\n", "overlays: [slow]\ncontrolPlane:\n  apiServer: {extraArgs: [--event-ttl=2h]}\n", "api: {", "api: {extraSANs: [new.test], ")
+	c.edit("cluster.yaml",
+		"controlPlane:\n", "overlays: [slow]\ncontrolPlane:\n  apiServer: {extraArgs: [--event-ttl=2h]}\n",
+		"api: {", "api: {extraSANs: [new.test], ")
 	c.edit("hello.yaml", doomed, "")
 	diff := c.render(1, "diff", "--config", c.Tree.Source+"/cluster.yaml", "--out", c.Tree.Dir)
 	c.Logf("render diff said:\n%s", diff)
-	c.want(diff, "restart: DaemonSet kube-system/kube-apiserver, DaemonSet kube-system/kube-scheduler\n", "install`: none", "+  serves new.test")
+	c.want(diff, "restart: DaemonSet kube-system/kube-apiserver, DaemonSet kube-system/kube-scheduler\n",
+		"install`: none", "+  serves new.test")
 	c.rerender()
-	c.want(c.apply(0, "--dry-run"), "change DaemonSet kube-system/kube-apiserver", "prune ConfigMap extra/doomed", "keep Namespace extra")
+	c.want(c.apply(0, "--dry-run"),
+		"change DaemonSet kube-system/kube-apiserver", "prune ConfigMap extra/doomed", "keep Namespace extra")
 	c.mustKubectl("get", "-n", "extra", "configmap/doomed")
 
 	stopPolling := c.poll()
@@ -69,34 +81,44 @@ patches: [{target: {name: kube-scheduler}, patch: '[{op: add, path: /spec/templa
 	c.want(c.render(2, "apply", "--assets", stale), "--allow rollback")
 	c.want(c.render(2, "apply", "--assets", tree.Render(t, tree.Files(t, c.Tree.Source)).Dir), "another CA")
 
-	c.replaceFirstMaster()
+	c.replaceFirstNode()
 	c.checkChanged()
 }
 
 func (c *cluster) checkChanged() {
 	for program, flag := range map[string]string{"kube-apiserver": "--event-ttl=2h", "kube-scheduler": "--v=1"} {
-		if n := strings.Count(c.mustKubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command}"), flag); n != 3 {
+		commands := c.mustKubectl("get", "pods", "-n", "kube-system", "-l", "component="+program,
+			"-o", "jsonpath={..command}")
+		if n := strings.Count(commands, flag); n != 3 {
 			c.t.Errorf("%d pods have %s", n, flag)
 		}
 	}
 	for i := range c.masters {
-		tools.Check(c.t, c.expect("ok", "--server", "https://"+lab.Address(10+i)+":6443", "--tls-server-name", "new.test", "get", "--raw", "/readyz"))
+		tools.Check(c.t, c.expect("ok", "--server", "https://"+lab.Address(10+i)+":6443",
+			"--tls-server-name", "new.test", "get", "--raw", "/readyz"))
 	}
-	if left := c.mustKubectl("get", "-n", "extra", "configmaps", "-o", "jsonpath={..metadata.name}"); left != "kube-root-ca.crt own taken-over" {
+	left := c.mustKubectl("get", "-n", "extra", "configmaps", "-o", "jsonpath={..metadata.name}")
+	if left != "kube-root-ca.crt own taken-over" {
 		c.t.Errorf("the namespace has %s", left)
 	}
 }
 
-// replaceFirstMaster follows docs/etcd.md, after losing secrets/ as well.
-func (c *cluster) replaceFirstMaster() {
+// replaceFirstNode follows docs/etcd.md, after losing secrets/ as well.
+func (c *cluster) replaceFirstNode() {
 	c.masters[0].PowerCut()
 	survivor := c.masters[1]
 	c.masters[0] = survivor // for ssh
 	tools.Check(c.t, os.RemoveAll(c.Tree.Path("secrets")))
 	c.shell(strings.ReplaceAll(docsBlock(c.t, "secrets.md", "## Roots are never"), "master-2", "m1"))
 
-	eventually(c.t, patience, "m0 is no member", func() error { _, err := survivor.Run("render", "etcd", "remove", "m0"); return err })
-	eventually(c.t, patience, "m0 is no Node", func() error { _, err := c.kubectl("delete", "node", "m0", "--ignore-not-found"); return err })
+	eventually(c.t, patience, "m0 is no member", func() error {
+		_, err := survivor.Run("render", "etcd", "remove", "m0")
+		return err
+	})
+	eventually(c.t, patience, "m0 is no Node", func() error {
+		_, err := c.kubectl("delete", "node", "m0", "--ignore-not-found")
+		return err
+	})
 	c.edit("cluster.yaml", "{name: m0,", "{name: m0, join: true,")
 	c.rerender()
 	c.apply(0)
@@ -105,7 +127,9 @@ func (c *cluster) replaceFirstMaster() {
 	c.masters[0].Preload(c.RendererImage)
 	behind := filepath.Join(c.t.TempDir(), "m0.ign")
 	tools.Copy(c.t, c.Tree.Path("machines/m0.ign"), behind)
-	c.edit("hello.yaml", "kind: Namespace\nmetadata: {name: hello}", "kind: Namespace\nmetadata: {name: hello, labels: {latest: 'yes'}}")
+	c.edit("hello.yaml",
+		"kind: Namespace\nmetadata: {name: hello}",
+		"kind: Namespace\nmetadata: {name: hello, labels: {latest: 'yes'}}")
 	c.rerender()
 	c.apply(0)
 	revision := c.mustKubectl("get", "-n", "kube-system", "configmap/cluster-config", "-o", "jsonpath={.data.revision}")
@@ -132,14 +156,16 @@ func (c *cluster) addMember(on, n *lab.Node, number int) {
 	c.Logf("render etcd list says:\n%s", on.Must("render", "etcd", "list"))
 }
 
-func TestAddAMaster(t *testing.T) {
-	c := newCluster(t, shape{masters: 1})
+func TestAddAControlPlaneNode(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 1})
 	if c == nil {
 		return
 	}
 	c.powerOn()
 	c.awaitWorking()
-	c.edit("cluster.yaml", "  nodes:\n    - {name: m0, address: 192.0.2.10}\n", "  nodes:\n    - {name: m0, address: 192.0.2.10}\n    - {name: m1, address: 192.0.2.11, join: true}\nallow: [even-etcd]\n")
+	c.edit("cluster.yaml", "  nodes:\n    - {name: m0, address: 192.0.2.10}\n",
+		"  nodes:\n    - {name: m0, address: 192.0.2.10}\n"+
+			"    - {name: m1, address: 192.0.2.11, join: true}\nallow: [even-etcd]\n")
 	c.rerender()
 	c.apply(0)
 	c.masters = append(c.masters, c.NewNode("m1", 11, "machines/m1.ign"))
@@ -151,21 +177,27 @@ func TestAddAMaster(t *testing.T) {
 // checkRotationAndInstall wants a cluster with a worker.
 func (c *cluster) checkRotationAndInstall() {
 	w := c.workers[0]
-	oldToken := restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	oldToken := c.joinToken()
 	started := func(unit string) string { return w.Must("systemctl", "show", "--property=InvocationID", unit) }
 	install := func() string {
 		output, err := c.install(w)
 		tools.Check(c.t, err)
 		return output
 	}
-	const sleeper = "units: [{name: sleeper.service, enabled: true, contents: \"[Service]\\nExecStart=sleep infinity\\n[Install]\\nWantedBy=multi-user.target\\n\"}], "
-	kubelet, containerd := started("kubelet"), started("containerd")
-	c.edit("cluster.yaml", "[{name: workers, ", "[{name: workers, "+sleeper, "addons:", "pki: {adminGeneration: 1}\naddons:")
+	const sleeper = "units: [{name: sleeper.service, enabled: true, " +
+		"contents: \"[Service]\\nExecStart=sleep infinity\\n[Install]\\nWantedBy=multi-user.target\\n\"}], "
+	kubelet := started("kubelet")
+	containerd := started("containerd")
+	c.edit("cluster.yaml", "[{name: workers, ", "[{name: workers, "+sleeper,
+		"addons:", "pki: {adminGeneration: 1}\naddons:")
 	c.rerender()
 	c.apply(0)
 	oldAdmin := c.api()
 	install()
-	eventually(c.t, patience, "a new unit runs", func() error { _, err := w.Run("systemctl", "is-active", "sleeper"); return err })
+	eventually(c.t, patience, "a new unit runs", func() error {
+		_, err := w.Run("systemctl", "is-active", "sleeper")
+		return err
+	})
 	if started("kubelet") != kubelet {
 		c.t.Error("a new unit restarted the kubelet")
 	}
@@ -175,7 +207,8 @@ func (c *cluster) checkRotationAndInstall() {
 	c.want(c.apply(0), "prune Secret kube-system/bootstrap-token-")
 	c.want(install(), "removing /etc/systemd/system/sleeper.service")
 	eventually(c.t, patience, "the dropped unit is gone, and the kubelet has restarted", func() error {
-		if _, stopped := w.Run("sh", "-c", "systemctl is-active sleeper || ls /etc/systemd/system/*/sleeper.service"); stopped == nil || started("kubelet") == kubelet {
+		_, stopped := w.Run("sh", "-c", "systemctl is-active sleeper || ls /etc/systemd/system/*/sleeper.service")
+		if stopped == nil || started("kubelet") == kubelet {
 			return errors.New("not yet")
 		}
 		return nil
@@ -191,5 +224,5 @@ func (c *cluster) checkRotationAndInstall() {
 		}
 		return nil
 	})
-	join(c.t, restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig")), "latecomer")
+	join(c.t, c.joinToken(), "latecomer")
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-func TestCoreOneMaster(t *testing.T) {
-	c := newCluster(t, shape{masters: 1, workers: 1})
+func TestCoreOneControlPlaneNode(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 1, workers: 1})
 	if c == nil {
 		return
 	}
@@ -31,10 +31,10 @@ func TestCoreOneMaster(t *testing.T) {
 	c.checkJoinTokenLimits()
 	c.checkRotationAndInstall()
 
-	c.cutPowerToMasters()
+	c.cutPowerToControlPlane()
 	for _, program := range plane[1:] {
 		c.removePods(program)
-		c.cutPowerToMasters()
+		c.cutPowerToControlPlane()
 	}
 	c.awaitTraffic()
 	if runs := strings.Count(bootstrapLog(c.masters[0]), "step 1 of"); runs != 1 {
@@ -42,8 +42,8 @@ func TestCoreOneMaster(t *testing.T) {
 	}
 }
 
-func TestThreeMasters(t *testing.T) {
-	c := newCluster(t, shape{masters: 3, workers: 2})
+func TestThreeControlPlaneNodes(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 3, workers: 2})
 	if c == nil {
 		return
 	}
@@ -53,22 +53,24 @@ func TestThreeMasters(t *testing.T) {
 	}
 	c.awaitWorking()
 	c.reportHandOver()
-	c.checkWritesWithOneMasterCutOff()
-	c.cutPowerToMasters()
+	c.checkWritesWithOneNodeCutOff()
+	c.cutPowerToControlPlane()
 	c.removePods(plane[1:]...)
-	c.cutPowerToMasters()
+	c.cutPowerToControlPlane()
 	c.awaitTraffic()
 	c.breakAndUndo()
 }
 
 // The first control-plane node waits for etcd's quorum long enough for the kubelet to back off.
-func TestFirstMasterFirst(t *testing.T) {
-	c := newCluster(t, shape{masters: 3})
+func TestFirstNodeFirst(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 3})
 	if c == nil {
 		return
 	}
 	c.masters[0].PowerOn()
-	eventually(t, patience, "render start says what it lacks", func() error { return contains(bootstrapLog(c.masters[0]), "etcd has no quorum") })
+	eventually(t, patience, "render start says what it lacks", func() error {
+		return contains(bootstrapLog(c.masters[0]), "etcd has no quorum")
+	})
 	time.Sleep(90 * time.Second)
 	stopPolling := c.poll()
 	c.masters[1].PowerOn()
@@ -84,7 +86,8 @@ func TestVariants(t *testing.T) {
 		"1.37":       {release: tools.Release137},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s.masters, s.workers = 1, 1
+			s.cpNodes = 1
+			s.workers = 1
 			c := newCluster(t, s)
 			if c == nil {
 				return
@@ -94,9 +97,11 @@ func TestVariants(t *testing.T) {
 			c.reportHandOver()
 			if s.dualStack {
 				address := c.mustKubectl("get", "-n", "hello", "service/server", "-o", "jsonpath={.spec.clusterIPs[1]}")
-				eventually(t, patience, "the Service answers at "+address, func() error { return c.fetch(net.JoinHostPort(address, "80")) })
+				eventually(t, patience, "the Service answers at "+address, func() error {
+					return c.fetch(net.JoinHostPort(address, "80"))
+				})
 			}
-			c.cutPowerToMasters()
+			c.cutPowerToControlPlane()
 		})
 	}
 }
@@ -120,20 +125,24 @@ func (c *cluster) poll() (stop func()) {
 				answered := requests.Load() > 0
 				// Without retries, which would hide a failure.
 				get := func() error {
-					return api.CoreV1().RESTClient().Get().Resource("namespaces").Name("kube-system").MaxRetries(0).Do(ctx).Error()
+					request := api.CoreV1().RESTClient().Get().Resource("namespaces").Name("kube-system")
+					return request.MaxRetries(0).Do(ctx).Error()
 				}
 				err := get()
 				// A stopping API server starts to refuse requests at the same instant as it tells lasting
 				// connections to go. One that falls between the two is told to come again, which every client does.
-				if lasting == 1 && apierrors.IsServiceUnavailable(err) && err.Error() == "apiserver is shutting down" {
+				shuttingDown := apierrors.IsServiceUnavailable(err) && err.Error() == "apiserver is shutting down"
+				if lasting == 1 && shuttingDown {
 					deferred.Add(1)
 					time.Sleep(time.Second)
 					err = get()
 				}
-				if ctx.Err() != nil || err != nil && !answered {
+				notUpYet := err != nil && !answered
+				if ctx.Err() != nil || notUpYet {
 					continue
 				}
-				if requests.Add(1); err != nil {
+				requests.Add(1)
+				if err != nil {
 					failures.Add(1)
 					c.t.Errorf("a request at %s: %v", time.Now().Format(time.StampMilli), err)
 				}
@@ -143,10 +152,12 @@ func (c *cluster) poll() (stop func()) {
 	c.t.Cleanup(polling.Wait)
 	return func() {
 		cancel()
-		if polling.Wait(); requests.Load() == 0 {
+		polling.Wait()
+		if requests.Load() == 0 {
 			c.t.Error("the API never answered the poll")
 		}
-		c.Logf("FIGURE %d of %d requests failed, and %d were told to come again", failures.Load(), requests.Load(), deferred.Load())
+		c.Logf("FIGURE %d of %d requests failed, and %d were told to come again",
+			failures.Load(), requests.Load(), deferred.Load())
 	}
 }
 

@@ -31,7 +31,7 @@ var plane = []string{"kube-apiserver", "kube-controller-manager", "kube-schedule
 type shape struct {
 	release          tools.Release
 	later            []tools.Release
-	masters, workers int
+	cpNodes, workers int
 	dualStack        bool
 	controlPlane     string // more keys, indented
 	top              string // more keys
@@ -62,7 +62,11 @@ spec:
   containers:
     - name: server
       image: ` + lab.Busybox + `
-      command: [busybox, sh, -c, "echo serving; echo hello from the server >/index.html; exec busybox httpd -f -p 8080 -h /"]
+      command:
+        - busybox
+        - sh
+        - -c
+        - echo serving; echo hello from the server >/index.html; exec busybox httpd -f -p 8080 -h /
 ---
 apiVersion: v1
 kind: Pod
@@ -100,26 +104,34 @@ func newCluster(t *testing.T, s shape) *cluster {
 		}
 		return fmt.Sprintf("{name: %s, address: %s}", name, lab.Address(number))
 	}
-	config := fmt.Sprintf("apiVersion: renderer/v1\nkind: ClusterConfig\nname: lab\nkubernetes: %s\napi: {endpoint: %s}\naddons: [hello.yaml]\n%s\ncontrolPlane:\n%s\n  nodes:\n",
+	config := fmt.Sprintf("apiVersion: renderer/v1\nkind: ClusterConfig\nname: lab\nkubernetes: %s\n"+
+		"api: {endpoint: %s}\naddons: [hello.yaml]\n%s\ncontrolPlane:\n%s\n  nodes:\n",
 		s.release.Kubernetes, lab.Endpoint, s.top, s.controlPlane)
 	var numbers []int
-	for i := range s.masters {
-		numbers, config = append(numbers, 10+i), config+"    - "+node(fmt.Sprint("m", i), 10+i)+"\n"
+	for i := range s.cpNodes {
+		numbers = append(numbers, 10+i)
+		config += "    - " + node(fmt.Sprint("m", i), 10+i) + "\n"
 	}
-	server, poolOS, poolConfig, folder := "m0", "flatcar", "workers.ign", "machines/"
+	server := "m0"
+	poolOS := "flatcar"
+	poolConfig := "workers.ign"
+	dir := "machines/"
 	if s.ubuntu {
-		poolOS, poolConfig = "ubuntu", "workers.yaml"
+		poolOS = "ubuntu"
+		poolConfig = "workers.yaml"
 	}
 	if s.pointers {
-		folder = "pointers/"
+		dir = "pointers/"
 	}
 	if s.workers > 0 {
 		server = fmt.Sprint("w", s.workers-1)
-		config += fmt.Sprintf("pools: [{name: workers, os: %s, nodes: [{<<: %s, os: flatcar}]}]\n", poolOS, node("w0", 20))
+		config += fmt.Sprintf("pools: [{name: workers, os: %s, nodes: [{<<: %s, os: flatcar}]}]\n",
+			poolOS, node("w0", 20))
 	}
 	network := ""
 	if s.dualStack {
-		network = "  podCIDR: [10.2.0.0/16, 'fd00:2::/56']\n  serviceCIDR: [10.3.0.0/16, 'fd00:3::/112']\n  kubeProxy: nftables\n"
+		network = "  podCIDR: [10.2.0.0/16, 'fd00:2::/56']\n" +
+			"  serviceCIDR: [10.3.0.0/16, 'fd00:3::/112']\n  kubeProxy: nftables\n"
 	}
 	files := map[string]string{"cluster.yaml": config, "hello.yaml": fmt.Sprintf(workload, server)}
 	if s.files != nil {
@@ -130,12 +142,17 @@ func newCluster(t *testing.T, s shape) *cluster {
 
 	for i, number := range numbers {
 		name := fmt.Sprint("m", i)
-		if c.masters = append(c.masters, l.NewNode(name, number, "machines/"+name+".ign")); !s.noRenderer {
+		c.masters = append(c.masters, l.NewNode(name, number, "machines/"+name+".ign"))
+		if !s.noRenderer {
 			c.masters[i].Preload(l.RendererImage)
 		}
 	}
 	for i := range s.workers {
-		c.workers = append(c.workers, l.NewNode(fmt.Sprint("w", i), 20+i, folder+map[bool]string{true: "w0.ign", false: poolConfig}[i == 0]))
+		file := poolConfig
+		if i == 0 {
+			file = "w0.ign"
+		}
+		c.workers = append(c.workers, l.NewNode(fmt.Sprint("w", i), 20+i, dir+file))
 	}
 	c.config = restConfig(t, l.Tree.Path("auth/kubeconfig"))
 	return c
@@ -145,7 +162,8 @@ func newCluster(t *testing.T, s shape) *cluster {
 // and so is not left hanging on one to a machine that has lost its power.
 func (c *cluster) api() *kubernetes.Clientset {
 	config := rest.CopyConfig(c.config)
-	config.Timeout, config.NextProtos = 5*time.Second, []string{"http/1.1"}
+	config.Timeout = 5 * time.Second
+	config.NextProtos = []string{"http/1.1"}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return closing{next} })
 	return kubernetes.NewForConfigOrDie(config)
 }
@@ -169,8 +187,12 @@ func (c *cluster) powerOn() {
 }
 
 func (c *cluster) kubectl(args ...string) (string, error) {
-	command := exec.Command(c.release.Program(c.t, "kubectl"),
-		append([]string{"--kubeconfig", c.Tree.Path("auth/kubeconfig"), "--cache-dir", c.Tree.Source + "/cache", "--request-timeout", "20s"}, args...)...)
+	flags := []string{
+		"--kubeconfig", c.Tree.Path("auth/kubeconfig"),
+		"--cache-dir", c.Tree.Source + "/cache",
+		"--request-timeout", "20s",
+	}
+	command := exec.Command(c.release.Program(c.t, "kubectl"), append(flags, args...)...)
 	output, err := command.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, output)
@@ -188,7 +210,7 @@ func (c *cluster) mustKubectl(args ...string) string {
 // patience is far beyond what anything takes, since five nodes share the machine's cores.
 const patience = 3 * time.Minute
 
-// awaitWorking waits for all that scenario 1 asks of a cluster.
+// awaitWorking waits until the bootstrap has finished, every node is Ready, and pods reach each other.
 func (c *cluster) awaitWorking() {
 	c.t.Helper()
 	eventually(c.t, patience, "the bootstrap unit has finished", func() error {
@@ -196,7 +218,9 @@ func (c *cluster) awaitWorking() {
 		return err
 	})
 	eventually(c.t, patience, "every node is Ready", c.nodesReady)
-	eventually(c.t, patience, "the control plane runs by itself, with no bootstrap pod left", func() error { return c.planeUp(time.Time{}) })
+	eventually(c.t, patience, "the control plane runs by itself, with no bootstrap pod left", func() error {
+		return c.planeUp(time.Time{})
+	})
 	c.awaitTraffic()
 }
 
@@ -207,7 +231,9 @@ func (c *cluster) nodesReady() error {
 			return err
 		}
 		_, hasRole := node.Labels["node-role.kubernetes.io/control-plane"]
-		ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == "Ready" && c.Status == "True" })
+		ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == "Ready" && c.Status == "True"
+		})
 		if !ready || hasRole != slices.Contains(c.masters, n) {
 			return fmt.Errorf("%s: Ready is %t, and the role label %t", n.Name, ready, hasRole)
 		}
@@ -226,9 +252,7 @@ func (c *cluster) planeUp(since time.Time) error {
 		if strings.HasPrefix(pod.Name, "bootstrap-") {
 			return errors.New(pod.Name + " is there")
 		}
-		statuses := pod.Status.ContainerStatuses
-		if slices.Contains(plane, pod.Labels["component"]) && len(statuses) == 1 && statuses[0].Ready &&
-			statuses[0].State.Running != nil && statuses[0].State.Running.StartedAt.After(since) && pod.DeletionTimestamp == nil {
+		if slices.Contains(plane, pod.Labels["component"]) && readySince(pod, since) {
 			ready++
 		}
 	}
@@ -236,22 +260,38 @@ func (c *cluster) planeUp(since time.Time) error {
 		return fmt.Errorf("%d of %d pods are Ready", ready, want)
 	}
 	for _, m := range c.masters {
-		if files, err := m.Run("ls", "/etc/kubernetes/manifests"); err != nil || strings.Contains(files, "bootstrap-") {
+		files, err := m.Run("ls", "/etc/kubernetes/manifests")
+		if err != nil || strings.Contains(files, "bootstrap-") {
 			return fmt.Errorf("%s has %q (%w)", m.Name, files, err)
 		}
 	}
 	return nil
 }
 
+// readySince reports whether a pod's one container is Ready, and started after a time.
+func readySince(pod corev1.Pod, since time.Time) bool {
+	statuses := pod.Status.ContainerStatuses
+	if len(statuses) != 1 || pod.DeletionTimestamp != nil {
+		return false
+	}
+	running := statuses[0].State.Running
+	return statuses[0].Ready && running != nil && running.StartedAt.After(since)
+}
+
 // awaitTraffic also shows that exec and logs work, for which the API server verifies the kubelets.
 func (c *cluster) awaitTraffic() {
 	c.t.Helper()
-	eventually(c.t, patience, "a pod reaches another through a Service by name", func() error { return c.fetch("server.hello.svc.cluster.local") })
-	eventually(c.t, patience, "kubectl logs works", func() error { return c.expect("serving", "logs", "-n", "hello", "server") })
+	eventually(c.t, patience, "a pod reaches another through a Service by name", func() error {
+		return c.fetch("server.hello.svc.cluster.local")
+	})
+	eventually(c.t, patience, "kubectl logs works", func() error {
+		return c.expect("serving", "logs", "-n", "hello", "server")
+	})
 }
 
 func (c *cluster) fetch(host string) error {
-	return c.expect("hello from the server", "exec", "-n", "hello", "client", "--", "busybox", "timeout", "8", "busybox", "wget", "-qO-", "http://"+host)
+	return c.expect("hello from the server", "exec", "-n", "hello", "client", "--",
+		"busybox", "timeout", "8", "busybox", "wget", "-qO-", "http://"+host)
 }
 
 func (c *cluster) expect(want string, args ...string) error {
@@ -270,15 +310,19 @@ func (c *cluster) awaitControllers() {
 	set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.ReplicaSetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{
-			Containers:  []corev1.Container{{Name: "idle", Image: lab.Busybox, Command: []string{"busybox", "sleep", "infinity"}}},
+			Containers: []corev1.Container{
+				{Name: "idle", Image: lab.Busybox, Command: []string{"busybox", "sleep", "infinity"}},
+			},
 			Tolerations: []corev1.Toleration{{Key: "node-role.kubernetes.io/control-plane", Operator: "Exists"}},
 		}},
 	}}
 	eventually(c.t, patience, "the controller-manager and the scheduler are at work", func() error {
-		if _, err := c.api().AppsV1().ReplicaSets("default").Create(c.ctx(), set, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := c.api().AppsV1().ReplicaSets("default").Create(c.ctx(), set, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
-		pods, err := c.api().CoreV1().Pods("default").List(c.ctx(), metav1.ListOptions{LabelSelector: "probe=" + name, FieldSelector: "spec.nodeName!="})
+		scheduled := metav1.ListOptions{LabelSelector: "probe=" + name, FieldSelector: "spec.nodeName!="}
+		pods, err := c.api().CoreV1().Pods("default").List(c.ctx(), scheduled)
 		if err == nil && len(pods.Items) == 0 {
 			err = errors.New("no scheduled pod")
 		}
@@ -292,7 +336,8 @@ func docsBlock(t *testing.T, page, heading string) string {
 	tools.Check(t, err)
 	_, section, _ := strings.Cut(string(text), heading)
 	_, script, found := strings.Cut(section, "```sh\n")
-	if script, _, _ = strings.Cut(script, "```"); !found {
+	script, _, _ = strings.Cut(script, "```")
+	if !found {
 		t.Fatalf("%s has no shell block under %q", page, heading)
 	}
 	return script

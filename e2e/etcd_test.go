@@ -16,12 +16,13 @@ import (
 )
 
 func TestPointersAndDedicatedEtcd(t *testing.T) {
-	c := newCluster(t, shape{masters: 1, workers: 2, pointers: true, ubuntu: true, top: fmt.Sprintf(`delivery: {url: "https://%s:22623"}
+	top := fmt.Sprintf(`delivery: {url: "https://%s:22623"}
 etcd:
   disk: %s
   backup: {every: 10s, keep: 2}
   nodes: [{name: e0, address: %s}, {name: e1, address: %s}, {name: e2, address: %s}]`,
-		lab.Endpoint, lab.Disk, lab.Address(30), lab.Address(31), lab.Address(32))})
+		lab.Endpoint, lab.Disk, lab.Address(30), lab.Address(31), lab.Address(32))
+	c := newCluster(t, shape{cpNodes: 1, workers: 2, pointers: true, ubuntu: true, top: top})
 	if c == nil {
 		return
 	}
@@ -39,9 +40,12 @@ etcd:
 	c.workers[1].PowerOn()
 	c.masters[0].PowerOn()
 	for _, n := range byIgnition {
-		eventually(t, time.Minute, "Ignition on "+n.Name+" is retrying", func() error { return contains(n.Console(), "attempt #4") })
+		eventually(t, time.Minute, "Ignition on "+n.Name+" is retrying", func() error {
+			return contains(n.Console(), "attempt #4")
+		})
 	}
-	server := startProcess(t, "render serve", exec.Command(tools.Renderer(t), "serve", "--assets", c.Tree.Dir, "--listen", lab.Endpoint+":22623"))
+	server := startProcess(t, "render serve",
+		exec.Command(tools.Renderer(t), "serve", "--assets", c.Tree.Dir, "--listen", lab.Endpoint+":22623"))
 	for _, n := range byIgnition {
 		n.AwaitBoot()
 	}
@@ -50,14 +54,18 @@ etcd:
 	tools.Check(t, contains(c.workers[1].Must("cloud-init", "status", "--long"), "DataSourceNoCloud"))
 
 	// A disk that is not blank is kept as it is.
-	uuid := members[0].Must("findmnt", "--noheadings", "--output", "SOURCE", "/var/lib/etcd") + members[0].Must("blkid", "--probe", lab.Disk)
+	describeDisk := func() string {
+		source := members[0].Must("findmnt", "--noheadings", "--output", "SOURCE", "/var/lib/etcd")
+		return source + members[0].Must("blkid", "--probe", lab.Disk)
+	}
+	uuid := describeDisk()
 	members[0].PowerCut()
 	members[0].PowerOn()
 	eventually(t, patience, "e0 is back on its disk", func() error {
 		_, err := members[0].Run("curl", "--fail", "--silent", "http://127.0.0.1:2381/readyz")
 		return err
 	})
-	if again := members[0].Must("findmnt", "--noheadings", "--output", "SOURCE", "/var/lib/etcd") + members[0].Must("blkid", "--probe", lab.Disk); again != uuid || !strings.HasPrefix(uuid, lab.Disk) {
+	if again := describeDisk(); again != uuid || !strings.HasPrefix(uuid, lab.Disk) {
 		t.Errorf("the disk was %s, and is %s", uuid, again)
 	}
 	c.restoreBackup(members)
@@ -100,8 +108,11 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 	c.masters[0].PowerCut() // the last step is a reboot
 	restored := time.Now()
 	c.masters[0].PowerOn()
-	eventually(c.t, patience, "the control plane is back on the restored data", func() error { return c.planeUp(restored) })
-	if secrets := c.mustKubectl("get", "secrets", "-o", "jsonpath={.items[*].metadata.name} {.items[*].data.text}"); secrets != "before a2VwdA==" {
+	eventually(c.t, patience, "the control plane is back on the restored data", func() error {
+		return c.planeUp(restored)
+	})
+	secrets := c.mustKubectl("get", "secrets", "-o", "jsonpath={.items[*].metadata.name} {.items[*].data.text}")
+	if secrets != "before a2VwdA==" {
 		c.t.Errorf("the Secrets are %q, want only the one from before the snapshot", secrets)
 	}
 	c.awaitControllers()
@@ -112,25 +123,33 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 func TestExternalEtcdBehindAProxy(t *testing.T) {
 	const password, argument = `p%w $HOME "q" 'r' ${s} %n`, `--provider-id=a%n%% $HOME ${x} "b" 'c' \d;`
 	c := newCluster(t, shape{
-		masters: 1, workers: 1, pointers: true,
-		controlPlane: "  apiServer: {audit: {enabled: true}, oidc: {issuerURL: 'https://id.test', clientID: lab, ca: {file: ca.crt}}}\n" +
+		cpNodes: 1, workers: 1, pointers: true,
+		controlPlane: "  apiServer: {audit: {enabled: true}, " +
+			"oidc: {issuerURL: 'https://id.test', clientID: lab, ca: {file: ca.crt}}}\n" +
 			fmt.Sprintf("  kubelet: {extraArgs: [%q]}", argument),
 		top: fmt.Sprintf(`delivery: {url: "https://%s:22623", firstMaster: true}
 proxy: {http: {secretFile: proxy.txt}, https: {secretFile: proxy.txt}}
 trustedCAs: [{file: ca.crt}]
 images: {credentials: [{registry: registry.test, username: nodes, password: secret}]}
 etcd:
-  external: {endpoints: ["https://%s:2379"], ca: {file: ca.crt}, cert: {file: client.crt}, key: {secretFile: client.key}}`, lab.Address(10), lab.Endpoint),
+  external:
+    endpoints: ["https://%s:2379"]
+    ca: {file: ca.crt}
+    cert: {file: client.crt}
+    key: {secretFile: client.key}`, lab.Address(10), lab.Endpoint),
 		files: func() map[string]string {
 			// The user's etcd and certificates are those of another cluster, on the lab's gateway.
-			theirs := tree.Render(t, map[string]string{"cluster.yaml": "{apiVersion: renderer/v1, kind: ClusterConfig, name: theirs, kubernetes: '1.34', " +
-				"controlPlane: {nodes: [{name: theirs, address: " + lab.Endpoint + "}]}}"})
+			config := "{apiVersion: renderer/v1, kind: ClusterConfig, name: theirs, kubernetes: '1.34', " +
+				"controlPlane: {nodes: [{name: theirs, address: " + lab.Endpoint + "}]}}"
+			theirs := tree.Render(t, map[string]string{"cluster.yaml": config})
 			root := theirs.Unpack(t, "theirs")
 			startPod(t, tools.Release134, filepath.Join(root, "etc/kubernetes/manifests/etcd.yaml"), root)
 			keys := tree.Files(t, theirs.Path("tls/kube-apiserver"))
 			return map[string]string{
-				"ca.crt": keys["etcd-ca.crt"], "client.crt": keys["apiserver-etcd-client.crt"], "client.key": keys["apiserver-etcd-client.key"],
-				"proxy.txt": "http://ops:" + password + "@" + lab.Endpoint + ":3128\n",
+				"ca.crt":     keys["etcd-ca.crt"],
+				"client.crt": keys["apiserver-etcd-client.crt"],
+				"client.key": keys["apiserver-etcd-client.key"],
+				"proxy.txt":  "http://ops:" + password + "@" + lab.Endpoint + ":3128\n",
 			}
 		},
 	})
@@ -155,7 +174,8 @@ etcd:
 	})
 	process := "/proc/" + m.Must("systemctl", "show", "--value", "--property=MainPID", "kubelet")
 	tools.Check(t, contains(m.Must("cat", process+"/cmdline"), "\x00"+argument+"\x00"))
-	tools.Check(t, contains(m.Must("cat", process+"/environ"), `HTTPS_PROXY=http://ops:p%25w%20$HOME%20%22q%22%20'r'%20$%7Bs%7D%20%25n@`))
+	tools.Check(t, contains(m.Must("cat", process+"/environ"),
+		`HTTPS_PROXY=http://ops:p%25w%20$HOME%20%22q%22%20'r'%20$%7Bs%7D%20%25n@`))
 	tools.Check(t, contains(m.Must("cat", "/var/log/kubernetes/audit/audit.log"), `"name":"pull"`))
 	if pods := m.Must("ls", "/etc/kubernetes/manifests"); pods != "" {
 		t.Errorf("the control-plane node runs %s", pods)

@@ -21,7 +21,11 @@ func newPlainHost(t *testing.T) (*cluster, *lab.Node) {
 	}
 	minimal, err := os.ReadFile("../examples/minimal/cluster.yaml")
 	tools.Check(t, err)
-	config := strings.NewReplacer("198.51.100.10", lab.Address(10), `"1.34"`, tools.Release134.Kubernetes, "solo-1", "m0").Replace(string(minimal))
+	config := strings.NewReplacer(
+		"198.51.100.10", lab.Address(10),
+		`"1.34"`, tools.Release134.Kubernetes,
+		"solo-1", "m0",
+	).Replace(string(minimal))
 	l.Render(map[string]string{"cluster.yaml": config}, "") // only to learn which images to preload
 	host := l.NewPlainHost("plain", 10)
 	host.Preload(l.RendererImage)
@@ -39,8 +43,10 @@ func TestCoreTheReadmesDockerLine(t *testing.T) {
 	}
 	host.Must("sh", "-ec", "chown -R 4242 /var/site && chmod -R a+rX /var/site")
 	group := strings.Split(host.Must("getent", "group", "docker"), ":")[2]
-	host.Must("setpriv", "--reuid=4242", "--regid=4242", "--groups="+group, "sh", "-ec", "cd /var/site\n"+docsBlock(t, "../README.md", "from the directory that holds"))
-	c.want(host.Must("sh", "-ec", "cd /var/site/assets && sha256sum -c SHA256SUMS && stat -c %u:%a auth/kubeconfig"), "machines/m0.ign: OK", "4242:600")
+	host.Must("setpriv", "--reuid=4242", "--regid=4242", "--groups="+group, "sh", "-ec",
+		"cd /var/site\n"+docsBlock(t, "../README.md", "from the directory that holds"))
+	c.want(host.Must("sh", "-ec", "cd /var/site/assets && sha256sum -c SHA256SUMS && stat -c %u:%a auth/kubeconfig"),
+		"machines/m0.ign: OK", "4242:600")
 }
 
 func TestPlainHost(t *testing.T) {
@@ -52,28 +58,32 @@ func TestPlainHost(t *testing.T) {
 	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(docsBlock(t, "install.md", "# "), "solo-1", "m0")))
 	c.Tree.Dir = host.Path("/var/site/assets")
 	c.config = restConfig(t, c.Tree.Path("auth/kubeconfig"))
-	eventually(t, patience, "the bootstrap unit has finished", func() error { return contains(bootstrapLog(host), "is up") })
+	eventually(t, patience, "the bootstrap unit has finished", func() error {
+		return contains(bootstrapLog(host), "is up")
+	})
 	c.reportHandOver()
 	eventually(t, patience, "a workload is created", func() error {
 		_, err := c.kubectl("run", "hello", "--image", lab.Busybox, "--", "busybox", "sh", "-c",
-			"until busybox nslookup kubernetes.default.svc.cluster.local; do busybox sleep 1; done; echo resolved; busybox sleep infinity")
+			"until busybox nslookup kubernetes.default.svc.cluster.local; do busybox sleep 1; done; "+
+				"echo resolved; busybox sleep infinity")
 		return err
 	})
 	eventually(t, patience, "it runs, and has DNS", func() error { return c.expect("resolved", "logs", "hello") })
 
-	tools.Check(t, contains(host.Must("render", "install", "--from", "/var/site/assets/machines/m0.ign"), "0 files written"))
+	again := host.Must("render", "install", "--from", "/var/site/assets/machines/m0.ign")
+	tools.Check(t, contains(again, "0 files written"))
 	tools.Copy(t, other.Path("machines/m0.ign"), host.Path("/var/other.ign"))
 	output, _ := host.Run("render", "install", "--from", "/var/other.ign")
 	tools.Check(t, contains(output, "belongs to another cluster"))
 	sandbox.Run(t, "cp", "--recursive", other.Dir, host.Path("/var/other"))
 	output, _ = host.Run("render", "start", "--assets", "/var/other")
 	tools.Check(t, contains(output, "another CA"))
-	c.cutPowerToMasters()
+	c.cutPowerToControlPlane()
 }
 
 func TestStartThatCannotFinish(t *testing.T) {
 	const missing = "/etc/kubernetes/pki/kube-scheduler/missing.yaml" // a render only warns of it
-	c := newCluster(t, shape{masters: 1, controlPlane: "  scheduler: {extraArgs: [--config=" + missing + "]}"})
+	c := newCluster(t, shape{cpNodes: 1, controlPlane: "  scheduler: {extraArgs: [--config=" + missing + "]}"})
 	if c == nil {
 		return
 	}
@@ -84,8 +94,9 @@ func TestStartThatCannotFinish(t *testing.T) {
 	start := m.Command("render", "start", "--assets", "/var/lib/render/assets", "--timeout", "20s")
 	output, _ := start.CombinedOutput()
 	last := string(output[bytes.LastIndex(output, []byte("error: gave up"))+1:])
-	if start.ProcessState.ExitCode() != 3 || !strings.Contains(last, "bootstrap-kube-scheduler") || !strings.Contains(last, missing) {
-		t.Errorf("want exit status 3, and the pod and its error at the end; got %d:\n%s", start.ProcessState.ExitCode(), output)
+	namesCause := strings.Contains(last, "bootstrap-kube-scheduler") && strings.Contains(last, missing)
+	if status := start.ProcessState.ExitCode(); status != 3 || !namesCause {
+		t.Errorf("want exit status 3, and the pod and its error at the end; got %d:\n%s", status, output)
 	}
 	tools.Check(t, c.write()) // the bootstrap API server is still up
 
@@ -98,7 +109,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 		t.Errorf("on bad input the unit tried %d times, and is %s", tries, state)
 	}
 
-	c.Logf("mending it")
+	c.Logf("fixing it")
 	m.Must("sed", "-i", "/nonsense/d; s|--config="+missing+"|--v=1|", "/etc/render/cluster.yaml")
 	m.Must("systemctl", "start", "--no-block", "render-bootstrap")
 	c.awaitWorking()

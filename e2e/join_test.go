@@ -31,12 +31,16 @@ import (
 
 // requestCert asks for a node's certificate as a kubelet does, and waits for it: a
 // serving one for the names in serves, or with none a client's.
-func requestCert(ctx context.Context, config *rest.Config, node string, serves ...string) (certPEM, keyPEM []byte, err error) {
-	signer, usage := certificatesv1.KubeAPIServerClientKubeletSignerName, certificatesv1.UsageClientAuth
+func requestCert(
+	ctx context.Context, config *rest.Config, node string, serves ...string,
+) (certPEM, keyPEM []byte, err error) {
+	signer := certificatesv1.KubeAPIServerClientKubeletSignerName
+	usage := certificatesv1.UsageClientAuth
 	var names []string
 	var addresses []net.IP
 	for _, name := range serves {
-		signer, usage = certificatesv1.KubeletServingSignerName, certificatesv1.UsageServerAuth
+		signer = certificatesv1.KubeletServingSignerName
+		usage = certificatesv1.UsageServerAuth
 		if ip := net.ParseIP(name); ip != nil {
 			addresses = append(addresses, ip)
 		} else {
@@ -47,13 +51,15 @@ func requestCert(ctx context.Context, config *rest.Config, node string, serves .
 	if err != nil {
 		return nil, nil, err
 	}
-	request, requestErr := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + node, Organization: []string{"system:nodes"}}, names, addresses)
+	subject := &pkix.Name{CommonName: "system:node:" + node, Organization: []string{"system:nodes"}}
+	request, requestErr := cert.MakeCSR(key, subject, names, addresses)
 	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
 	if err := errors.Join(requestErr, keyErr); err != nil {
 		return nil, nil, err
 	}
 	api := kubernetes.NewForConfigOrDie(config)
-	name, uid, err := csr.RequestCertificateWithContext(ctx, api, request, "", signer, nil, []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, usage}, key)
+	usages := []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, usage}
+	name, uid, err := csr.RequestCertificateWithContext(ctx, api, request, "", signer, nil, usages, key)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,7 +72,8 @@ func requestCert(ctx context.Context, config *rest.Config, node string, serves .
 // join trades a join token for a node's credentials.
 func join(t *testing.T, token *rest.Config, name string) *rest.Config {
 	eventually(t, 30*time.Second, "the join token is known, and may read no Secret", func() error {
-		_, err := kubernetes.NewForConfigOrDie(token).CoreV1().Secrets("kube-system").List(t.Context(), metav1.ListOptions{})
+		secrets := kubernetes.NewForConfigOrDie(token).CoreV1().Secrets("kube-system")
+		_, err := secrets.List(t.Context(), metav1.ListOptions{})
 		if !apierrors.IsForbidden(err) {
 			return fmt.Errorf("listing Secrets gave %w", err)
 		}
@@ -79,8 +86,13 @@ func join(t *testing.T, token *rest.Config, name string) *rest.Config {
 	return node
 }
 
+// joinToken returns the credentials that the pool's config has now.
+func (c *cluster) joinToken() *rest.Config {
+	return restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+}
+
 func (c *cluster) checkJoinTokenLimits() {
-	token := restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	token := c.joinToken()
 	denied := func(what string, err error) {
 		if err == nil || !strings.Contains(err.Error(), "denied") {
 			c.t.Errorf("%s: got %v, want a denial", what, err)
@@ -91,12 +103,13 @@ func (c *cluster) checkJoinTokenLimits() {
 		denied("a client certificate for "+name, err)
 	}
 
-	// A node of its own making may claim any address, and still gets no certificate for a master's.
+	// A node of its own making may claim any address, and still gets no certificate for a control-plane node's.
 	newcomer := join(c.t, token, "newcomer")
 	claimed := []string{"newcomer", "m0", lab.Address(10), lab.Endpoint, "kubernetes.default.svc"}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "newcomer"}}
 	for _, name := range claimed {
-		node.Status.Addresses = append(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalDNS, Address: name})
+		address := corev1.NodeAddress{Type: corev1.NodeInternalDNS, Address: name}
+		node.Status.Addresses = append(node.Status.Addresses, address)
 	}
 	_, err := kubernetes.NewForConfigOrDie(newcomer).CoreV1().Nodes().Create(c.ctx(), node, metav1.CreateOptions{})
 	tools.Check(c.t, err)
@@ -119,21 +132,25 @@ func (c *cluster) checkJoinTokenLimits() {
 
 // checkNodePolicy takes the credentials of the Node newcomer, and the token that a worker's flannel pod has.
 func (c *cluster) checkNodePolicy(newcomer *rest.Config) {
-	worker, flannel := c.workers[0].Name, rest.AnonymousClientConfig(c.config)
-	pod := c.mustKubectl("get", "pods", "-n", "kube-system", "-l", "k8s-app=flannel", "--field-selector", "spec.nodeName="+worker, "-o", "jsonpath={.items[0].metadata.name}")
-	flannel.BearerToken = strings.TrimSpace(c.mustKubectl("create", "token", "-n", "kube-system", "flannel", "--bound-object-kind", "Pod", "--bound-object-name", pod))
-	const master = "node.kubernetes.io/control-plane"
+	worker := c.workers[0].Name
+	flannel := rest.AnonymousClientConfig(c.config)
+	pod := c.mustKubectl("get", "pods", "-n", "kube-system", "-l", "k8s-app=flannel",
+		"--field-selector", "spec.nodeName="+worker, "-o", "jsonpath={.items[0].metadata.name}")
+	flannel.BearerToken = strings.TrimSpace(c.mustKubectl("create", "token", "-n", "kube-system", "flannel",
+		"--bound-object-kind", "Pod", "--bound-object-name", pod))
+	const reserved = "node.kubernetes.io/control-plane"
 	for _, test := range []struct {
 		as                   *rest.Config
 		node, label, refusal string
 	}{
 		{newcomer, "newcomer", "example.com/a", ""},
-		{newcomer, "newcomer", master, "may take the masters' label"},
+		{newcomer, "newcomer", reserved, "may take the masters' label"},
 		{flannel, worker, "example.com/a", ""},
-		{flannel, worker, master, "may take the masters' label"},
+		{flannel, worker, reserved, "may take the masters' label"},
 		{flannel, "m0", "example.com/a", "only its own Node"},
 	} {
-		_, err := kubernetes.NewForConfigOrDie(test.as).CoreV1().Nodes().PatchStatus(c.ctx(), test.node, fmt.Appendf(nil, `{"metadata": {"labels": {%q: ""}}}`, test.label))
+		patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: ""}}}`, test.label)
+		_, err := kubernetes.NewForConfigOrDie(test.as).CoreV1().Nodes().PatchStatus(c.ctx(), test.node, patch)
 		if (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
 			c.t.Errorf("labelling %s with %s: got %v, want %q", test.node, test.label, err, test.refusal)
 		}

@@ -34,20 +34,27 @@ func startPod(t *testing.T, release tools.Release, manifest, hostRoot string) pr
 	tools.Check(t, yaml.UnmarshalStrict(text, &pod))
 	container := pod.Spec.Containers[0]
 
-	root, program := t.TempDir(), release.Program(t, container.Command[0])
+	root := t.TempDir()
+	program := release.Program(t, container.Command[0])
 	tools.Copy(t, program, filepath.Join(root, container.Command[0]))
 	for _, library := range tools.Libraries(program) {
 		tools.Copy(t, library, filepath.Join(root, library))
 	}
 	for _, mount := range container.VolumeMounts {
-		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		isMounted := func(v corev1.Volume) bool { return v.Name == mount.Name }
+		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, isMounted)]
 		target := filepath.Join(root, mount.MountPath)
 		tools.Check(t, os.MkdirAll(target, 0o755))
 		sandbox.Run(t, "mount", "--bind", filepath.Join(hostRoot, volume.HostPath.Path), target)
 		t.Cleanup(func() { sandbox.Run(t, "umount", target) })
 	}
 
-	command := &exec.Cmd{Path: "/" + container.Command[0], Args: slices.Concat(container.Command, container.Args), Dir: "/", Env: []string{}}
+	command := &exec.Cmd{
+		Path: "/" + container.Command[0],
+		Args: slices.Concat(container.Command, container.Args),
+		Dir:  "/",
+		Env:  []string{},
+	}
 	command.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
 	return startProcess(t, container.Name, command)
 }
@@ -57,10 +64,13 @@ func startProcess(t *testing.T, name string, command *exec.Cmd) process {
 	p := process{name, filepath.Join(t.TempDir(), "log")}
 	log, err := os.Create(p.log)
 	tools.Check(t, err)
-	command.Stdout, command.Stderr = log, log
+	command.Stdout = log
+	command.Stderr = log
 	tools.Check(t, command.Start())
 	t.Cleanup(func() {
-		_, _, _ = syscall.Kill(innermost(command), syscall.SIGKILL), command.Wait(), log.Close()
+		_ = syscall.Kill(innermost(command), syscall.SIGKILL)
+		_ = command.Wait()
+		_ = log.Close()
 		if lines := p.lines(t); t.Failed() {
 			t.Logf("the end of the log of %s:\n%s", name, strings.Join(lines[max(len(lines)-15, 0):], "\n"))
 		}
@@ -70,9 +80,13 @@ func startProcess(t *testing.T, name string, command *exec.Cmd) process {
 
 // innermost returns the process to end. nsenter has to reap its own child, or that node could never end.
 func innermost(command *exec.Cmd) int {
+	if command.Args[0] != "nsenter" {
+		return command.Process.Pid
+	}
+	parent := fmt.Sprintf("\nPPid:\t%d\n", command.Process.Pid)
 	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
 	for _, name := range statuses {
-		if status, _ := os.ReadFile(name); command.Args[0] == "nsenter" && strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", command.Process.Pid)) {
+		if status, _ := os.ReadFile(name); strings.Contains(string(status), parent) {
 			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(name)))
 			return child
 		}
@@ -96,16 +110,19 @@ func (p process) denials(t *testing.T) []string {
 	})
 }
 
-// startPlane runs the first control-plane node's etcd and bootstrap pods, and waits for the API. It also returns that control-plane node's files.
+// startPlane runs the first control-plane node's etcd and bootstrap pods, and waits for the API.
+// It also returns the directory with that node's files.
 func startPlane(t *testing.T, release tools.Release, assets tree.Tree, name string) (string, []process) {
-	master := assets.Unpack(t, name)
-	tools.Check(t, os.CopyFS(filepath.Join(master, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
-	processes := []process{startPod(t, release, filepath.Join(master, "etc/kubernetes/manifests/etcd.yaml"), master)}
+	root := assets.Unpack(t, name)
+	tools.Check(t, os.CopyFS(filepath.Join(root, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
+	processes := []process{startPod(t, release, filepath.Join(root, "etc/kubernetes/manifests/etcd.yaml"), root)}
 	for _, file := range slices.Sorted(maps.Keys(tree.Files(t, assets.Path("bootstrap-manifests")))) {
-		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+file), master))
+		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+file), root))
 	}
 
 	admin := client(t, assets.Path("auth/kubeconfig"))
-	eventually(t, 2*time.Minute, "the API is ready", func() error { return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() })
-	return master, processes
+	eventually(t, 2*time.Minute, "the API is ready", func() error {
+		return admin.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+	})
+	return root, processes
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-func TestBadFlagOnOneMaster(t *testing.T) {
-	c := newCluster(t, shape{masters: 1})
+func TestBadFlagOnOneControlPlaneNode(t *testing.T) {
+	c := newCluster(t, shape{cpNodes: 1})
 	if c == nil {
 		return
 	}
@@ -29,21 +29,27 @@ func TestBadFlagOnOneMaster(t *testing.T) {
 	// Both pass their probes: one locks the kubelet out, and the other cannot be reached.
 	for _, flag := range []string{"--authorization-mode=RBAC", "--bind-address=127.0.0.1"} {
 		c.setFlag("kube-apiserver", flag)
-		eventually(t, patience, "the pod with "+flag+" is Ready", func() error { return c.readyWith("kube-apiserver", flag) })
-		time.Sleep(beyondProof)
+		eventually(t, patience, "the pod with "+flag+" is Ready", func() error {
+			return c.readyWith("kube-apiserver", flag)
+		})
+		time.Sleep(beyondPromotion)
 		c.undo("kube-apiserver", flag)
 	}
 
 	// It passes its health check as a standby, and crashes only once it has the lease.
 	c.setFlag("kube-controller-manager", "--root-ca-file=/missing")
-	eventually(t, patience, "the broken controller-manager is Ready", func() error { return c.readyWith("kube-controller-manager", "/missing") })
-	for until := time.Now().Add(beyondProof); time.Now().Before(until); time.Sleep(time.Second) {
+	eventually(t, patience, "the broken controller-manager is Ready", func() error {
+		return c.readyWith("kube-controller-manager", "/missing")
+	})
+	for until := time.Now().Add(beyondPromotion); time.Now().Before(until); time.Sleep(time.Second) {
+		now := time.Now().UTC().Format(metav1.RFC3339Micro)
 		c.mustKubectl("patch", "-n", "kube-system", "lease/kube-controller-manager", "--type=merge",
-			"-p", fmt.Sprintf(`{"spec": {"holderIdentity": "elsewhere_1", "renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro)))
+			"-p", fmt.Sprintf(`{"spec": {"holderIdentity": "elsewhere_1", "renewTime": %q}}`, now))
 	}
 	tools.Check(t, c.readyWith("kube-controller-manager", "/missing"))
 	eventually(t, patience, "the broken controller-manager has been given a turn and has crashed", func() error {
-		return c.expect("/missing", "get", "pods", "-n", "kube-system", "-l", "component=kube-controller-manager", "-o", "jsonpath={..terminated.message}")
+		return c.expect("/missing", "get", "pods", "-n", "kube-system", "-l", "component=kube-controller-manager",
+			"-o", "jsonpath={..terminated.message}")
 	})
 	c.awaitControllers()
 	c.undo("kube-controller-manager", "/missing")
@@ -57,18 +63,20 @@ func TestBadFlagOnOneMaster(t *testing.T) {
 
 const (
 	knownGood = "/var/lib/render/known-good/bootstrap-"
-	// beyondProof is longer than a rollout's step, and than a revision takes to become known good.
-	beyondProof = 35 * time.Second
+	// beyondPromotion is longer than a rollout's step, and than a revision takes to become known good.
+	beyondPromotion = 35 * time.Second
 )
 
 func (c *cluster) readyWith(program, flag string) error {
-	pod, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command} ready={..containerStatuses[0].ready}")
+	pod, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program,
+		"-o", "jsonpath={..command} ready={..containerStatuses[0].ready}")
 	return errors.Join(err, contains(pod, flag), contains(pod, "ready=true"))
 }
 
 func (c *cluster) write() error {
 	_, err := c.api().CoreV1().Secrets("default").Create(c.ctx(), &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "witness-"}, StringData: map[string]string{"at": time.Now().String()},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "witness-"},
+		StringData: map[string]string{"at": time.Now().String()},
 	}, metav1.CreateOptions{})
 	return err
 }
@@ -77,7 +85,8 @@ func (c *cluster) write() error {
 func (c *cluster) objects() map[string]bool {
 	uids := map[string]bool{}
 	eventually(c.t, patience, "the objects are listed", func() error {
-		list, err := c.kubectl("get", "-A", "namespaces,nodes,secrets,configmaps,services,daemonsets,deployments,clusterrolebindings", "-o", "jsonpath={.items[*].metadata.uid}")
+		const kinds = "namespaces,nodes,secrets,configmaps,services,daemonsets,deployments,clusterrolebindings"
+		list, err := c.kubectl("get", "-A", kinds, "-o", "jsonpath={.items[*].metadata.uid}")
 		if err == nil {
 			for uid := range strings.FieldsSeq(list) {
 				uids[uid] = true
@@ -88,7 +97,7 @@ func (c *cluster) objects() map[string]bool {
 	return uids
 }
 
-func (c *cluster) cutPowerToMasters() {
+func (c *cluster) cutPowerToControlPlane() {
 	c.t.Helper()
 	eventually(c.t, patience, "a last write is in", c.write)
 	before := c.objects()
@@ -106,7 +115,8 @@ func (c *cluster) cutPowerToMasters() {
 	})
 	api := time.Since(restored)
 	eventually(c.t, patience, "the control plane is back by itself", func() error { return c.planeUp(restored) })
-	c.Logf("FIGURE after a power cut: the API in %.0f s, the control-plane nodes' own pods in %.0f s", api.Seconds(), time.Since(restored).Seconds())
+	c.Logf("FIGURE after a power cut: the API in %.0f s, the control-plane nodes' own pods in %.0f s",
+		api.Seconds(), time.Since(restored).Seconds())
 	c.awaitControllers()
 	if after := c.objects(); len(before) == 0 || !maps.Equal(before, after) {
 		c.t.Errorf("there were %d objects, and now %d, or other ones", len(before), len(after))
@@ -128,7 +138,7 @@ func (c *cluster) removePods(programs ...string) {
 	c.Logf("no pod of %v is left", programs)
 }
 
-func (c *cluster) checkWritesWithOneMasterCutOff() {
+func (c *cluster) checkWritesWithOneNodeCutOff() {
 	c.masters[0].Disconnect()
 	cut := time.Now()
 	eventually(c.t, patience, "the API takes 20 writes in a row with m0 cut off", func() error {
@@ -157,27 +167,33 @@ func (c *cluster) setFlag(program, flag string) {
 	set, err := c.api().AppsV1().DaemonSets("kube-system").Get(c.ctx(), program, metav1.GetOptions{})
 	tools.Check(c.t, err)
 	name, _, _ := strings.Cut(flag, "=")
-	command := slices.DeleteFunc(set.Spec.Template.Spec.Containers[0].Command, func(arg string) bool { return strings.HasPrefix(arg, name+"=") })
+	command := slices.DeleteFunc(set.Spec.Template.Spec.Containers[0].Command, func(arg string) bool {
+		return strings.HasPrefix(arg, name+"=")
+	})
 	value, err := json.Marshal(append(command, flag))
 	tools.Check(c.t, err)
-	c.mustKubectl("patch", "-n", "kube-system", "daemonset/"+program, "--type=json",
-		"-p", fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/command", "value": %s}]`, value))
+	patch := fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/command", "value": %s}]`, value)
+	c.mustKubectl("patch", "-n", "kube-system", "daemonset/"+program, "--type=json", "-p", patch)
 }
 
 func (c *cluster) breakAndUndo() {
 	const flag = "--no-such-flag"
 	c.setFlag("kube-apiserver", flag)
 	oneBroken := func() error {
-		pods, err := c.api().CoreV1().Pods("kube-system").List(c.ctx(), metav1.ListOptions{LabelSelector: "component=kube-apiserver"})
+		apiServers := metav1.ListOptions{LabelSelector: "component=kube-apiserver"}
+		pods, err := c.api().CoreV1().Pods("kube-system").List(c.ctx(), apiServers)
 		if err != nil {
 			return err
 		}
 		crashed, untouched := 0, 0
 		for _, pod := range pods.Items {
-			switch broken, statuses := slices.Contains(pod.Spec.Containers[0].Command, flag), pod.Status.ContainerStatuses; {
+			broken := slices.Contains(pod.Spec.Containers[0].Command, flag)
+			statuses := pod.Status.ContainerStatuses
+			restarted := len(statuses) > 0 && statuses[0].RestartCount > 0
+			switch {
 			case !broken && pod.DeletionTimestamp == nil:
 				untouched++
-			case broken && len(statuses) > 0 && statuses[0].RestartCount > 0:
+			case broken && restarted:
 				crashed++
 			}
 		}
@@ -187,7 +203,7 @@ func (c *cluster) breakAndUndo() {
 		return nil
 	}
 	eventually(c.t, patience, "the API answers while one of its pods crashes", oneBroken)
-	time.Sleep(beyondProof)
+	time.Sleep(beyondPromotion)
 	tools.Check(c.t, oneBroken())
 	c.undo("kube-apiserver", flag)
 }
@@ -202,7 +218,8 @@ func (c *cluster) undo(program, bad string) {
 		return c.expect("rolled back", "rollout", "undo", "-n", "kube-system", "daemonset/"+program)
 	})
 	eventually(c.t, patience, "kubectl rollout undo has fixed "+program, func() error {
-		commands, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program, "-o", "jsonpath={..command}")
+		commands, err := c.kubectl("get", "pods", "-n", "kube-system", "-l", "component="+program,
+			"-o", "jsonpath={..command}")
 		if err == nil && strings.Contains(commands, bad) {
 			err = errors.New("the broken pod is still there")
 		}
@@ -213,7 +230,7 @@ func (c *cluster) undo(program, bad string) {
 
 // A lost request is a matter of milliseconds, so one hand-over proves little.
 func TestManyHandOvers(t *testing.T) {
-	c := newCluster(t, shape{masters: 1})
+	c := newCluster(t, shape{cpNodes: 1})
 	if c == nil {
 		return
 	}

@@ -11,7 +11,8 @@ import (
 
 func TestLeavesThatLastMinutes(t *testing.T) {
 	const lifetime = 3 * time.Minute
-	c := newCluster(t, shape{masters: 1, workers: 1, top: fmt.Sprintf("pki: {certLifetime: %s}\netcd: {nodes: [{name: e0, address: %s}]}", lifetime, lab.Address(30))})
+	top := fmt.Sprintf("pki: {certLifetime: %s}\netcd: {nodes: [{name: e0, address: %s}]}", lifetime, lab.Address(30))
+	c := newCluster(t, shape{cpNodes: 1, workers: 1, top: top})
 	if c == nil {
 		return
 	}
@@ -35,7 +36,8 @@ func TestLeavesThatLastMinutes(t *testing.T) {
 	writes := 0
 	for end := time.Now().Add(2*lifetime + 10*time.Second); time.Now().Before(end); time.Sleep(2 * time.Second) {
 		c.rerender()
-		if writes++; c.write() != nil {
+		writes++
+		if c.write() != nil {
 			t.Errorf("write %d: %v", writes, c.write())
 		}
 		for _, n := range []*lab.Node{c.masters[0], member} {
@@ -47,7 +49,8 @@ func TestLeavesThatLastMinutes(t *testing.T) {
 	c.Logf("FIGURE %d writes over two lifetimes", writes)
 	working()
 	for _, n := range []*lab.Node{c.masters[0], member} {
-		if count := strings.Count(n.Must("journalctl", "--unit", "render-guard"), "reissued "); count < 4 {
+		log := n.Must("journalctl", "--unit", "render-guard")
+		if count := strings.Count(log, "reissued a certificate"); count < 4 {
 			t.Errorf("%s reissued only %d certificates", n.Name, count)
 		}
 	}

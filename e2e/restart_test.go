@@ -16,10 +16,17 @@ import (
 // It waits before its done marker, where the last kill is to land, until the test lets it go on.
 const toPipe = `  units:
     - name: render-bootstrap.service
-      dropins: [{name: lab.conf, contents: "[Service]\nStandardError=file:/var/lib/lab/pipe\nRestartSec=1\nExecStart=sh -c 'until [ -e /var/lib/lab/go-on ]; do sleep 0.2; done'\n"}]`
+      dropins:
+        - name: lab.conf
+          contents: |
+            [Service]
+            StandardError=file:/var/lib/lab/pipe
+            RestartSec=1
+            ExecStart=sh -c 'until [ -e /var/lib/lab/go-on ]; do sleep 0.2; done'
+`
 
 func TestCoreBootstrapSurvivesKills(t *testing.T) {
-	c := newCluster(t, shape{masters: 1, noRenderer: true, controlPlane: toPipe})
+	c := newCluster(t, shape{cpNodes: 1, noRenderer: true, controlPlane: toPipe})
 	if c == nil {
 		return
 	}
@@ -55,7 +62,8 @@ func TestCoreBootstrapSurvivesKills(t *testing.T) {
 		}
 		awaitLine("step 1 of")
 		awaitLine(next)
-		eventually(t, patience, "the unit has died", func() error { // a process that has just ended takes the signal unharmed
+		// The kill is repeated, since it misses if one of the unit's processes has just ended.
+		eventually(t, patience, "the unit has died", func() error {
 			m.KillUnit("render-bootstrap.service")
 			return contains(m.Must("systemctl", "show", "--property=SubState", "render-bootstrap"), "auto-restart")
 		})

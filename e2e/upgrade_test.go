@@ -26,19 +26,30 @@ spec:
     metadata: {labels: {app: steady}}
     spec:
       tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
-      topologySpreadConstraints: [{topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: steady}}}]
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector: {matchLabels: {app: steady}}
       terminationGracePeriodSeconds: 5
       containers:
-        - {name: server, image: "` + lab.Busybox + `", command: [busybox, sh, -c, "echo steady >/index.html; exec busybox httpd -f -p 8080 -h /"], readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}}
+        - name: server
+          image: "` + lab.Busybox + `"
+          command: [busybox, sh, -c, "echo steady >/index.html; exec busybox httpd -f -p 8080 -h /"]
+          readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: steady, namespace: hello}, spec: {clusterIP: 10.3.0.99, selector: {app: steady}, ports: [{port: 8080}]}}
+apiVersion: v1
+kind: Service
+metadata: {name: steady, namespace: hello}
+spec: {clusterIP: 10.3.0.99, selector: {app: steady}, ports: [{port: 8080}]}
 `
 
 func TestUpgrade(t *testing.T) {
 	from, to := tools.Release133, tools.Release134
-	c := newCluster(t, shape{release: from, later: []tools.Release{to}, masters: 1, workers: 1, files: func() map[string]string {
+	files := func() map[string]string {
 		return map[string]string{"hello.yaml": fmt.Sprintf(workload, "m0") + steady}
-	}})
+	}
+	c := newCluster(t, shape{release: from, later: []tools.Release{to}, cpNodes: 1, workers: 1, files: files})
 	if c == nil {
 		return
 	}
@@ -49,7 +60,9 @@ func TestUpgrade(t *testing.T) {
 	before := strings.Fields(string(c.Tree.Read(t, "images.txt")))
 	c.edit("cluster.yaml", from.Kubernetes, to.Kubernetes)
 	c.rerender()
-	c.Import(to, slices.DeleteFunc(strings.Fields(string(c.Tree.Read(t, "images.txt"))), func(name string) bool { return slices.Contains(before, name) }), c.nodes()...)
+	after := strings.Fields(string(c.Tree.Read(t, "images.txt")))
+	added := slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) })
+	c.Import(to, added, c.nodes()...)
 	stopAsking := c.askWorkload()
 
 	c.want(c.apply(2), "etcd goes first")
@@ -71,7 +84,8 @@ func TestUpgrade(t *testing.T) {
 	_, err = c.install(m)
 	tools.Check(t, err)
 	c.mustKubectl("wait", "node/m0", "--for=jsonpath={.status.nodeInfo.kubeletVersion}=v"+to.Kubernetes, "--timeout=2m")
-	c.Logf("the drain loop said:\n%s", c.shell(docsBlock(t, "day-two.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
+	c.Logf("the drain loop said:\n%s",
+		c.shell(docsBlock(t, "day-two.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
 	stopAsking()
 
 	eventually(t, patience, "the guard's copies have followed", func() (err error) {
@@ -80,10 +94,11 @@ func TestUpgrade(t *testing.T) {
 		}
 		return err
 	})
-	c.cutPowerToMasters()
+	c.cutPowerToControlPlane()
 	c.awaitWorking()
 	c.want(c.mustKubectl("get", "--raw", "/version"), `"gitVersion": "v`+to.Kubernetes)
-	if old := c.mustKubectl("get", "-A", "pods,nodes", "-o", "jsonpath={..spec..image} {..kubeletVersion}"); strings.Contains(old, from.Kubernetes) {
+	old := c.mustKubectl("get", "-A", "pods,nodes", "-o", "jsonpath={..spec..image} {..kubeletVersion}")
+	if strings.Contains(old, from.Kubernetes) {
 		t.Errorf("something is still at %s: %s", from.Kubernetes, old)
 	}
 }
@@ -96,7 +111,9 @@ func (c *cluster) askWorkload() (stop func()) {
 	asking.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 			requests++
-			if _, err := c.masters[0].Run("curl", "--fail", "--silent", "--show-error", "--max-time", "5", "http://10.3.0.99:8080"); err != nil {
+			_, err := c.masters[0].Run("curl", "--fail", "--silent", "--show-error", "--max-time", "5",
+				"http://10.3.0.99:8080")
+			if err != nil {
 				failures++
 				c.t.Errorf("at %s: %v", time.Now().Format(time.StampMilli), err)
 			}
