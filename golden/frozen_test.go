@@ -97,7 +97,7 @@ func TestTheFirstReleasesFolderKeepsItsIdentity(t *testing.T) {
 					}
 				}
 				if compared == 0 {
-					t.Errorf("the directory has no %s with %s", names, part)
+					t.Errorf("the folder has no %s with %s", names, part)
 				}
 			}
 		})

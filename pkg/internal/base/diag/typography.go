@@ -3,12 +3,7 @@ package diag
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/renderer/renderer/pkg/internal/base/textfile"
 )
-
-// UTF8 returns a file as the text that a Report's positions refer to.
-func UTF8(data []byte) []byte { return textfile.Decode(data) }
 
 // The characters that word processors and web pages put in the place of YAML's own.
 const (

@@ -75,10 +75,7 @@ func (t *Text) String() string {
 func (t *Text) Line() string { return strings.TrimRight(string(t.Decoded()), "\r\n") }
 
 // Decoded returns a value that is sure to be text, such as PEM, in plain UTF-8 with plain line endings.
-func (t *Text) Decoded() []byte { return Plain([]byte(t.String())) }
-
-// Plain returns a text file in UTF-8, with plain line endings.
-func Plain(text []byte) []byte { return textfile.Decode(text) }
+func (t *Text) Decoded() []byte { return textfile.Decode([]byte(t.String())) }
 
 // checkEncoding refuses a file that is used as text, and is in an encoding that cannot be read.
 func (t *Text) checkEncoding() error {

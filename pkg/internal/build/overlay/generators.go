@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
 )
 
 func (k *kustomization) readGenerators() {
@@ -73,12 +73,25 @@ func (k *kustomization) fileSource(at diag.Report, written string) string {
 func (k *kustomization) envSource(at diag.Report, written string) string {
 	// kustomize stops at a longer line without a word, and drops the rest of the file.
 	const maxLine = 64<<10 - 1
-	name, text, _ := k.file(at, written)
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || len(line) > maxLine {
-			where := diag.Position{File: k.input.show(name), Line: i + 1}
-			const problem = "expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files"
-			k.diagnostics = append(k.diagnostics, where.Errorf(problem)...)
+	name, data, _ := k.file(at, written)
+	refuse := func(line int, problem string) {
+		where := diag.Position{File: k.input.show(name), Line: line}
+		k.diagnostics = append(k.diagnostics, where.Errorf("%s", problem)...)
+	}
+	text := textfile.Decode(data)
+	if line := textfile.NULLine(text); line > 0 {
+		refuse(line, textfile.ErrEncoding.Error())
+		return k.store(nil)
+	}
+	lines := bytes.Split(text, []byte("\n"))
+	for _, damage := range textfile.FindDamage(data) {
+		if isComment := bytes.HasPrefix(bytes.TrimSpace(lines[damage.Line-1]), []byte("#")); !isComment {
+			refuse(damage.Line, textfile.ErrDamaged.Error())
+		}
+	}
+	for i, line := range lines {
+		if len(line) > maxLine {
+			refuse(i+1, "expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files")
 		}
 	}
 	return k.store(text)

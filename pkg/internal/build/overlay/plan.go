@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
@@ -104,7 +105,7 @@ func (p *plan) store(text []byte) string {
 }
 
 func (p *plan) newReport(name string, text []byte, root *yaml.Node) diag.Report {
-	text = diag.UTF8(text)
+	text = textfile.Decode(text)
 	if bytes.Contains(bytes.ToLower(text), []byte("secret")) {
 		text = nil // no excerpts: a line may be a generator's literal or a Secret's patch
 	}

@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
@@ -100,7 +101,7 @@ func (k *kustomization) readConfiguration() {
 
 func (k *kustomization) fileStep(at diag.Report, written string, add func(out *types.Kustomization, stored string)) {
 	if _, text, ok := k.file(at, written); ok {
-		stored := k.store(text)
+		stored := k.store(textfile.Decode(text))
 		k.step(at, func(out *types.Kustomization) { add(out, stored) })
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -84,7 +84,7 @@ func carriedSecretFiles(files asset.Set) (contents map[string]bool, known bool) 
 	for _, name := range valuesOf("secretFile", &config) {
 		if data := first.File(path.Join(paths.Own, name)); len(data) > 0 {
 			contents[string(data)] = true
-			contents[strings.ReplaceAll(string(diag.UTF8(data)), "\r\n", "\n")] = true
+			contents[string(textfile.Decode(data))] = true
 		}
 	}
 	return contents, true

@@ -46,7 +46,7 @@ func (p *Plane) StartBootstrapWith(program string, rendered []byte) error {
 		p.lastAction = now
 	}
 	p.log.Info("starting a bootstrap pod", "pod", name)
-	return p.machine.WriteFile(Running.file(name), file, podMode)
+	return p.machine.WriteFile(Running.File(name), file, podMode)
 }
 
 // choose returns the version of a bootstrap pod that is most likely to work.
@@ -65,7 +65,7 @@ func (p *Plane) StopBootstrap(program string) error {
 	}
 	name := staticpod.BootstrapName(program)
 	p.log.Info("stopping a bootstrap pod", "pod", name)
-	if err := p.machine.Remove(Running.file(name)); err != nil {
+	if err := p.machine.Remove(Running.File(name)); err != nil {
 		return err
 	}
 	if program != staticpod.APIServer {

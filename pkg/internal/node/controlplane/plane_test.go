@@ -22,7 +22,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
 
-var unavailable = kubetest.Fault{Code: http.StatusServiceUnavailable}
+var unavailable = kubetest.Failure{Code: http.StatusServiceUnavailable}
 
 func TestProbe(t *testing.T) {
 	for program, page := range map[string]string{
@@ -46,7 +46,7 @@ func TestProbe(t *testing.T) {
 
 func TestAnAPIServerThatRefusesTheKubeletIsNotReady(t *testing.T) {
 	f := controlplanetest.New(t)
-	controlplanetest.Always(f.AsKubelet, kubetest.Fault{Code: http.StatusForbidden})
+	controlplanetest.Always(f.AsKubelet, kubetest.Failure{Code: http.StatusForbidden})
 	if err := f.Plane(controlplanetest.Identity()).Probe(t.Context(), apiServer); !apierrors.IsForbidden(err) {
 		t.Errorf("got %v", err)
 	}
@@ -54,7 +54,7 @@ func TestAnAPIServerThatRefusesTheKubeletIsNotReady(t *testing.T) {
 
 func TestTheKubeletIsRestartedOnlyToEndABackOff(t *testing.T) {
 	for name, test := range map[string]struct {
-		api, own kubetest.Fault
+		api, own kubetest.Failure
 		etcd     error
 		crashed  bool
 		want     []int // the seconds at which it is restarted
@@ -76,7 +76,7 @@ func TestTheKubeletIsRestartedOnlyToEndABackOff(t *testing.T) {
 		plane := f.Plane(controlplanetest.Identity())
 		var got []int
 		for second := range 70 {
-			if err := plane.CheckAPI(t.Context()); (err == nil) != (test.api == kubetest.Fault{}) {
+			if err := plane.CheckAPI(t.Context()); (err == nil) != (test.api == kubetest.Failure{}) {
 				t.Fatalf("%s: got %v", name, err)
 			}
 			if len(f.Host.SystemctlCalls()) > len(got) {

@@ -27,7 +27,8 @@ const (
 	Running Place = paths.StaticPods
 )
 
-func (p Place) file(pod string) string { return path.Join(string(p), staticpod.FileName(pod)) }
+// File returns the path of a pod's file in this place.
+func (p Place) File(pod string) string { return path.Join(string(p), staticpod.FileName(pod)) }
 
 // Pods are the pod files of one node, by the pod's name, such as etcd or bootstrap-kube-apiserver.
 // They need no API. A file is replaced in one rename, so the kubelet never reads half a pod.
@@ -35,7 +36,7 @@ type Pods struct{ Host host.Host }
 
 // Names lists the pods in one place. A worker has none, and may lack the directory.
 func (p Pods) Names(place Place) ([]string, error) {
-	anyFile, err := p.Host.Path(place.file("any"))
+	anyFile, err := p.Host.Path(place.File("any"))
 	if err != nil {
 		return nil, err
 	}
@@ -55,22 +56,22 @@ func (p Pods) Names(place Place) ([]string, error) {
 }
 
 // Has reports whether a pod is in a place.
-func (p Pods) Has(place Place, pod string) bool { return p.Host.Exists(place.file(pod)) }
+func (p Pods) Has(place Place, pod string) bool { return p.Host.Exists(place.File(pod)) }
 
 // Read returns a pod's file. The error is fs.ErrNotExist if the pod is not in that place.
-func (p Pods) Read(place Place, pod string) ([]byte, error) { return p.Host.ReadFile(place.file(pod)) }
+func (p Pods) Read(place Place, pod string) ([]byte, error) { return p.Host.ReadFile(place.File(pod)) }
 
 // ReplaceStatic replaces a static pod, which the kubelet then restarts, and reports whether the file changed.
 // It never adds a pod: the error is fs.ErrNotExist if the node does not run this one.
 func (p Pods) ReplaceStatic(pod string, data []byte, mode fs.FileMode) (changed bool, err error) {
-	info, err := p.Host.Lstat(Running.file(pod))
+	info, err := p.Host.Lstat(Running.File(pod))
 	if err != nil {
 		return false, fmt.Errorf("replacing the static pod %s: %w", pod, err)
 	}
 	if info.Mode() == mode && p.holds(Running, pod, data) {
 		return false, nil
 	}
-	err = p.Host.WriteFile(Running.file(pod), data, mode)
+	err = p.Host.WriteFile(Running.File(pod), data, mode)
 	return err == nil, err
 }
 
@@ -79,7 +80,7 @@ func (p Pods) saveKnownGood(pod string, data []byte) (changed bool, err error) {
 	if p.holds(KnownGood, pod, data) {
 		return false, nil
 	}
-	err = p.Host.WriteFile(KnownGood.file(pod), data, podMode)
+	err = p.Host.WriteFile(KnownGood.File(pod), data, podMode)
 	return err == nil, err
 }
 

@@ -111,7 +111,7 @@ func TestAPendingRequestIsCheckedLessAndLessOften(t *testing.T) {
 
 func TestAFailureLeavesARequestPendingUntilTheNextTry(t *testing.T) {
 	for _, resource := range []string{"configmaps", "nodes", "certificatesigningrequests"} {
-		for _, failure := range []kubetest.Fault{{Code: 403}, {Code: 429}, {Code: 500}, kubetest.Timeout} {
+		for _, failure := range []kubetest.Failure{{Code: 403}, {Code: 429}, {Code: 500}, kubetest.Timeout} {
 			synctest.Test(t, func(t *testing.T) {
 				a := newApprovals(t)
 				a.submit("good", joining(t, "a", "new"))
@@ -132,12 +132,12 @@ func TestAnotherGuardsDecisionStands(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := newApprovals(t)
 		a.submit("raced", joining(t, "a", "new"))
-		a.Cluster.Intercept(func(r kubetest.Request) kubetest.Fault {
+		a.Cluster.Intercept(func(r kubetest.Request) kubetest.Failure {
 			if r.Subresource == "approval" {
 				a.Cluster.SetYAML(`{apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest,
   metadata: {name: raced}, status: {conditions: [{type: Denied}]}}`)
 			}
-			return kubetest.Fault{}
+			return kubetest.Failure{}
 		})
 		a.mustTick(3)
 		a.expect("raced", "Denied")

@@ -55,7 +55,7 @@ func TestRecovery(t *testing.T) {
 	}
 	leasesFail := func(f fixture) {
 		down(scheduler)(f)
-		f.Cluster.Fail(1000, kubetest.Fault{Code: http.StatusInternalServerError}, func(r kubetest.Request) bool {
+		f.Cluster.Fail(1000, kubetest.Failure{Code: http.StatusInternalServerError}, func(r kubetest.Request) bool {
 			return r.Resource == "leases"
 		})
 	}
@@ -73,7 +73,7 @@ func TestRecovery(t *testing.T) {
 				"16: [bootstrap-kube-apiserver] 29: [] 31: [bootstrap-kube-apiserver]",
 		},
 		"the kubelet is refused": {
-			func(f fixture) { always(f.AsKubelet, kubetest.Fault{Code: http.StatusForbidden}) }, self,
+			func(f fixture) { always(f.AsKubelet, kubetest.Failure{Code: http.StatusForbidden}) }, self,
 			"30: [bootstrap-kube-apiserver]",
 		},
 		"the API server is back":          {started(api), self, "3: []"},

@@ -116,7 +116,7 @@ func TestRenewal(t *testing.T) {
 	for name, test := range map[string]struct {
 		node     string
 		age      time.Duration
-		api      kubetest.Fault
+		api      kubetest.Failure
 		reissued int
 		restarts bool
 	}{

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -13,6 +12,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 )
 
 // plan is the difference between a host and a node config. Its parts are written in the order of the fields.
@@ -116,8 +116,8 @@ var Parts = map[string][]string{"etcd": {staticpod.Etcd}, "control-plane": stati
 func (in Installer) planPart(node record.Identity, m *machine.Machine) (plan, error) {
 	p := plan{node: node}
 	for _, pod := range Parts[in.Only] {
-		file := find(m, staticPodPath(pod))
-		if file == nil || !in.Host.Exists(file.Path) {
+		file := find(m, controlplane.Running.File(pod))
+		if file == nil || !in.pods().Has(controlplane.Running, pod) {
 			return plan{}, diag.Errorf("this node has no static pod %s to replace; --only %s is for one that has",
 				pod, in.Only)
 		}
@@ -128,7 +128,7 @@ func (in Installer) planPart(node record.Identity, m *machine.Machine) (plan, er
 	return p, nil
 }
 
-func staticPodPath(pod string) string { return path.Join(paths.StaticPods, staticpod.FileName(pod)) }
+func (in Installer) pods() controlplane.Pods { return controlplane.Pods{Host: in.Host} }
 
 // find returns a file of the machine, or nil.
 func find(m *machine.Machine, name string) *machine.File {

@@ -17,6 +17,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
@@ -44,9 +45,9 @@ func (in Installer) checkChange(node record.Identity, m *machine.Machine) error 
 	}
 
 	step := record.Minor(node.Kubernetes) - record.Minor(current.Kubernetes)
-	currentPod, _ := in.Host.ReadFile(staticPodPath(staticpod.Etcd)) // only a member has one
+	currentPod, _ := in.pods().Read(controlplane.Running, staticpod.Etcd) // only a member has one
 	currentEtcd := etcdVersion(currentPod)
-	newEtcd := etcdVersion(m.File(staticPodPath(staticpod.Etcd)))
+	newEtcd := etcdVersion(m.File(controlplane.Running.File(staticpod.Etcd)))
 	switch {
 	case step < 0:
 		refuse(change.Downgrade, "this node is at %s, and the file is for %s", current.Kubernetes, node.Kubernetes)

@@ -23,7 +23,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
 
-var failures = map[string]kubetest.Fault{
+var failures = map[string]kubetest.Failure{
 	"403": {Code: http.StatusForbidden},
 	// A write conflicts only with one that took effect, such as its own earlier try.
 	"409":           {Code: http.StatusConflict, After: true},
@@ -35,12 +35,12 @@ var failures = map[string]kubetest.Fault{
 }
 
 // failEachOnce fails every request the first time that a step sends it.
-func (w *world) failEachOnce(failure kubetest.Fault) {
+func (w *world) failEachOnce(failure kubetest.Failure) {
 	seen := map[string]bool{}
-	w.hook = func(r kubetest.Request) kubetest.Fault {
+	w.hook = func(r kubetest.Request) kubetest.Failure {
 		key := fmt.Sprint(w.step, r)
 		if seen[key] {
-			return kubetest.Fault{}
+			return kubetest.Failure{}
 		}
 		seen[key] = true
 		return failure
@@ -79,7 +79,7 @@ func TestARunThatIsCutShortIsFinishedByTheNext(t *testing.T) {
 	var cuts []int // the first and last request of each step, and every twentieth
 	sent := 0
 	lastStep := 0
-	undisturbed.hook = func(kubetest.Request) kubetest.Fault {
+	undisturbed.hook = func(kubetest.Request) kubetest.Failure {
 		sent++
 		if undisturbed.step != lastStep {
 			cuts = append(cuts, max(sent-1, 1), sent)
@@ -87,16 +87,16 @@ func TestARunThatIsCutShortIsFinishedByTheNext(t *testing.T) {
 			cuts = append(cuts, sent)
 		}
 		lastStep = undisturbed.step
-		return kubetest.Fault{}
+		return kubetest.Failure{}
 	}
 	undisturbed.mustFinish(s.output.Revision)
 
 	for _, cut := range slices.Compact(cuts) {
 		w := s.boot(t)
 		ctx, kill := context.WithCancel(t.Context())
-		w.hook = func(kubetest.Request) kubetest.Fault {
+		w.hook = func(kubetest.Request) kubetest.Failure {
 			if len(w.Cluster.Requests()) < cut {
-				return kubetest.Fault{}
+				return kubetest.Failure{}
 			}
 			kill()
 			return kubetest.LostAnswer
@@ -174,11 +174,11 @@ func TestATimeoutSaysWhatStoodInTheWay(t *testing.T) {
 	} {
 		w := s.boot(t)
 		breaks := sync.OnceFunc(func() { test.breaks(w) })
-		w.hook = func(kubetest.Request) kubetest.Fault {
+		w.hook = func(kubetest.Request) kubetest.Failure {
 			if w.step == test.step {
 				breaks()
 			}
-			return kubetest.Fault{}
+			return kubetest.Failure{}
 		}
 		err := w.start(t.Context(), time.Second)
 		if !errors.Is(err, clocktest.ErrTimeUp) || !strings.Contains(err.Error(), test.want) {

@@ -91,7 +91,7 @@ type world struct {
 	output *apply.Assets
 	node   *corev1.Node
 	// hook may fail a request to the API.
-	hook func(kubetest.Request) kubetest.Fault
+	hook func(kubetest.Request) kubetest.Failure
 	// said has the lines of the last run, and step the step that it is at.
 	said []string
 	step int
@@ -114,19 +114,19 @@ func (s site) boot(t *testing.T) *world {
 		return s.output.Record.Hosting == record.Static || w.Cluster.Has(daemonSets+program)
 	}
 	for program, server := range w.Own {
-		server.Intercept(func(kubetest.Request) kubetest.Fault {
+		server.Intercept(func(kubetest.Request) kubetest.Failure {
 			if !runs(program) {
 				return kubetest.Down
 			}
-			return kubetest.Fault{}
+			return kubetest.Failure{}
 		})
 	}
-	w.Cluster.Intercept(func(r kubetest.Request) kubetest.Fault {
+	w.Cluster.Intercept(func(r kubetest.Request) kubetest.Failure {
 		if !strings.Contains(w.Running(), "bootstrap-kube-apiserver") && !runs(staticpod.APIServer) {
 			return kubetest.Down
 		}
 		if w.hook == nil {
-			return kubetest.Fault{}
+			return kubetest.Failure{}
 		}
 		return w.hook(r)
 	})

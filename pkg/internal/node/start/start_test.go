@@ -26,7 +26,7 @@ func TestABootstrap(t *testing.T) {
 	plane := w.Plane(controlplanetest.Identity())
 	var apiServerPod string
 	applied := map[int]int{}
-	w.hook = func(r kubetest.Request) kubetest.Fault {
+	w.hook = func(r kubetest.Request) kubetest.Failure {
 		if r.Verb == kubetest.Apply {
 			applied[w.step]++
 		}
@@ -42,7 +42,7 @@ func TestABootstrap(t *testing.T) {
 		if beforeHandOver {
 			apiServerPod = w.Host.Text(paths.StaticPods + "/bootstrap-kube-apiserver.yaml")
 		}
-		return kubetest.Fault{}
+		return kubetest.Failure{}
 	}
 	w.mustFinish(w.output.Revision)
 
@@ -95,7 +95,7 @@ func TestAStaticControlPlaneNeedsNoBootstrapPod(t *testing.T) {
 	if pods := w.Running(); pods != "" {
 		t.Errorf("the kubelet was given %s", pods)
 	}
-	controlplanetest.Always(w.Own[staticpod.Scheduler], kubetest.Fault{})
+	controlplanetest.Always(w.Own[staticpod.Scheduler], kubetest.Failure{})
 	w.mustFinish(w.output.Revision)
 }
 

@@ -96,8 +96,8 @@ func (f *Fake) connect(record.Identity, kube.Credentials) (controlplane.Clients,
 }
 
 // Always has a server answer every request in one way from now on. The zero value makes it healthy again.
-func Always(server *kubetest.Server, failure kubetest.Fault) {
-	server.Intercept(func(kubetest.Request) kubetest.Fault { return failure })
+func Always(server *kubetest.Server, failure kubetest.Failure) {
+	server.Intercept(func(kubetest.Request) kubetest.Failure { return failure })
 }
 
 // Running returns the names of the pods that the kubelet has been given, separated by spaces.
