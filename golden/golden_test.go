@@ -1,10 +1,13 @@
-// Package golden holds the renderer to its expected output. Some examples have a whole
-// review output in trees/. The others, and each config in variants/, have their diff against
-// the minimal one in diffs/. They show change, not correctness: that is for e2e/.
+// Package golden compares the review output of every example, and of each config in variants/, with
+// the one stored here. README.md says how to read what is stored. The goldens show change, not
+// correctness: that is for e2e/.
 package golden
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -12,98 +15,149 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected files")
+var update = flag.Bool("update", false, "rewrite the stored outputs")
 
-// expectedFolders hold nothing but what this test writes.
-var expectedFolders = []string{"trees", "diffs"}
-
-var wholeTrees = []string{"minimal", "metal", "dual-stack", "site"}
+// storedFirst are the outputs that come before the others, because many are a short diff against them.
+var storedFirst = []string{"minimal", "metal", "site"}
 
 func TestGolden(t *testing.T) {
-	got := map[string]string{}
-	base := review(t, "../examples/minimal/cluster.yaml")
-	for _, config := range glob(t, "../examples/*/cluster.yaml") {
-		example := path.Base(path.Dir(config))
-		if !slices.Contains(wholeTrees, example) {
-			got["diffs/"+example+".diff"] = unified(t, base, review(t, config))
-			continue
-		}
-		for name, text := range review(t, config) {
-			got[path.Join("trees", example, name)] = text
-		}
-	}
-	for _, config := range glob(t, "variants/*.yaml") {
-		got["diffs/"+strings.TrimSuffix(path.Base(config), ".yaml")+".diff"] = unified(t, base, review(t, config))
-	}
+	outputs := reviewAll(t)
+	got := store(outputs)
 	if *update {
 		rewrite(t, got)
 	}
-
-	want := map[string]string{}
-	for _, folder := range expectedFolders {
-		for name, text := range read(t, folder) {
-			want[path.Join(folder, name)] = text
-		}
-	}
-	for _, name := range names(want, got) {
-		expected, wasExpected := want[name]
-		rendered, wasRendered := got[name]
-		switch diff := cmp.Diff(expected, rendered); {
-		case !wasExpected:
+	want := readStored(t)
+	for _, name := range allNames(want, got) {
+		stored, isStored := want[name]
+		rendered, isRendered := got[name]
+		switch {
+		case !isStored:
 			t.Errorf("%s is new", name)
-		case !wasRendered:
-			t.Errorf("%s is no longer rendered", name)
-		case diff != "":
-			t.Errorf("%s differs (-expected +rendered):\n%s", name, diff)
+		case !isRendered:
+			t.Errorf("%s is no longer needed", name)
+		case stored != rendered:
+			t.Errorf("%s differs (-stored +rendered):\n%s", name, cmp.Diff(stored, rendered))
 		}
 	}
 	if t.Failed() {
-		t.Log("If the change is intended, run `make golden` and review the diff.")
+		t.Fatal("If the change is intended, run `make golden` and review the diff.")
+	}
+
+	// The stored form must lose nothing, or a change could go unnoticed.
+	rebuilt, err := rebuild(want, namesOf(outputs))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(outputs, rebuilt); diff != "" {
+		t.Errorf("the stored files do not give the outputs back (-rendered +rebuilt):\n%s", diff)
 	}
 }
 
-// review returns a review output without its two lists of files, which would only repeat each change.
+// reviewAll renders every config, in the order in which they are stored.
+func reviewAll(t *testing.T) []output {
+	configs := map[string]string{}
+	for _, config := range glob(t, "../examples/*/cluster.yaml") {
+		configs[path.Base(path.Dir(config))] = config
+	}
+	for _, config := range glob(t, "variants/*.yaml") {
+		name := strings.TrimSuffix(path.Base(config), ".yaml")
+		if other, taken := configs[name]; taken {
+			t.Fatalf("%s and %s have the same name", other, config)
+		}
+		configs[name] = config
+	}
+	order := slices.Clone(storedFirst)
+	for _, name := range slices.Sorted(maps.Keys(configs)) {
+		if !slices.Contains(storedFirst, name) {
+			order = append(order, name)
+		}
+	}
+	var outputs []output
+	for _, name := range order {
+		outputs = append(outputs, output{Name: name, Files: review(t, configs[name])})
+	}
+	return outputs
+}
+
+// review returns a review output without its two lists of files. They follow from the other files,
+// and would repeat each change, so they are checked here and not stored.
 func review(t *testing.T, config string) map[string]string {
 	t.Helper()
 	out := t.TempDir()
 	run(t, "--config", config, "--out", out, "--review")
-	tree := read(t, out)
-	delete(tree, "SHA256SUMS")
-	delete(tree, ".render-journal")
-	return tree
+	files := read(t, out)
+
+	journal := files[".render-journal"]
+	delete(files, ".render-journal")
+	if diff := cmp.Diff(journalOf(t, files), journal); diff != "" {
+		t.Errorf("%s: .render-journal is not the list of files (-want +got):\n%s", config, diff)
+	}
+	sums := files["SHA256SUMS"]
+	delete(files, "SHA256SUMS")
+	if diff := cmp.Diff(sumsOf(files), sums); diff != "" {
+		t.Errorf("%s: SHA256SUMS is not that of the files (-want +got):\n%s", config, diff)
+	}
+	return files
 }
 
-func unified(t *testing.T, before, after map[string]string) string {
+func journalOf(t *testing.T, files map[string]string) string {
+	text, err := json.MarshalIndent(struct {
+		Format int      `json:"format"`
+		Review bool     `json:"review"`
+		Files  []string `json:"files"`
+	}{Format: 1, Review: true, Files: allNames(files)}, "", "  ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text) + "\n"
+}
+
+func sumsOf(files map[string]string) string {
+	var sums strings.Builder
+	for _, name := range allNames(files) {
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256([]byte(files[name])), name)
+	}
+	return sums.String()
+}
+
+func readStored(t *testing.T) map[string]string {
 	t.Helper()
-	var b strings.Builder
-	for _, name := range names(before, after) {
-		if _, kept := after[name]; !kept {
-			b.WriteString("removed " + name + "\n")
-			continue
+	stored := map[string]string{}
+	for _, dir := range []string{filesDir, diffsDir} {
+		for name, text := range read(t, dir) {
+			stored[path.Join(dir, name)] = text
 		}
-		diff, err := udiff.ToUnified(name, name, before[name], udiff.Lines(before[name], after[name]), 1)
-		if err != nil {
+	}
+	return stored
+}
+
+func rewrite(t *testing.T, stored map[string]string) {
+	t.Helper()
+	for _, dir := range []string{filesDir, diffsDir} {
+		if err := os.RemoveAll(dir); err != nil {
 			t.Fatal(err)
 		}
-		b.WriteString(diff)
 	}
-	return b.String()
+	write(t, ".", stored)
 }
 
-func names(a, b map[string]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+func namesOf(outputs []output) []string {
+	var names []string
+	for _, o := range outputs {
+		names = append(names, o.Name)
+	}
+	return names
 }
 
-func rewrite(t *testing.T, files map[string]string) {
-	t.Helper()
-	for _, folder := range expectedFolders {
-		if err := os.RemoveAll(folder); err != nil {
-			t.Fatal(err)
-		}
+// allNames returns the names that are in any of the sets, sorted.
+func allNames(sets ...map[string]string) []string {
+	var names []string
+	for _, set := range sets {
+		names = slices.AppendSeq(names, maps.Keys(set))
 	}
-	write(t, ".", files)
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -1,4 +1,0 @@
-api: https://api.rack.example.com:6443
-cluster: rack
-kubernetes: 1.34.13
-name: general

@@ -1,6 +1,0 @@
-addresses:
-- 198.51.100.23
-api: https://api.rack.example.com:6443
-cluster: rack
-kubernetes: 1.34.13
-name: worker-3
