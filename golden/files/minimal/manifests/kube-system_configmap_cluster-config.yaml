@@ -20,7 +20,7 @@ data:
     podCIDR:
     - 10.2.0.0/16
     podNetwork: true
-    renderer: 0.1.0
+    renderer: 0.2.0-dev
     serviceCIDR:
     - 10.3.0.0/16
   kubelet-ca.crt: |
