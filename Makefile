@@ -48,7 +48,7 @@ cover:
 	  go tool cover -func bin/cover.out | awk -v dir=$$dir 'END { print dir ": " $$NF " of statements" }'; \
 	done
 
-# Rewrites the expected trees and diffs, and removes those that are stale.
+# Rewrites the expected files and diffs, and removes those that are stale.
 golden:
 	go test ./golden ./pkg/internal/build/schema -count=1 -update
 

@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 const doomed = `---
@@ -47,7 +47,7 @@ func TestApplyAndReplaceTheFirstNode(t *testing.T) {
 	c.powerOn()
 	c.awaitWorking()
 	stale := filepath.Join(t.TempDir(), "stale")
-	sandbox.Run(t, "cp", "--archive", c.Tree.Dir, stale)
+	sandbox.Run(t, "cp", "--archive", c.Output.Dir, stale)
 	if changes := c.apply(0, "--dry-run"); changes != "" {
 		t.Errorf("the output that the cluster started from would change it")
 	}
@@ -60,7 +60,7 @@ func TestApplyAndReplaceTheFirstNode(t *testing.T) {
 		"controlPlane:\n", "overlays: [slow]\ncontrolPlane:\n  apiServer: {extraArgs: [--event-ttl=2h]}\n",
 		"api: {", "api: {extraSANs: [new.test], ")
 	c.edit("hello.yaml", doomed, "")
-	diff := c.render(1, "diff", "--config", c.Tree.Source+"/cluster.yaml", "--out", c.Tree.Dir)
+	diff := c.render(1, "diff", "--config", c.Output.Source+"/cluster.yaml", "--out", c.Output.Dir)
 	c.Logf("render diff said:\n%s", diff)
 	c.want(diff, "restart: DaemonSet kube-system/kube-apiserver, DaemonSet kube-system/kube-scheduler\n",
 		"install`: none", "+  serves new.test")
@@ -70,7 +70,7 @@ func TestApplyAndReplaceTheFirstNode(t *testing.T) {
 	c.mustKubectl("get", "-n", "extra", "configmap/doomed")
 
 	stopPolling := c.poll()
-	killed := exec.Command(tools.Renderer(t), "apply", "--assets", c.Tree.Dir)
+	killed := exec.Command(tools.Renderer(t), "apply", "--assets", c.Output.Dir)
 	tools.Check(t, killed.Start())
 	time.Sleep(20 * time.Second) // the first API server is on its way out
 	tools.Check(t, killed.Process.Kill())
@@ -79,7 +79,7 @@ func TestApplyAndReplaceTheFirstNode(t *testing.T) {
 	stopPolling()
 	c.checkChanged()
 	c.want(c.render(2, "apply", "--assets", stale), "--allow rollback")
-	c.want(c.render(2, "apply", "--assets", tree.Render(t, tree.Files(t, c.Tree.Source)).Dir), "another CA")
+	c.want(c.render(2, "apply", "--assets", rendered.Render(t, rendered.Files(t, c.Output.Source)).Dir), "another CA")
 
 	c.replaceFirstNode()
 	c.checkChanged()
@@ -93,7 +93,7 @@ func (c *cluster) checkChanged() {
 			c.t.Errorf("%d pods have %s", n, flag)
 		}
 	}
-	for i := range c.masters {
+	for i := range c.cpNodes {
 		tools.Check(c.t, c.expect("ok", "--server", "https://"+lab.Address(10+i)+":6443",
 			"--tls-server-name", "new.test", "get", "--raw", "/readyz"))
 	}
@@ -105,10 +105,10 @@ func (c *cluster) checkChanged() {
 
 // replaceFirstNode follows docs/etcd.md, after losing secrets/ as well.
 func (c *cluster) replaceFirstNode() {
-	c.masters[0].PowerCut()
-	survivor := c.masters[1]
-	c.masters[0] = survivor // for ssh
-	tools.Check(c.t, os.RemoveAll(c.Tree.Path("secrets")))
+	c.cpNodes[0].PowerCut()
+	survivor := c.cpNodes[1]
+	c.cpNodes[0] = survivor // for ssh
+	tools.Check(c.t, os.RemoveAll(c.Output.Path("secrets")))
 	c.shell(strings.ReplaceAll(docsBlock(c.t, "secrets.md", "## Roots are never"), "master-2", "m1"))
 
 	eventually(c.t, patience, "m0 is no member", func() error {
@@ -123,23 +123,23 @@ func (c *cluster) replaceFirstNode() {
 	c.rerender()
 	c.apply(0)
 	// The machine gets an output that is already behind.
-	c.masters[0] = c.NewNode("m0", 10, "machines/m0.ign")
-	c.masters[0].Preload(c.RendererImage)
+	c.cpNodes[0] = c.NewNode("m0", 10, "machines/m0.ign")
+	c.cpNodes[0].Preload(c.RendererImage)
 	behind := filepath.Join(c.t.TempDir(), "m0.ign")
-	tools.Copy(c.t, c.Tree.Path("machines/m0.ign"), behind)
+	tools.Copy(c.t, c.Output.Path("machines/m0.ign"), behind)
 	c.edit("hello.yaml",
 		"kind: Namespace\nmetadata: {name: hello}",
 		"kind: Namespace\nmetadata: {name: hello, labels: {latest: 'yes'}}")
 	c.rerender()
 	c.apply(0)
 	revision := c.mustKubectl("get", "-n", "kube-system", "configmap/cluster-config", "-o", "jsonpath={.data.revision}")
-	current := c.Tree.Read(c.t, "machines/m0.ign")
-	tools.Copy(c.t, behind, c.Tree.Path("machines/m0.ign"))
-	c.addMember(survivor, c.masters[0], 10)
-	tree.Write(c.t, c.Tree.Path("machines/m0.ign"), current, 0o600)
+	current := c.Output.Read(c.t, "machines/m0.ign")
+	tools.Copy(c.t, behind, c.Output.Path("machines/m0.ign"))
+	c.addMember(survivor, c.cpNodes[0], 10)
+	rendered.Write(c.t, c.Output.Path("machines/m0.ign"), current, 0o600)
 
-	eventually(c.t, patience, "m0 has rejoined", func() error { return contains(bootstrapLog(c.masters[0]), "is up") })
-	c.want(bootstrapLog(c.masters[0]), "is at revision "+revision+"; nothing of this output")
+	eventually(c.t, patience, "m0 has rejoined", func() error { return contains(bootstrapLog(c.cpNodes[0]), "is up") })
+	c.want(bootstrapLog(c.cpNodes[0]), "is at revision "+revision+"; nothing of this output")
 	tools.Check(c.t, c.expect("yes", "get", "namespace/hello", "-o", "jsonpath={.metadata.labels.latest}"))
 	c.apply(0) // the client pod went with its Node
 	c.awaitWorking()
@@ -168,9 +168,9 @@ func TestAddAControlPlaneNode(t *testing.T) {
 			"    - {name: m1, address: 192.0.2.11, join: true}\nallow: [even-etcd]\n")
 	c.rerender()
 	c.apply(0)
-	c.masters = append(c.masters, c.NewNode("m1", 11, "machines/m1.ign"))
-	c.masters[1].Preload(c.RendererImage)
-	c.addMember(c.masters[0], c.masters[1], 11)
+	c.cpNodes = append(c.cpNodes, c.NewNode("m1", 11, "machines/m1.ign"))
+	c.cpNodes[1].Preload(c.RendererImage)
+	c.addMember(c.cpNodes[0], c.cpNodes[1], 11)
 	c.awaitWorking()
 }
 

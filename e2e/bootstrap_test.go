@@ -37,7 +37,7 @@ func TestCoreOneControlPlaneNode(t *testing.T) {
 		c.cutPowerToControlPlane()
 	}
 	c.awaitTraffic()
-	if runs := strings.Count(bootstrapLog(c.masters[0]), "step 1 of"); runs != 1 {
+	if runs := strings.Count(bootstrapLog(c.cpNodes[0]), "step 1 of"); runs != 1 {
 		t.Errorf("render start ran %d times, over four boots", runs)
 	}
 }
@@ -47,7 +47,7 @@ func TestThreeControlPlaneNodes(t *testing.T) {
 	if c == nil {
 		return
 	}
-	for _, n := range []*lab.Node{c.workers[1], c.workers[0], c.masters[2], c.masters[1], c.masters[0]} {
+	for _, n := range []*lab.Node{c.workers[1], c.workers[0], c.cpNodes[2], c.cpNodes[1], c.cpNodes[0]} {
 		n.PowerOn()
 		time.Sleep(10 * time.Second)
 	}
@@ -67,14 +67,14 @@ func TestFirstNodeFirst(t *testing.T) {
 	if c == nil {
 		return
 	}
-	c.masters[0].PowerOn()
+	c.cpNodes[0].PowerOn()
 	eventually(t, patience, "render start says what it lacks", func() error {
-		return contains(bootstrapLog(c.masters[0]), "etcd has no quorum")
+		return contains(bootstrapLog(c.cpNodes[0]), "etcd has no quorum")
 	})
 	time.Sleep(90 * time.Second)
 	stopPolling := c.poll()
-	c.masters[1].PowerOn()
-	c.masters[2].PowerOn()
+	c.cpNodes[1].PowerOn()
+	c.cpNodes[2].PowerOn()
 	c.awaitWorking()
 	stopPolling()
 }
@@ -162,7 +162,7 @@ func (c *cluster) poll() (stop func()) {
 }
 
 func (c *cluster) reportHandOver() {
-	text := bootstrapLog(c.masters[0])
+	text := bootstrapLog(c.cpNodes[0])
 	c.Logf("render start said:\n%s", text)
 	match := regexp.MustCompile(`step 6 of 8, at ([\d.]+) s`).FindStringSubmatch(text)
 	if match == nil {

@@ -48,7 +48,7 @@ type cluster struct {
 	*lab.Lab
 	shape
 	t                *testing.T
-	masters, workers []*lab.Node
+	cpNodes, workers []*lab.Node
 	config           *rest.Config
 }
 
@@ -142,9 +142,9 @@ func newCluster(t *testing.T, s shape) *cluster {
 
 	for i, number := range numbers {
 		name := fmt.Sprint("m", i)
-		c.masters = append(c.masters, l.NewNode(name, number, "machines/"+name+".ign"))
+		c.cpNodes = append(c.cpNodes, l.NewNode(name, number, "machines/"+name+".ign"))
 		if !s.noRenderer {
-			c.masters[i].Preload(l.RendererImage)
+			c.cpNodes[i].Preload(l.RendererImage)
 		}
 	}
 	for i := range s.workers {
@@ -154,7 +154,7 @@ func newCluster(t *testing.T, s shape) *cluster {
 		}
 		c.workers = append(c.workers, l.NewNode(fmt.Sprint("w", i), 20+i, dir+file))
 	}
-	c.config = restConfig(t, l.Tree.Path("auth/kubeconfig"))
+	c.config = restConfig(t, l.Output.Path("auth/kubeconfig"))
 	return c
 }
 
@@ -178,7 +178,7 @@ func (c closing) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (c *cluster) ctx() context.Context { return c.t.Context() }
 
-func (c *cluster) nodes() []*lab.Node { return slices.Concat(c.masters, c.workers) }
+func (c *cluster) nodes() []*lab.Node { return slices.Concat(c.cpNodes, c.workers) }
 
 func (c *cluster) powerOn() {
 	for _, n := range c.nodes() {
@@ -188,8 +188,8 @@ func (c *cluster) powerOn() {
 
 func (c *cluster) kubectl(args ...string) (string, error) {
 	flags := []string{
-		"--kubeconfig", c.Tree.Path("auth/kubeconfig"),
-		"--cache-dir", c.Tree.Source + "/cache",
+		"--kubeconfig", c.Output.Path("auth/kubeconfig"),
+		"--cache-dir", c.Output.Source + "/cache",
 		"--request-timeout", "20s",
 	}
 	command := exec.Command(c.release.Program(c.t, "kubectl"), append(flags, args...)...)
@@ -214,7 +214,7 @@ const patience = 3 * time.Minute
 func (c *cluster) awaitWorking() {
 	c.t.Helper()
 	eventually(c.t, patience, "the bootstrap unit has finished", func() error {
-		_, err := c.masters[0].Run("test", "-e", "/var/lib/render/bootstrapped")
+		_, err := c.cpNodes[0].Run("test", "-e", "/var/lib/render/bootstrapped")
 		return err
 	})
 	eventually(c.t, patience, "every node is Ready", c.nodesReady)
@@ -234,7 +234,7 @@ func (c *cluster) nodesReady() error {
 		ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == "Ready" && c.Status == "True"
 		})
-		if !ready || hasRole != slices.Contains(c.masters, n) {
+		if !ready || hasRole != slices.Contains(c.cpNodes, n) {
 			return fmt.Errorf("%s: Ready is %t, and the role label %t", n.Name, ready, hasRole)
 		}
 	}
@@ -256,10 +256,10 @@ func (c *cluster) planeUp(since time.Time) error {
 			ready++
 		}
 	}
-	if want := len(plane) * len(c.masters); ready != want {
+	if want := len(plane) * len(c.cpNodes); ready != want {
 		return fmt.Errorf("%d of %d pods are Ready", ready, want)
 	}
-	for _, m := range c.masters {
+	for _, m := range c.cpNodes {
 		files, err := m.Run("ls", "/etc/kubernetes/manifests")
 		if err != nil || strings.Contains(files, "bootstrap-") {
 			return fmt.Errorf("%s has %q (%w)", m.Name, files, err)

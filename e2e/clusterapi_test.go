@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // The control-plane node's name is a private DNS name, so nothing on it asks a metadata service. No worker
@@ -56,10 +56,10 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	certs := t.TempDir()
 	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("webhooks", []net.IP{net.ParseIP(lab.Endpoint)}, nil)
 	tools.Check(t, err)
-	tree.Write(t, certs+"/tls.crt", certPEM, 0o644)
-	tree.Write(t, certs+"/tls.key", keyPEM, 0o600)
+	rendered.Write(t, certs+"/tls.crt", certPEM, 0o644)
+	rendered.Write(t, certs+"/tls.key", keyPEM, 0o600)
 	service := regexp.MustCompile(`service:\n.*\n.*\n +path: (.*)`)
-	installation["webhooks.yaml"] = service.ReplaceAllString(tree.Files(t, core+"/webhook")["manifests.yaml"],
+	installation["webhooks.yaml"] = service.ReplaceAllString(rendered.Files(t, core+"/webhook")["manifests.yaml"],
 		"url: https://"+lab.Endpoint+":9443$1\n    caBundle: "+base64.StdEncoding.EncodeToString(certPEM))
 
 	files := map[string]string{"cluster.yaml": fmt.Sprintf(onAWS, tools.Release134.Kubernetes)}
@@ -72,12 +72,12 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	l.Render(files, "")
 	m := l.NewNode("ip-192-0-2-10.ec2.internal", 10, "machines/ip-192-0-2-10.ec2.internal.ign")
 	m.Preload(l.RendererImage)
-	kubeconfig := l.Tree.Path("auth/kubeconfig")
+	kubeconfig := l.Output.Path("auth/kubeconfig")
 	c := &cluster{
 		Lab:     l,
 		shape:   shape{release: tools.Release134},
 		t:       t,
-		masters: []*lab.Node{m},
+		cpNodes: []*lab.Node{m},
 		config:  restConfig(t, kubeconfig),
 	}
 	m.PowerOn()
@@ -87,7 +87,7 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 		tools.Check(t, contains(bootstrapLog(m), "Cluster API is not installed"))
 		const taint = "node.cloudprovider.kubernetes.io/uninitialized"
 		tools.Check(t, c.expect(taint, "get", "nodes", "-o", "jsonpath={..taints}"))
-		c.mustKubectl("create", "-f", filepath.Join(l.Tree.Source, "cluster-api"))
+		c.mustKubectl("create", "-f", filepath.Join(l.Output.Source, "cluster-api"))
 	}
 	eventually(t, patience, "Cluster API's CRDs are in", func() error {
 		const resources = "extensionconfigs,machines,mutatingwebhookconfigurations"
@@ -138,8 +138,8 @@ func (c *cluster) playMachine(pool, node string) string {
 	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status",
 		"-p", `{"status": {"ready": true}}`)
 	manifest := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, %s}`, node, spec)
-	tree.Write(c.t, c.Tree.Source+"/node.json", manifest, 0o644)
-	c.mustKubectl("create", "-f", c.Tree.Source+"/node.json")
+	rendered.Write(c.t, c.Output.Source+"/node.json", manifest, 0o644)
+	c.mustKubectl("create", "-f", c.Output.Source+"/node.json")
 	eventually(c.t, patience, "Cluster API has found the Node, with its own kubeconfig", func() error {
 		return c.expect(node, "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
 	})

@@ -29,9 +29,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 func TestCoreControlPlane(t *testing.T) {
@@ -65,7 +65,7 @@ func testControlPlane(t *testing.T, release tools.Release, address, more string)
 	}
 	ip := netip.MustParseAddr(address)
 	sandbox.Run(t, "ip", "address", "add", netip.PrefixFrom(ip, ip.BitLen()).String(), "dev", "lo")
-	assets := tree.Render(t, map[string]string{"cluster.yaml": fmt.Sprintf(`
+	assets := rendered.Render(t, map[string]string{"cluster.yaml": fmt.Sprintf(`
 apiVersion: renderer/v1
 kind: ClusterConfig
 name: lab
@@ -78,7 +78,7 @@ pools: [{name: workers}]
 	nodeRoot, processes := startPlane(t, release, assets, "m0")
 	adminConfig := restConfig(t, assets.Path("auth/kubeconfig"))
 	admin := kubernetes.NewForConfigOrDie(adminConfig)
-	createAll(t, adminConfig, tree.Files(t, assets.Path("manifests")))
+	createAll(t, adminConfig, rendered.Files(t, assets.Path("manifests")))
 
 	// The guard approves certificates. No kubelet runs the bootstrap pods that it starts in this root.
 	tools.Copy(t, tools.Renderer(t), filepath.Join(nodeRoot, "render"))
@@ -158,7 +158,7 @@ func createAll(t *testing.T, config *rest.Config, files map[string]string) {
 
 // register creates a Ready node as its kubelet would, with the labels and taints that the files in root give it.
 func register(t *testing.T, kubelet *kubernetes.Clientset, name, root string) {
-	files := tree.Files(t, filepath.Join(root, "etc"))
+	files := rendered.Files(t, filepath.Join(root, "etc"))
 	labelFlag := regexp.MustCompile(`--node-labels=([^=]+)=(\S*)`)
 	labels := map[string]string{}
 	for _, match := range labelFlag.FindAllStringSubmatch(files["systemd/system/kubelet.service"], -1) {
@@ -201,9 +201,9 @@ func podsPlaced(ctx context.Context, api *kubernetes.Clientset, want map[string]
 	return nil
 }
 
-func checkEncryptedAtRest(t *testing.T, assets tree.Tree, nodeRoot string) {
+func checkEncryptedAtRest(t *testing.T, assets rendered.Output, nodeRoot string) {
 	var token corev1.Secret
-	for name, text := range tree.Files(t, assets.Path("manifests")) {
+	for name, text := range rendered.Files(t, assets.Path("manifests")) {
 		if strings.Contains(name, "bootstrap-token") {
 			tools.Check(t, yaml.Unmarshal([]byte(text), &token))
 		}

@@ -14,9 +14,9 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // coreConfigDir returns the directory of Cluster API's own CRDs and webhooks.
@@ -30,7 +30,7 @@ func awsCRDs(t *testing.T) string {
 
 // crds returns the CRDs in a directory, of some resources or of all, with the label that a provider's release adds.
 func crds(t *testing.T, dir, label string, resources ...string) map[string]string {
-	files := tree.Files(t, dir)
+	files := rendered.Files(t, dir)
 	for name, text := range files {
 		_, resource, _ := strings.Cut(strings.TrimSuffix(name, ".yaml"), "_")
 		wanted := len(resources) == 0 || slices.Contains(resources, resource)
@@ -74,18 +74,18 @@ func testObjectsAreAccepted(t *testing.T, example, node string, definitions map[
 		return
 	}
 	sandbox.Run(t, "ip", "address", "add", "10.0.0.10/32", "dev", "lo")
-	files := tree.Files(t, "../examples/"+example)
+	files := rendered.Files(t, "../examples/"+example)
 	// Without these lines the example has one control-plane node.
 	otherNodes := regexp.MustCompile(`(?m)^(api:\n.*|.*address: 10\.0\.[12]\.10.*)\n`)
 	files["cluster.yaml"] = otherNodes.ReplaceAllString(files["cluster.yaml"], "")
-	assets := tree.Render(t, files)
+	assets := rendered.Render(t, files)
 	poolsConfig := cmp.Or(os.Getenv("RENDER_LAB_CONFIG"), assets.Source+"/cluster.yaml")
 	other := t.TempDir()
 	sandbox.Run(t, renderer, "--config", poolsConfig, "--out", other)
 	startPlane(t, tools.Release134, assets, node)
 	admin := restConfig(t, assets.Path("auth/kubeconfig"))
 
-	pools := tree.Files(t, other+"/pools")
+	pools := rendered.Files(t, other+"/pools")
 	for name, text := range pools {
 		if strings.HasPrefix(name, "customresourcedefinition_") {
 			definitions[name] = text
@@ -111,6 +111,6 @@ func testObjectsAreAccepted(t *testing.T, example, node string, definitions map[
 		}
 		return nil
 	})
-	createAll(t, admin, tree.Files(t, assets.Path("manifests")))
+	createAll(t, admin, rendered.Files(t, assets.Path("manifests")))
 	createAll(t, admin, pools)
 }

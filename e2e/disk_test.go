@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // The disk grows a little after each failure, so it fills at every stage of a render.
@@ -24,7 +24,7 @@ func TestCoreFullDisk(t *testing.T) {
 	sandbox.Run(t, "mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", out)
 	t.Cleanup(func() { sandbox.Run(t, "umount", out) })
 	sandbox.Run(t, renderer, "--config", "../examples/minimal/cluster.yaml", "--out", out)
-	before := tree.Files(t, out)
+	before := rendered.Files(t, out)
 	var used int
 	_, err := fmt.Sscan(sandbox.Run(t, "du", "-sk", out), &used)
 	tools.Check(t, err)
@@ -41,7 +41,7 @@ func TestCoreFullDisk(t *testing.T) {
 		if command.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "no space left on device") {
 			t.Fatalf("got %v, want exit status 3 and the cause:\n%s", err, output)
 		}
-		if diff := cmp.Diff(before, tree.Files(t, out)); diff != "" {
+		if diff := cmp.Diff(before, rendered.Files(t, out)); diff != "" {
 			t.Fatalf("the earlier output changed:\n%s", diff)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 func TestPointersAndDedicatedEtcd(t *testing.T) {
@@ -38,14 +38,14 @@ etcd:
 		n.Start()
 	}
 	c.workers[1].PowerOn()
-	c.masters[0].PowerOn()
+	c.cpNodes[0].PowerOn()
 	for _, n := range byIgnition {
 		eventually(t, time.Minute, "Ignition on "+n.Name+" is retrying", func() error {
 			return contains(n.Console(), "attempt #4")
 		})
 	}
 	server := startProcess(t, "render serve",
-		exec.Command(tools.Renderer(t), "serve", "--assets", c.Tree.Dir, "--listen", lab.Endpoint+":22623"))
+		exec.Command(tools.Renderer(t), "serve", "--assets", c.Output.Dir, "--listen", lab.Endpoint+":22623"))
 	for _, n := range byIgnition {
 		n.AwaitBoot()
 	}
@@ -105,9 +105,9 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 			m.Must("sh", "-ec", docsBlock(c.t, "etcd.md", heading))
 		}
 	}
-	c.masters[0].PowerCut() // the last step is a reboot
+	c.cpNodes[0].PowerCut() // the last step is a reboot
 	restored := time.Now()
-	c.masters[0].PowerOn()
+	c.cpNodes[0].PowerOn()
 	eventually(c.t, patience, "the control plane is back on the restored data", func() error {
 		return c.planeUp(restored)
 	})
@@ -141,10 +141,10 @@ etcd:
 			// The user's etcd and certificates are those of another cluster, on the lab's gateway.
 			config := "{apiVersion: renderer/v1, kind: ClusterConfig, name: theirs, kubernetes: '1.34', " +
 				"controlPlane: {nodes: [{name: theirs, address: " + lab.Endpoint + "}]}}"
-			theirs := tree.Render(t, map[string]string{"cluster.yaml": config})
+			theirs := rendered.Render(t, map[string]string{"cluster.yaml": config})
 			root := theirs.Unpack(t, "theirs")
 			startPod(t, tools.Release134, filepath.Join(root, "etc/kubernetes/manifests/etcd.yaml"), root)
-			keys := tree.Files(t, theirs.Path("tls/kube-apiserver"))
+			keys := rendered.Files(t, theirs.Path("tls/kube-apiserver"))
 			return map[string]string{
 				"ca.crt":     keys["etcd-ca.crt"],
 				"client.crt": keys["apiserver-etcd-client.crt"],
@@ -156,7 +156,7 @@ etcd:
 	if c == nil {
 		return
 	}
-	sentTo, m := c.Proxy(), c.masters[0]
+	sentTo, m := c.Proxy(), c.cpNodes[0]
 	c.workers[0].Start()
 	m.PowerOn()
 	c.workers[0].AwaitBoot()

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // The script that nodes fetch the kubelet with, against a server on loopback.
@@ -19,7 +19,7 @@ func TestCoreDownloadsAreVerified(t *testing.T) {
 	tools.Debian(t, "curl")
 	config, err := os.ReadFile("../examples/minimal/cluster.yaml")
 	tools.Check(t, err)
-	assets := tree.Render(t, map[string]string{"cluster.yaml": string(config)})
+	assets := rendered.Render(t, map[string]string{"cluster.yaml": string(config)})
 	script := filepath.Join(assets.Unpack(t, "solo-1"), "opt/bin/render-fetch")
 
 	served := t.TempDir()
@@ -27,7 +27,7 @@ func TestCoreDownloadsAreVerified(t *testing.T) {
 	server := httptest.NewServer(http.FileServer(http.Dir(served)))
 	defer server.Close()
 	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
-	serve := func(name, text string) { tree.Write(t, filepath.Join(served, name), []byte(text), 0o644) }
+	serve := func(name, text string) { rendered.Write(t, filepath.Join(served, name), []byte(text), 0o644) }
 	fetch := func(what, want string, wantOK bool, pin ...string) {
 		t.Helper()
 		command := exec.Command(script, append([]string{target, server.URL + "/kubelet"}, pin...)...)
@@ -50,6 +50,6 @@ func TestCoreDownloadsAreVerified(t *testing.T) {
 	fetch("as published", "good", true)
 	server.Close()
 	fetch("at a reboot with no network", "good", true)
-	tree.Write(t, target, []byte("rotted"), 0o755)
+	rendered.Write(t, target, []byte("rotted"), 0o755)
 	fetch("after damage on disk", "", false)
 }

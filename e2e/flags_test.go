@@ -17,9 +17,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 var update = flag.Bool("update", false, "rewrite the flag tables")
@@ -98,7 +98,7 @@ func TestFlagTables(t *testing.T) {
 	for name, table := range tables {
 		file := "../manifests/options/" + name + ".tsv"
 		if os.Getenv("RENDER_LAB_UPDATE") != "" {
-			tree.Write(t, file, []byte(table.String()), 0o644)
+			rendered.Write(t, file, []byte(table.String()), 0o644)
 		}
 		if have, _ := os.ReadFile(file); string(have) != table.String() {
 			t.Errorf("%s is out of date; run `make options`:\n%s", file, cmp.Diff(string(have), table.String()))

@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 func TestCoreImage(t *testing.T) {
@@ -70,8 +70,8 @@ func TestCoreImage(t *testing.T) {
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	want := tree.Files(t, byBinary)
-	if diff := cmp.Diff(want, tree.Files(t, byImage)); diff != "" || want["SHA256SUMS"] == "" {
+	want := rendered.Files(t, byBinary)
+	if diff := cmp.Diff(want, rendered.Files(t, byImage)); diff != "" || want["SHA256SUMS"] == "" {
 		t.Errorf("the image's output differs from the binary's:\n%s", diff)
 	}
 

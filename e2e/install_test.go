@@ -29,11 +29,11 @@ func newPlainHost(t *testing.T) (*cluster, *lab.Node) {
 	l.Render(map[string]string{"cluster.yaml": config}, "") // only to learn which images to preload
 	host := l.NewPlainHost("plain", 10)
 	host.Preload(l.RendererImage)
-	sandbox.Run(t, "cp", "--recursive", l.Tree.Source, host.Path("/var/site"))
+	sandbox.Run(t, "cp", "--recursive", l.Output.Source, host.Path("/var/site"))
 	host.PowerOn()
 	host.Must("systemctl", "start", "docker")
 	host.Must("sh", "-c", "docker tag $(docker images --quiet renderer) renderer")
-	return &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, masters: []*lab.Node{host}}, host
+	return &cluster{Lab: l, shape: shape{release: tools.Release134}, t: t, cpNodes: []*lab.Node{host}}, host
 }
 
 func TestCoreTheReadmesDockerLine(t *testing.T) {
@@ -54,10 +54,10 @@ func TestPlainHost(t *testing.T) {
 	if c == nil {
 		return
 	}
-	other := c.Tree
+	other := c.Output
 	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(docsBlock(t, "install.md", "# "), "solo-1", "m0")))
-	c.Tree.Dir = host.Path("/var/site/assets")
-	c.config = restConfig(t, c.Tree.Path("auth/kubeconfig"))
+	c.Output.Dir = host.Path("/var/site/assets")
+	c.config = restConfig(t, c.Output.Path("auth/kubeconfig"))
 	eventually(t, patience, "the bootstrap unit has finished", func() error {
 		return contains(bootstrapLog(host), "is up")
 	})
@@ -87,7 +87,7 @@ func TestStartThatCannotFinish(t *testing.T) {
 	if c == nil {
 		return
 	}
-	m := c.masters[0]
+	m := c.cpNodes[0]
 	m.PowerOn()
 	eventually(t, patience, "render start is stuck", func() error { return contains(bootstrapLog(m), "step 4 of") })
 	m.Must("systemctl", "stop", "render-bootstrap")

@@ -88,7 +88,7 @@ func join(t *testing.T, token *rest.Config, name string) *rest.Config {
 
 // joinToken returns the credentials that the pool's config has now.
 func (c *cluster) joinToken() *rest.Config {
-	return restConfig(c.t, filepath.Join(c.Tree.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
+	return restConfig(c.t, filepath.Join(c.Output.Unpack(c.t, "workers"), "etc/kubernetes/pki/kubelet/join-kubeconfig"))
 }
 
 func (c *cluster) checkJoinTokenLimits() {

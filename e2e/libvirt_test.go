@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // The test driver lives in virsh's own process, so no daemon is involved.
@@ -20,9 +20,9 @@ func TestCoreLibvirtAcceptsEveryDomain(t *testing.T) {
 	config := strings.NewReplacer(
 		"/var/lib/libvirt/images/desk", "'"+strings.ReplaceAll(host, "'", "''")+"'",
 		"/var/lib/libvirt/images", filepath.Dir(host),
-	).Replace(tree.Files(t, "../examples/libvirt")["cluster.yaml"])
+	).Replace(rendered.Files(t, "../examples/libvirt")["cluster.yaml"])
 	config += "  - {name: arm, arch: arm64, os: fedora-coreos}\netcd: {disk: /dev/vdb}\n"
-	assets := tree.Render(t, map[string]string{"cluster.yaml": config})
+	assets := rendered.Render(t, map[string]string{"cluster.yaml": config})
 	domains, err := filepath.Glob(assets.Path("pools/*.xml"))
 	if err != nil || len(domains) != 5 {
 		t.Fatalf("got %v, %v", domains, err)

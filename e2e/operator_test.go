@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // The methods in this file do what an operator does on their own machine.
@@ -19,12 +19,12 @@ import (
 // edit replaces text in an input, in pairs of old and new.
 func (c *cluster) edit(file string, pairs ...string) {
 	c.t.Helper()
-	text := tree.Files(c.t, c.Tree.Source)[file]
+	text := rendered.Files(c.t, c.Output.Source)[file]
 	for i := 0; i < len(pairs); i += 2 {
 		tools.Check(c.t, contains(text, pairs[i]))
 		text = strings.Replace(text, pairs[i], pairs[i+1], 1)
 	}
-	tree.Write(c.t, filepath.Join(c.Tree.Source, file), []byte(text), 0o644)
+	rendered.Write(c.t, filepath.Join(c.Output.Source, file), []byte(text), 0o644)
 }
 
 // render runs the renderer, and returns all that it printed.
@@ -40,14 +40,14 @@ func (c *cluster) render(wantStatus int, args ...string) string {
 
 func (c *cluster) rerender() {
 	c.t.Helper()
-	c.render(0, "--config", c.Tree.Source+"/cluster.yaml", "--out", c.Tree.Dir)
-	c.config = restConfig(c.t, c.Tree.Path("auth/kubeconfig"))
+	c.render(0, "--config", c.Output.Source+"/cluster.yaml", "--out", c.Output.Dir)
+	c.config = restConfig(c.t, c.Output.Path("auth/kubeconfig"))
 }
 
 func (c *cluster) apply(wantStatus int, more ...string) string {
 	c.t.Helper()
 	began := time.Now()
-	output := c.render(wantStatus, append([]string{"apply", "--assets", c.Tree.Dir, "--timeout", "8m"}, more...)...)
+	output := c.render(wantStatus, append([]string{"apply", "--assets", c.Output.Dir, "--timeout", "8m"}, more...)...)
 	c.Logf("render apply %v said, in %.0f s:\n%s", more, time.Since(began).Seconds(), output)
 	return output
 }
@@ -55,14 +55,14 @@ func (c *cluster) apply(wantStatus int, more ...string) string {
 // install runs this checkout's renderer on a node, with that node's file.
 func (c *cluster) install(n *lab.Node, more ...string) (string, error) {
 	tools.Copy(c.t, tools.Renderer(c.t), n.Path("/var/render"))
-	tools.Copy(c.t, c.Tree.Path("machines/"+n.Name+".ign"), n.Path("/var/node.ign"))
+	tools.Copy(c.t, c.Output.Path("machines/"+n.Name+".ign"), n.Path("/var/node.ign"))
 	return n.Run(append([]string{"/var/render", "install", "--from", "/var/node.ign"}, more...)...)
 }
 
 // shell runs a block of the docs beside assets/, with ssh leading into the lab's nodes.
 func (c *cluster) shell(script string, variables ...string) string {
 	c.t.Helper()
-	workDir := filepath.Dir(c.Tree.Dir)
+	workDir := filepath.Dir(c.Output.Dir)
 	tools.Copy(c.t, tools.Renderer(c.t), workDir+"/render")
 	preamble := `ssh() { case $1 in` + "\n"
 	for _, n := range c.nodes() {
@@ -71,7 +71,7 @@ func (c *cluster) shell(script string, variables ...string) string {
 	}
 	command := exec.Command("sh", "-ec", preamble+"esac; }\n"+script)
 	command.Dir = workDir
-	command.Env = append(slices.Clone(variables), "HOME="+workDir, "KUBECONFIG="+c.Tree.Path("auth/kubeconfig"),
+	command.Env = append(slices.Clone(variables), "HOME="+workDir, "KUBECONFIG="+c.Output.Path("auth/kubeconfig"),
 		"PATH="+workDir+":"+filepath.Dir(c.release.Program(c.t, "kubectl"))+":"+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	if err != nil {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // With its version and address given, kubeadm dials nothing.
@@ -54,10 +54,10 @@ func BenchmarkPeers(b *testing.B) {
 	renderer := tools.Renderer(b)
 	kubeadm := tools.Release134.Program(b, "kubeadm")
 	kustomize := tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1") + "/kustomize"
-	tree.Write(b, inputs+"/patch/kustomization.yaml", []byte("kind: Component\n"+mergePatch), 0o644)
+	rendered.Write(b, inputs+"/patch/kustomization.yaml", []byte("kind: Component\n"+mergePatch), 0o644)
 	render := func(name, more string) *contender {
 		config := filepath.Join(inputs, name+".yaml")
-		tree.Write(b, config, append(slices.Clone(text), more...), 0o644)
+		rendered.Write(b, config, append(slices.Clone(text), more...), 0o644)
 		return &contender{name: name, run: func(dir string) []*exec.Cmd {
 			return []*exec.Cmd{exec.Command(renderer, "--config", config, "--out", dir)}
 		}}
@@ -65,7 +65,7 @@ func BenchmarkPeers(b *testing.B) {
 	phases := func(name, algorithm string) *contender {
 		return &contender{name: name, run: func(dir string) (commands []*exec.Cmd) {
 			config := fmt.Appendf(nil, kubeadmConfig, tools.Release134.Kubernetes, algorithm)
-			tree.Write(b, dir+"/kubeadm.yaml", config, 0o644)
+			rendered.Write(b, dir+"/kubeadm.yaml", config, 0o644)
 			for _, phase := range [][2]string{
 				{"certs", "all"}, {"kubeconfig", "all"}, {"control-plane", "all"}, {"etcd", "local"},
 			} {
@@ -76,13 +76,13 @@ func BenchmarkPeers(b *testing.B) {
 		}}
 	}
 	// kustomize gets the objects ready made, and only patches them.
-	tree.Write(b, inputs+"/plain.yaml", text, 0o644)
+	rendered.Write(b, inputs+"/plain.yaml", text, 0o644)
 	sandbox.Run(b, renderer, "--config", inputs+"/plain.yaml", "--out", inputs+"/out")
 	listing := "resources:\n"
-	for name := range tree.Files(b, inputs+"/out/manifests") {
+	for name := range rendered.Files(b, inputs+"/out/manifests") {
 		listing += "  - " + name + "\n"
 	}
-	tree.Write(b, inputs+"/out/manifests/kustomization.yaml", []byte(listing+mergePatch), 0o644)
+	rendered.Write(b, inputs+"/out/manifests/kustomization.yaml", []byte(listing+mergePatch), 0o644)
 	pairs := [][2]*contender{
 		{render("render-ecdsa", ""), phases("kubeadm-ecdsa", "ECDSA-P256")},
 		{render("render-rsa", "pki: {keyAlgorithm: rsa-2048}\n"), phases("kubeadm-rsa", "RSA-2048")},

@@ -16,9 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // process is a pod's program, run without a kubelet.
@@ -112,11 +112,11 @@ func (p process) denials(t *testing.T) []string {
 
 // startPlane runs the first control-plane node's etcd and bootstrap pods, and waits for the API.
 // It also returns the directory with that node's files.
-func startPlane(t *testing.T, release tools.Release, assets tree.Tree, name string) (string, []process) {
+func startPlane(t *testing.T, release tools.Release, assets rendered.Output, name string) (string, []process) {
 	root := assets.Unpack(t, name)
 	tools.Check(t, os.CopyFS(filepath.Join(root, "etc/kubernetes/bootstrap-secrets"), os.DirFS(assets.Path("tls"))))
 	processes := []process{startPod(t, release, filepath.Join(root, "etc/kubernetes/manifests/etcd.yaml"), root)}
-	for _, file := range slices.Sorted(maps.Keys(tree.Files(t, assets.Path("bootstrap-manifests")))) {
+	for _, file := range slices.Sorted(maps.Keys(rendered.Files(t, assets.Path("bootstrap-manifests")))) {
 		processes = append(processes, startPod(t, release, assets.Path("bootstrap-manifests/"+file), root))
 	}
 

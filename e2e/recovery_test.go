@@ -56,7 +56,7 @@ func TestBadFlagOnOneControlPlaneNode(t *testing.T) {
 
 	c.setFlag("kube-scheduler", "--v=2")
 	eventually(t, patience, "a good revision has rolled out and become the known good one", func() error {
-		text, _ := c.masters[0].Run("cat", knownGood+"kube-scheduler.yaml")
+		text, _ := c.cpNodes[0].Run("cat", knownGood+"kube-scheduler.yaml")
 		return errors.Join(contains(text, "--v=2"), c.planeUp(time.Time{}))
 	})
 }
@@ -102,11 +102,11 @@ func (c *cluster) cutPowerToControlPlane() {
 	eventually(c.t, patience, "a last write is in", c.write)
 	before := c.objects()
 	c.Logf("cutting the power to all control-plane nodes")
-	for _, m := range c.masters {
+	for _, m := range c.cpNodes {
 		m.PowerCut()
 	}
 	restored := time.Now()
-	for _, m := range c.masters {
+	for _, m := range c.cpNodes {
 		m.PowerOn()
 	}
 	eventually(c.t, patience, "the API is back", func() error {
@@ -126,7 +126,7 @@ func (c *cluster) cutPowerToControlPlane() {
 // removePods leaves no pod of these programs, with nothing running that could replace
 // them before the power is cut.
 func (c *cluster) removePods(programs ...string) {
-	for _, m := range c.masters {
+	for _, m := range c.cpNodes {
 		m.Must("systemctl", "stop", "render-guard")
 		m.Must("sh", "-c", "kill -STOP $(pidof kube-controller-manager kube-scheduler)")
 	}
@@ -139,7 +139,7 @@ func (c *cluster) removePods(programs ...string) {
 }
 
 func (c *cluster) checkWritesWithOneNodeCutOff() {
-	c.masters[0].Disconnect()
+	c.cpNodes[0].Disconnect()
 	cut := time.Now()
 	eventually(c.t, patience, "the API takes 20 writes in a row with m0 cut off", func() error {
 		for range 20 {
@@ -152,13 +152,13 @@ func (c *cluster) checkWritesWithOneNodeCutOff() {
 	c.awaitControllers()
 	time.Sleep(45*time.Second - time.Since(cut)) // long enough for its guard to act
 	tools.Check(c.t, c.write())
-	c.masters[0].Reconnect()
+	c.cpNodes[0].Reconnect()
 	eventually(c.t, patience, "m0 is back", func() error { return errors.Join(c.nodesReady(), c.planeUp(time.Time{})) })
 }
 
 func (c *cluster) setFlag(program, flag string) {
 	eventually(c.t, patience, "every control-plane node has a known good "+program, func() (err error) {
-		for _, m := range c.masters {
+		for _, m := range c.cpNodes {
 			_, missing := m.Run("test", "-e", knownGood+program+".yaml")
 			err = errors.Join(err, missing)
 		}
@@ -197,7 +197,7 @@ func (c *cluster) breakAndUndo() {
 				crashed++
 			}
 		}
-		if crashed != 1 || untouched != len(c.masters)-1 {
+		if crashed != 1 || untouched != len(c.cpNodes)-1 {
 			return fmt.Errorf("%d pods have crashed, and %d are untouched", crashed, untouched)
 		}
 		return nil
@@ -209,7 +209,7 @@ func (c *cluster) breakAndUndo() {
 }
 
 func (c *cluster) undo(program, bad string) {
-	for _, m := range c.masters {
+	for _, m := range c.cpNodes {
 		if text := m.Must("cat", knownGood+program+".yaml"); strings.Contains(text, bad) {
 			c.t.Errorf("the broken revision became the known good one on %s", m.Name)
 		}
@@ -236,7 +236,7 @@ func TestManyHandOvers(t *testing.T) {
 	}
 	c.powerOn()
 	c.awaitWorking()
-	m := c.masters[0]
+	m := c.cpNodes[0]
 	for range 10 {
 		m.Must("systemctl", "stop", "render-guard")
 		m.Must("cp", "/etc/render/bootstrap-pods/bootstrap-kube-apiserver.yaml", "/etc/kubernetes/manifests")

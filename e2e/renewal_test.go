@@ -40,7 +40,7 @@ func TestLeavesThatLastMinutes(t *testing.T) {
 		if c.write() != nil {
 			t.Errorf("write %d: %v", writes, c.write())
 		}
-		for _, n := range []*lab.Node{c.masters[0], member} {
+		for _, n := range []*lab.Node{c.cpNodes[0], member} {
 			if output, err := n.Run("render", "certs", "--check", "0s"); err != nil {
 				t.Fatalf("on %s, a certificate has expired:\n%s", n.Name, output)
 			}
@@ -48,7 +48,7 @@ func TestLeavesThatLastMinutes(t *testing.T) {
 	}
 	c.Logf("FIGURE %d writes over two lifetimes", writes)
 	working()
-	for _, n := range []*lab.Node{c.masters[0], member} {
+	for _, n := range []*lab.Node{c.cpNodes[0], member} {
 		log := n.Must("journalctl", "--unit", "render-guard")
 		if count := strings.Count(log, "reissued a certificate"); count < 4 {
 			t.Errorf("%s reissued only %d certificates", n.Name, count)

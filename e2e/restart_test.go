@@ -30,7 +30,7 @@ func TestCoreBootstrapSurvivesKills(t *testing.T) {
 	if c == nil {
 		return
 	}
-	m := c.masters[0]
+	m := c.cpNodes[0]
 	tools.Check(t, syscall.Mkfifo(m.Path("/var/lib/lab/pipe"), 0o600))
 	pipe, err := os.OpenFile(m.Path("/var/lib/lab/pipe"), os.O_RDWR, 0)
 	tools.Check(t, err)

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/renderer/renderer/e2e/lab"
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // everything has each role, with every feature that adds a file or a unit.
@@ -55,13 +55,13 @@ func TestCoreEveryOSAcceptsItsConfigs(t *testing.T) {
 	ca, err := filepath.Glob(filepath.Join(root, "usr/share/ca-certificates/*/*.crt"))
 	tools.Check(t, err)
 	for _, system := range []string{"flatcar", "fedora-coreos", "ubuntu"} {
-		assets := tree.Render(t, map[string]string{
+		assets := rendered.Render(t, map[string]string{
 			"cluster.yaml": fmt.Sprintf(everything, system),
 			"ca.crt":       sandbox.Run(t, "cat", ca[0]),
 		})
 		review := filepath.Join(t.TempDir(), "review")
 		sandbox.Run(t, renderer, "--config", filepath.Join(assets.Source, "cluster.yaml"), "--out", review, "--review")
-		names := slices.Sorted(maps.Keys(tree.Files(t, assets.Path("machines"))))
+		names := slices.Sorted(maps.Keys(rendered.Files(t, assets.Path("machines"))))
 		for _, name := range names {
 			dir := overlayOf(t, root)
 			for _, config := range []string{"machines/" + name, "pointers/" + name} {
@@ -116,7 +116,7 @@ func verifyUnits(t *testing.T, what, root, files string) {
 		if filepath.Ext(name) == ".service" {
 			mode = 0o644
 		}
-		tree.Write(t, filepath.Join(root, name), []byte("[Service]\nExecStart=true\n"), mode)
+		rendered.Write(t, filepath.Join(root, name), []byte("[Service]\nExecStart=true\n"), mode)
 	}
 	entries, err := os.ReadDir(filepath.Join(files, "etc/systemd/system"))
 	tools.Check(t, err)

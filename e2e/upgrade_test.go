@@ -53,14 +53,14 @@ func TestUpgrade(t *testing.T) {
 	if c == nil {
 		return
 	}
-	m := c.masters[0]
+	m := c.cpNodes[0]
 	c.powerOn()
 	c.awaitWorking()
 	c.mustKubectl("rollout", "status", "-n", "hello", "deployment/steady")
-	before := strings.Fields(string(c.Tree.Read(t, "images.txt")))
+	before := strings.Fields(string(c.Output.Read(t, "images.txt")))
 	c.edit("cluster.yaml", from.Kubernetes, to.Kubernetes)
 	c.rerender()
-	after := strings.Fields(string(c.Tree.Read(t, "images.txt")))
+	after := strings.Fields(string(c.Output.Read(t, "images.txt")))
 	added := slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) })
 	c.Import(to, added, c.nodes()...)
 	stopAsking := c.askWorkload()
@@ -111,7 +111,7 @@ func (c *cluster) askWorkload() (stop func()) {
 	asking.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 			requests++
-			_, err := c.masters[0].Run("curl", "--fail", "--silent", "--show-error", "--max-time", "5",
+			_, err := c.cpNodes[0].Run("curl", "--fail", "--silent", "--show-error", "--max-time", "5",
 				"http://10.3.0.99:8080")
 			if err != nil {
 				failures++

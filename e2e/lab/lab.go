@@ -11,15 +11,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // Lab is one network of machines, in a sandbox.
 type Lab struct {
-	// Tree is the cluster's output, once Render has run.
-	Tree tree.Tree
+	// Output is the cluster's output, once Render has run.
+	Output rendered.Output
 	// RendererImage is an archive of the renderer's image.
 	RendererImage string
 
@@ -69,8 +69,8 @@ network:
 // those in network, which are indented.
 func (l *Lab) Render(files map[string]string, network string) {
 	files["cluster.yaml"] += labKeys + network
-	l.Tree = tree.Render(l.t, files)
-	names := strings.Fields(string(l.Tree.Read(l.t, "images.txt")))
+	l.Output = rendered.Render(l.t, files)
+	names := strings.Fields(string(l.Output.Read(l.t, "images.txt")))
 	renderer := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "renderer:") })]
 	l.RendererImage = filepath.Join(l.t.TempDir(), "renderer.tar")
 	// As the Dockerfile has it, which takes too long to build for each scenario.

@@ -31,12 +31,12 @@ type Node struct {
 func (l *Lab) NewNode(name string, number int, config string) *Node {
 	if filepath.Ext(config) == ".ign" {
 		n := l.newNode(name, number, l.root, flatcarLike)
-		n.spec.Ignition = l.Tree.Path(config)
+		n.spec.Ignition = l.Output.Path(config)
 		n.spec.Flatcar = true
 		return n
 	}
 	n := l.newNode(name, number, CloudInitRoot(l.t), ubuntuLike)
-	tools.Copy(l.t, l.Tree.Path(config), n.Path("/var/lib/cloud/seed/nocloud/user-data"))
+	tools.Copy(l.t, l.Output.Path(config), n.Path("/var/lib/cloud/seed/nocloud/user-data"))
 	metadata := fmt.Appendf(nil, "instance-id: %s\nlocal-hostname: %[1]s\n", name)
 	tools.Check(l.t, os.WriteFile(n.Path("/var/lib/cloud/seed/nocloud/meta-data"), metadata, 0o644))
 	return n

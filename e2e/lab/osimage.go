@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/renderer/renderer/e2e/rendered"
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
-	"github.com/renderer/renderer/e2e/tree"
 )
 
 // nodeRoot returns the root file system of a node: Debian with systemd, containerd and Docker.
@@ -22,7 +22,7 @@ func CloudInitRoot(t testing.TB) string {
 func bootstrapRoot(t testing.TB, name string, more ...string) string {
 	return tools.Cached(t, name, func(root string) {
 		sandbox.Run(t, "debootstrap", "--variant=minbase", "bookworm", root)
-		tree.Write(t, filepath.Join(root, "usr/sbin/policy-rc.d"), []byte("#!/bin/sh\nexit 101\n"), 0o755)
+		rendered.Write(t, filepath.Join(root, "usr/sbin/policy-rc.d"), []byte("#!/bin/sh\nexit 101\n"), 0o755)
 		install := []string{
 			"DEBIAN_FRONTEND=noninteractive", "chroot", root, "apt-get", "install", "--yes", "--no-install-recommends",
 			"systemd", "dbus", "containerd", "runc", "docker.io", "containernetworking-plugins",
@@ -89,7 +89,7 @@ locale: false
 func writeOSLayer(t testing.TB, dir string, own map[string]string) {
 	for _, files := range []map[string]string{everyOS, own} {
 		for name, text := range files {
-			tree.Write(t, filepath.Join(dir, name), []byte(text), 0o644)
+			rendered.Write(t, filepath.Join(dir, name), []byte(text), 0o644)
 		}
 	}
 	for _, unit := range masked {

@@ -66,6 +66,3 @@ func onAssets(
 		return work(ctx, assets)
 	})
 }
-
-// onTree is the earlier name of onAssets. It goes once no command uses it.
-var onTree = onAssets

@@ -23,7 +23,7 @@ func startCommand(streams Streams) *cobra.Command {
 		Use:   "start --assets DIR",
 		Short: "Bootstrap the cluster, on its first control-plane node; safe to kill and rerun",
 		Args:  cobra.NoArgs,
-		RunE: onTree(&assets, &timeout, streams, func(ctx context.Context, output *apply.Assets) error {
+		RunE: onAssets(&assets, &timeout, streams, func(ctx context.Context, output *apply.Assets) error {
 			return start.Run(ctx, controlplane.Local(), output, streams.say)
 		}),
 	}

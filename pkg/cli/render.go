@@ -100,7 +100,7 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 			return err
 		}
 	}
-	files, err := l.plan.Tree(update.Bundle)
+	files, err := l.plan.Files(update.Bundle)
 	if err != nil {
 		return err
 	}

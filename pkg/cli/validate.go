@@ -19,7 +19,7 @@ func validateCommand(streams Streams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := l.plan.Tree(secrets.Placeholders(l.plan.Leaves())); err != nil {
+			if _, err := l.plan.Files(secrets.Placeholders(l.plan.Leaves())); err != nil {
 				return err
 			}
 			streams.say("the config of %s is valid", l.cluster.Name)

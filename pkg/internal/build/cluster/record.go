@@ -20,7 +20,7 @@ func newRecord(cfg *config.Config) record.Record {
 		ExtraSANs:         cfg.API.ExtraSANs,
 		PodNetwork:        cfg.Network.Provider != config.NoProvider || len(cfg.Network.Manifests) > 0,
 		ConfigServer:      cfg.Delivery.Host(),
-		ServedByFirstNode: cfg.Delivery.FirstMaster,
+		ServedByFirstNode: cfg.Delivery.ServedByFirstNode,
 		AdminGeneration:   cfg.PKI.AdminGeneration,
 		PodCIDR:           prefixes(cfg.Network.PodCIDR),
 		ServiceCIDR:       prefixes(cfg.Network.ServiceCIDR),

@@ -15,8 +15,8 @@ import (
 
 // Delivery is where machines fetch their full config.
 type Delivery struct {
-	URL         DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, such as s3://bucket/directory"`
-	FirstMaster bool        `json:"firstMaster,omitzero" doc:"Have the first control-plane node run render serve"`
+	URL               DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, such as s3://bucket/directory"`
+	ServedByFirstNode bool        `json:"firstMaster,omitzero" doc:"Have the first control-plane node run render serve"`
 }
 
 // DeliveryURL is the URL of `render serve`, or of a directory in a bucket.
@@ -54,7 +54,7 @@ func (d Delivery) check(r diag.Report, c *Config) {
 		return
 	}
 	if d.URL == "" {
-		if d.FirstMaster {
+		if d.ServedByFirstNode {
 			r.At("url").Errorf("required: the URL at which machines reach the first control-plane node, " +
 				"such as https://192.0.2.10:22623")
 		}
@@ -67,7 +67,7 @@ func (d Delivery) check(r diag.Report, c *Config) {
 		r.At("url").Errorf("expected https, a host and optionally a port, such as https://config.example.com:22623; " +
 			"node configs hold secrets")
 	}
-	if !d.FirstMaster || len(nodes) == 0 {
+	if !d.ServedByFirstNode || len(nodes) == 0 {
 		return
 	}
 	if slices.Contains(takenPorts, u.Port()) {
@@ -85,7 +85,7 @@ func (d Delivery) checkBucket(r diag.Report, traits platform.Traits) {
 		r.At("url").Errorf("a machine on %s has no identity with which to read a private bucket; "+
 			"use `render serve`, at an https URL", traits.Name)
 	}
-	if d.FirstMaster {
+	if d.ServedByFirstNode {
 		r.At("firstMaster").Errorf("this is for an https URL; a bucket needs no server")
 	}
 }

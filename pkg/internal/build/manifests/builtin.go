@@ -69,7 +69,7 @@ func components(cfg *config.Config) []string {
 func builtinOverlays(c *cluster.Cluster) []string {
 	names := slices.Clone(c.Config.Platform.Traits().Overlays)
 	if len(c.ControlPlaneNodes) > 1 {
-		names = append(names, "feature/multi-master")
+		names = append(names, "feature/high-availability")
 	} else if len(c.Pools) == 0 {
 		names = append(names, "feature/single-node")
 	}

@@ -72,12 +72,12 @@ func checkOwnCA(c *cluster.Cluster) {
 	}
 }
 
-// Leaves returns the certificates that Tree needs.
+// Leaves returns the certificates that Files needs.
 func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 
-// Tree returns the files of the output. With placeholders for keys it is a review output, which has the node
+// Files returns the files of the output. With placeholders for keys it is a review output, which has the node
 // configs as plain files and holds nothing secret.
-func (p *Plan) Tree(keys *secrets.Bundle) (asset.Set, error) {
+func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
 	makers := []func() (asset.Set, error){
 		func() (asset.Set, error) { return p.machineFiles(keys) },
 		func() (asset.Set, error) { return p.manifests.Files(p.cluster, keys) },

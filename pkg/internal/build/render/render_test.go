@@ -49,7 +49,7 @@ func renderConfig(t *testing.T, rest string) asset.Set {
 	c := cluster.New(cfg)
 	plan, err := NewPlan(c, inputs)
 	check(err)
-	output, err := plan.Tree(secrets.Sample(plan.Leaves(), c.KeyAlgorithm))
+	output, err := plan.Files(secrets.Sample(plan.Leaves(), c.KeyAlgorithm))
 	check(err)
 	return output
 }

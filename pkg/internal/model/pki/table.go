@@ -56,13 +56,13 @@ type Leaf struct {
 	Client bool
 }
 
-// MastersGroup may do anything, with no RBAC binding, and so can never be revoked.
-const MastersGroup = "system:masters"
+// SuperuserGroup may do anything, with no RBAC binding, and so can never be revoked.
+const SuperuserGroup = "system:masters"
 
 // Admin returns the certificate in auth/kubeconfig. The first has to work for bootkube, before any
 // binding exists. Each later one has a group of its own, and ends with its binding.
 func Admin(r record.Record) Leaf {
-	group := MastersGroup
+	group := SuperuserGroup
 	if r.AdminGeneration > 0 {
 		group = fmt.Sprint("render:admins:", r.AdminGeneration)
 	}

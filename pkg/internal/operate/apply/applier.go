@@ -29,14 +29,10 @@ type Applier struct {
 	Assets *Assets
 	Clock  clock.Clock
 	Log    progress.Log
-
-	// Tree is the earlier name of Assets.
-	Tree *Assets
 }
 
 // Begin enters the output in the applied set of a new cluster.
 func (a Applier) Begin(ctx context.Context) error {
-	a = a.compat()
 	return a.until(ctx, storingAppliedSet, func(ctx context.Context) error {
 		applied, err := readAppliedSet(ctx, a.API)
 		if err != nil {
@@ -49,7 +45,6 @@ func (a Applier) Begin(ctx context.Context) error {
 
 // ApplyDirs applies the objects in some directories of the output.
 func (a Applier) ApplyDirs(ctx context.Context, dirs ...string) error {
-	a = a.compat()
 	var objects, pools []object.Object
 	var names []string
 	for _, dir := range dirs {
@@ -76,7 +71,6 @@ func (a Applier) ApplyDirs(ctx context.Context, dirs ...string) error {
 
 // Finish records that the cluster is at this output.
 func (a Applier) Finish(ctx context.Context, poolsPending bool) error {
-	a = a.compat()
 	return a.until(ctx, "the API to take the record", func(ctx context.Context) error {
 		return a.API.SetData(ctx, record.ConfigMapName, map[string]string{
 			record.BootstrappedKey: "true",

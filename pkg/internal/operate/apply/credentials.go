@@ -22,7 +22,7 @@ func (a *Assets) AdminCredentials(now time.Time, lifetime time.Duration) (kube.C
 		return kube.Credentials{}, a.errorf("%s has no CA: %v", dir, err)
 	}
 	issuer := pki.Issuer{Algorithm: record.ECDSAP256, Lifetime: lifetime + time.Hour, Now: now}
-	admin := pki.Leaf{User: "render", Groups: []string{pki.MastersGroup}, Client: true}
+	admin := pki.Leaf{User: "render", Groups: []string{pki.SuperuserGroup}, Client: true}
 	pair, err := issuer.Issue(admin, pki.Pair{Cert: caCert, Key: caKey})
 	if err != nil {
 		return kube.Credentials{}, err

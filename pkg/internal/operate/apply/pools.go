@@ -20,7 +20,6 @@ import (
 
 // MissingForPools names a kind of pools/ that the API does not serve and the output does not define, or returns "".
 func (a Applier) MissingForPools(ctx context.Context) (string, error) {
-	a = a.compat()
 	var missing string
 	err := a.until(ctx, "the API to list its kinds", func(ctx context.Context) error {
 		var err error

@@ -30,7 +30,6 @@ type run struct {
 
 // Run brings a cluster that has been bootstrapped to the output.
 func (a Applier) Run(ctx context.Context, options Options) error {
-	a = a.compat()
 	r := &run{Applier: a, Options: options}
 	steps := []func(context.Context) error{r.check, r.checkClusterAPI, r.dryRun}
 	if !options.DryRun {

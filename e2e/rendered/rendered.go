@@ -1,5 +1,5 @@
-// Package tree renders a config with the real binary, and reads the output as its consumers do.
-package tree
+// Package rendered renders a config with the real binary, and reads the output as its consumers do.
+package rendered
 
 import (
 	"io/fs"
@@ -14,13 +14,13 @@ import (
 	"github.com/renderer/renderer/e2e/tools"
 )
 
-// Tree is an output directory, and the directory of the config that it came from.
-type Tree struct{ Dir, Source string }
+// Output is an output directory, and the directory of the config that it came from.
+type Output struct{ Dir, Source string }
 
 // Render writes the files, of which one is cluster.yaml, and renders them.
-func Render(t testing.TB, files map[string]string) Tree {
+func Render(t testing.TB, files map[string]string) Output {
 	t.Helper()
-	output := Tree{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
+	output := Output{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
 	for name, text := range files {
 		Write(t, filepath.Join(output.Source, name), []byte(text), 0o644)
 	}
@@ -29,10 +29,10 @@ func Render(t testing.TB, files map[string]string) Tree {
 }
 
 // Path returns the path of a file in the output.
-func (tr Tree) Path(name string) string { return filepath.Join(tr.Dir, name) }
+func (tr Output) Path(name string) string { return filepath.Join(tr.Dir, name) }
 
 // Read returns a file of the output.
-func (tr Tree) Read(t testing.TB, name string) []byte {
+func (tr Output) Read(t testing.TB, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(tr.Path(name))
 	tools.Check(t, err)
@@ -40,7 +40,7 @@ func (tr Tree) Read(t testing.TB, name string) []byte {
 }
 
 // Unpack returns a new directory that holds the files and units of one machine's Ignition config.
-func (tr Tree) Unpack(t testing.TB, machine string) string {
+func (tr Output) Unpack(t testing.TB, machine string) string {
 	t.Helper()
 	config, report, err := ignition.Parse(tr.Read(t, "machines/"+machine+".ign"))
 	if err != nil || len(report.Entries) > 0 {
