@@ -20,28 +20,36 @@ func diffCommand(streams Streams) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			return o.withOutput(ctx, streams, outdir.Look, func(r rendered) error {
-				earlier, err := r.dir.Earlier()
-				if err != nil {
-					return err
-				}
-				report, err := diff.Compare(earlier, r.files, o.review)
-				switch {
-				case err != nil:
-				case format == "markdown":
-					err = streams.print([]byte(report.Markdown()), nil)
-				case !report.Empty():
-					err = streams.print(colourDiff(report.Text(), streams.Out), nil)
-				}
-				if err == nil && !report.Empty() {
-					return errFound
-				}
-				return err
+				return printDiff(r, o.review, format, streams)
 			})
 		}),
 	}
 	o.flags(command, "the output to compare with")
-	choiceFlag(command, &format, "format", "markdown suits a pull request", "text", "markdown")
+	choiceFlag(command, &format, "format", "markdown suits a pull request, and json a program", "text", "markdown", "json")
 	return command
+}
+
+func printDiff(r rendered, review bool, format string, streams Streams) error {
+	earlier, err := r.dir.Earlier()
+	if err != nil {
+		return err
+	}
+	report, err := diff.Compare(earlier, r.files, review)
+	if err != nil {
+		return err
+	}
+	switch {
+	case format == "json":
+		err = streams.print(report.JSON())
+	case format == "markdown":
+		err = streams.print([]byte(report.Markdown()), nil)
+	case !report.Empty():
+		err = streams.print(colourDiff(report.Text(), streams.Out), nil)
+	}
+	if err == nil && !report.Empty() {
+		return errFound
+	}
+	return err
 }
 
 func colourDiff(text string, w io.Writer) []byte {

@@ -42,7 +42,7 @@ func TestOneLineGivesAShortDiff(t *testing.T) {
 		}
 		for config, want := range map[string][]string{
 			base + "  scheduler: {extraArgs: [--v=2]}":                                             {"restart: DaemonSet kube-system/kube-scheduler\n", "install`: none", "- --v=2", "bootstrap-kube-scheduler.yaml on m0, m1, m2"},
-			base + "machineDefaults: {kubelet: {maxPods: 50}}":                                     {"restart: none", "install`: m0, m1, m2, unnamed machines of batch, ", "and 38 more", "+maxPods: 50"},
+			base + "machineDefaults: {kubelet: {maxPods: 50}}":                                     {"restart: none", "install`: m0, m1, m2, w0, w1, w10, ", "w9, unnamed machines of batch, ", "+maxPods: 50"},
 			base + "machineDefaults: {labels: {a: b}}":                                             {"--node-labels=a=b"},
 			base + "machineDefaults: {files: {path: /etc/a, contents: hi}}":                        {"+hi\n", "--- /dev/null"},
 			strings.Replace(base, "api: {", "api: {extraSANs: a.test, ", 1):                        {"serves a.test", "reissue certificates: m0, m1, m2", "install`: none"},

@@ -11,6 +11,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/build/diff"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -58,13 +59,33 @@ func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
 
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
 	return o.withOutput(ctx, streams, outdir.Open, func(r rendered) error {
+		warnings, err := o.effectsToWarnOf(r)
+		if err != nil {
+			return err
+		}
 		changes, err := r.dir.Write(r.files)
 		if err != nil {
 			return err
 		}
+		for _, warning := range warnings {
+			streams.say("%s: warning: %s", o.out, warning)
+		}
 		o.report(streams, r.secrets, changes)
 		return nil
 	})
+}
+
+// effectsToWarnOf is for whoever has not read the diff, which is gone once the directory is written.
+func (o renderOptions) effectsToWarnOf(r rendered) ([]string, error) {
+	if _, sameCluster := r.dir.EarlierRecord(); !sameCluster {
+		return nil, nil
+	}
+	earlier, err := r.dir.Earlier()
+	if err != nil {
+		return nil, err
+	}
+	plan := change.Between(change.NewState(earlier, o.review), change.NewState(r.files, o.review))
+	return append(diff.Losses(plan), plan.Warnings...), nil
 }
 
 // rendered is an output in memory, and the locked directory that it is meant for.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 // The directories and files at the top of an output.
@@ -41,6 +42,12 @@ const (
 
 // Dirs are all that a render may fill, whatever the config.
 var Dirs = []string{Auth, TLS, BootstrapManifests, Manifests, Pools, Addons, Machines, Pointers, Delivery, Systemd}
+
+// HoldsObjects reports whether the file at a path is one that an apply takes to the cluster.
+func HoldsObjects(name string) bool {
+	dir, _, _ := strings.Cut(name, "/")
+	return path.Ext(name) == ".yaml" && slices.Contains([]string{Manifests, Addons, Pools}, dir)
+}
 
 // File is the contents of one file.
 type File struct {

@@ -3,7 +3,6 @@ package diff
 import (
 	"bytes"
 	"fmt"
-	"path"
 	"reflect"
 	"strings"
 	"time"
@@ -17,12 +16,10 @@ import (
 
 // shown returns the two texts to compare for a file. Either side may be absent.
 func (c *comparison) shown(name string, before, after *asset.File) (string, string) {
-	folder, _, _ := strings.Cut(name, "/")
-	holdsObjects := path.Ext(name) == ".yaml" && (folder == asset.Manifests || folder == asset.Addons || folder == asset.Pools)
-	if holdsObjects && !c.review {
+	if asset.HoldsObjects(name) && !c.review {
 		return shownObjects(before, after)
 	}
-	secret := !c.review && (before != nil && before.Secret || after != nil && after.Secret)
+	secret := !c.review && (isSecret(before) || isSecret(after))
 	show := func(file *asset.File, ifSecret string) string {
 		switch {
 		case file == nil:
@@ -41,6 +38,8 @@ func (c *comparison) shown(name string, before, after *asset.File) (string, stri
 	}
 	return show(before, "<secret>\n"), show(after, "<secret, changed>\n")
 }
+
+func isSecret(file *asset.File) bool { return file != nil && file.Secret }
 
 // describeCerts returns "" unless the data is certificates.
 func describeCerts(data []byte) string {
@@ -81,7 +80,8 @@ func shownObjects(before, after *asset.File) (string, string) {
 }
 
 func redact(secret object.Object, earlier *unstructured.Unstructured) string {
-	values, shown := secret.Unstructured(), secret.Redacted().Unstructured()
+	values := secret.Unstructured()
+	shown := secret.Redacted().Unstructured()
 	for _, field := range []string{"data", "stringData"} {
 		keys, _ := shown.Object[field].(map[string]any)
 		for key := range keys {
@@ -89,7 +89,8 @@ func redact(secret object.Object, earlier *unstructured.Unstructured) string {
 				break
 			}
 			was, had, _ := unstructured.NestedFieldNoCopy(earlier.Object, field, key)
-			if is, _, _ := unstructured.NestedFieldNoCopy(values.Object, field, key); had && !reflect.DeepEqual(was, is) {
+			is, _, _ := unstructured.NestedFieldNoCopy(values.Object, field, key)
+			if had && !reflect.DeepEqual(was, is) {
 				keys[key] = "<secret, changed>"
 			}
 		}

@@ -1,164 +1,186 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
-	"path"
-	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/change"
-	"github.com/renderer/renderer/pkg/internal/model/object"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
-	"github.com/renderer/renderer/pkg/internal/model/pki"
-	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// effect is one line of the summary.
-type effect struct {
+// line is one line of the summary.
+type line struct {
 	title string
-	names []string
+	items []string
+	// always is true of a line that is printed even with nothing after its title.
+	always bool
 }
 
-// The titles, in their order. The first three are printed even with nothing after them.
-const (
-	restarts    = "Workloads that restart"
-	rolls       = "Pools that roll"
-	installs    = "Machines that need `render install`"
-	resizes     = "Pools that change size"
-	arrivals    = "Machines to create"
-	departures  = "Machines to retire"
-	additions   = "Objects added"
-	alterations = "Other objects changed"
-	removals    = "Objects that the output drops"
-	reissues    = "Control-plane nodes that reissue certificates"
-)
+// summary returns the lines from the worst effect to the mildest, and then what to do.
+func summary(plan change.Plan) []line {
+	lines := []line{{title: "Worst effect", items: []string{plan.Effect.String()}}}
+	for _, b := range plan.Breaks {
+		title := "Dangerous, and needs `--allow " + string(b.Permit) + "`"
+		lines = append(lines, line{title: title, items: []string{b.Message}})
+	}
+	lines = slices.Concat(lines, losses(plan), ordinaryChanges(plan))
+	for _, warning := range plan.Warnings {
+		lines = append(lines, line{title: "Warning", items: []string{warning}})
+	}
+	for i, step := range plan.Steps {
+		lines = append(lines, stepLine(i+1, step, plan))
+	}
+	return slices.DeleteFunc(lines, func(l line) bool { return len(l.items) == 0 && !l.always })
+}
 
-var titles = []string{restarts, rolls, installs, resizes, arrivals, departures, additions, alterations, removals, reissues}
-
-func (c *comparison) summarize(was, is map[string][]string) {
-	found, managed := map[string][]string{}, map[string]bool{}
-	for name := range c.after.files {
-		if folder, _, _ := strings.Cut(name, "/"); folder == asset.Pools && strings.HasSuffix(name, "-user-data.yaml") {
-			managed[c.objectAt(c.after, name).GetLabels()[record.PoolLabel]] = true
+// losses are the lines about what goes away, or has to be made anew.
+func losses(plan change.Plan) []line {
+	destroyed := 0
+	var pools []string
+	for _, pool := range plan.Pools {
+		if pool.Effect == change.Destroy {
+			destroyed += pool.Destroyed
+			pools = append(pools, withReason(pool.Name, pool.Outcome))
 		}
 	}
-	for _, name := range c.changed {
-		title, subject := c.effectOf(name)
-		if title != installs || !managed[subject] {
-			if _, named := c.nodes[subject]; title == installs && !named {
-				subject = "unnamed machines of " + subject
-			}
-			found[title] = append(found[title], subject)
+	var guarded, remade []string
+	for _, o := range plan.Objects {
+		switch {
+		case o.Action == change.Remake:
+			remade = append(remade, withPermits(o))
+		case o.Effect >= change.Destroy && o.Pool == "":
+			guarded = append(guarded, withPermits(o))
 		}
 	}
-	for _, machine := range union(was, is) {
-		if _, named := c.nodes[machine]; named && was[machine] == nil {
-			found[arrivals] = append(found[arrivals], machine)
-		} else if named && is[machine] == nil {
-			found[departures] = append(found[departures], machine)
+	var replaced []string
+	for _, m := range plan.Machines {
+		if m.Effect == change.Replace {
+			replaced = append(replaced, withReason(m.String(), m.Outcome))
 		}
 	}
-	if from, to := c.before.record.Kubernetes, c.after.record.Kubernetes; from != "" && from != to {
-		c.report.effects = append(c.report.effects, effect{"Kubernetes", []string{from + " to " + to}})
+	return []line{
+		{title: fmt.Sprintf("Machines that an apply destroys (%d)", destroyed), items: pools},
+		{title: "Objects that an apply destroys", items: guarded},
+		{title: "Machines to retire", items: machines(plan, change.Destroy)},
+		{title: "Machines to make anew", items: replaced},
+		{title: "Objects to delete and create again", items: remade},
 	}
-	if len(c.before.record.ControlPlaneNodes) > 0 {
-		for _, b := range change.Breaks(c.before.record, c.after.record) {
-			c.report.effects = append(c.report.effects, effect{"Dangerous, and needs `--allow " + string(b.Permit) + "`", []string{b.Message}})
+}
+
+// Losses returns a sentence for each kind of thing that the plan takes away, or has made anew.
+func Losses(plan change.Plan) []string {
+	var sentences []string
+	for _, l := range losses(plan) {
+		if len(l.items) > 0 {
+			sentences = append(sentences, l.String())
 		}
 	}
-	for i, title := range titles {
-		if slices.Sort(found[title]); i < 3 || len(found[title]) > 0 {
-			c.report.effects = append(c.report.effects, effect{title, slices.Compact(found[title])})
+	return sentences
+}
+
+func ordinaryChanges(plan change.Plan) []line {
+	var upgrade []string
+	if plan.Kubernetes != nil {
+		upgrade = []string{plan.Kubernetes.From + " to " + plan.Kubernetes.To}
+	}
+	pools := func(matches func(change.Pool) bool) []string {
+		return names(plan.Pools, matches, func(p change.Pool) string { return p.Name })
+	}
+	// A pool's own objects change whenever it rolls or changes size, which has a line of its own.
+	objects := func(action change.Action) []string {
+		return names(plan.Objects, func(o change.Object) bool {
+			isWorkload := slices.ContainsFunc(plan.Workloads, func(w change.Object) bool { return w.String() == o.String() })
+			hasPoolLine := slices.ContainsFunc(plan.Pools, func(p change.Pool) bool { return p.Name == o.Pool })
+			return o.Action == action && o.Effect == change.Apply && !isWorkload && !hasPoolLine
+		}, change.Object.String)
+	}
+	workloads := names(plan.Workloads, func(change.Object) bool { return true }, change.Object.String)
+	arrivals := names(plan.Machines, func(m change.Machine) bool { return m.New }, change.Machine.String)
+	return []line{
+		{title: "Kubernetes", items: upgrade},
+		{title: "Pools that roll", items: pools(func(p change.Pool) bool { return p.Rolls }), always: true},
+		{title: "Machines that need a reboot", items: machines(plan, change.Reboot)},
+		{title: "Machines that need `render install`", items: machines(plan, change.Install, change.Reboot), always: true},
+		{title: "What an install restarts", items: restarts(plan)},
+		{title: "Machines to create", items: arrivals},
+		{title: "Workloads that restart", items: workloads, always: true},
+		{title: "Pools that change size", items: pools(func(p change.Pool) bool { return p.Resizes })},
+		{title: "Pools that are handed over", items: pools(func(p change.Pool) bool { return p.HandedOver })},
+		{title: "Objects added", items: objects(change.Create)},
+		{title: "Other objects changed", items: objects(change.Update)},
+		{title: "Objects that the output drops", items: objects(change.Prune)},
+		{title: "Control-plane nodes that reissue certificates", items: plan.Reissues},
+	}
+}
+
+func machines(plan change.Plan, effects ...change.Effect) []string {
+	matches := func(m change.Machine) bool { return !m.New && slices.Contains(effects, m.Effect) }
+	return names(plan.Machines, matches, change.Machine.String)
+}
+
+func restarts(plan change.Plan) []string {
+	var all []string
+	for _, m := range plan.Machines {
+		all = append(all, m.Units...)
+		for _, pod := range m.Pods {
+			all = append(all, "the pod "+pod)
 		}
 	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
-// effectOf returns no title for a file whose change touches nothing that runs.
-func (c *comparison) effectOf(name string) (title, subject string) {
-	if machine, inner, onMachine := machineOf(name); onMachine {
-		switch file := strings.TrimPrefix(inner, "files"); {
-		case isLeaf(file) && fileAt(c.before, name) != nil:
-			if slices.ContainsFunc(c.after.record.ControlPlaneNodes, func(m record.Node) bool { return m.Name == machine }) {
-				return reissues, machine
-			}
-			return "", ""
-		case strings.HasPrefix(file, paths.RenderedPods+"/"): // the guard's own copy follows the cluster
-			return "", ""
-		case c.isCopyOfInput(name):
-			if !c.after.record.ServedByFirstNode {
-				return "", ""
-			}
+func names[T any](items []T, matches func(T) bool, name func(T) string) []string {
+	var found []string
+	for _, item := range items {
+		if matches(item) {
+			found = append(found, name(item))
 		}
-		return installs, machine
 	}
-	if folder, _, _ := strings.Cut(name, "/"); path.Ext(name) != ".yaml" || folder != asset.Manifests && folder != asset.Addons && folder != asset.Pools {
-		return "", ""
+	return found
+}
+
+func withReason(name string, outcome change.Outcome) string {
+	return name + " (" + outcome.Reasons[0] + ")"
+}
+
+func withPermits(o change.Object) string {
+	if len(o.Permits) == 0 {
+		return withReason(o.String(), o.Outcome)
 	}
-	before, after := c.objectAt(c.before, name), c.objectAt(c.after, name)
-	pool := after.GetLabels()[record.PoolLabel]
-	switch kind := after.GetKind(); {
-	case kind == "":
-		return removals, describe(before)
-	case before.GetKind() == "":
-		return additions, describe(after)
-	case kind == "MachineDeployment" && differ(before, after, "spec", "template", "spec"):
-		return rolls, pool
-	case kind == "MachineDeployment" && (differ(before, after, "spec", "replicas") || differ(before, after, "metadata", "annotations")):
-		return resizes, pool
-	case pool != "" && strings.HasPrefix(name, asset.Pools+"/") && kind != "MachineDeployment" && kind != "MachineHealthCheck":
-		return "", "" // its template or its user data
-	case slices.Contains([]string{"DaemonSet", "Deployment", "StatefulSet"}, kind) && differ(before, after, "spec", "template"):
-		return restarts, describe(after)
+	return fmt.Sprintf("%s (%s; only with%s)", o, o.Reasons[0], allowFlag(o.Permits))
+}
+
+func allowFlag(permits change.Permits) string {
+	if len(permits) == 0 {
+		return ""
 	}
-	return alterations, describe(after)
+	words := names(permits, func(change.Permit) bool { return true }, func(p change.Permit) string { return string(p) })
+	return " --allow " + strings.Join(words, ",")
 }
 
-// isLeaf is true of the certificates and keys that a node renews by itself.
-func isLeaf(file string) bool {
-	stem, _, _ := strings.Cut(path.Base(file), ".")
-	return strings.HasPrefix(file, paths.Keys+"/") && pki.IsLeafName(stem)
-}
-
-// isCarried is true of the first control-plane node's copy of the input, which is read only to bootstrap and to serve.
-func isCarried(file string) bool {
-	rest, own := strings.CutPrefix(file, paths.Own+"/")
-	top, _, _ := strings.Cut(rest, "/")
-	return own && slices.Contains([]string{path.Base(paths.Config), "files", "overlays", "addons", "network", "pools"}, top)
-}
-
-func (c *comparison) isCopyOfInput(name string) bool {
-	_, inner, onMachine := machineOf(name)
-	return onMachine && (isCarried(strings.TrimPrefix(inner, "files")) || inner == "index.txt" && c.onlyCarriedListed(name))
-}
-
-func (c *comparison) onlyCarriedListed(index string) bool {
-	others := func(v view) []string {
-		return slices.DeleteFunc(strings.Split(string(v.files[index].Data), "\n"), func(line string) bool {
-			_, file, _ := strings.Cut(line, " /")
-			return isCarried("/" + file)
-		})
+func stepLine(number int, step change.Step, plan change.Plan) line {
+	var task string
+	switch step.Task {
+	case change.ApplyObjects:
+		command := "`render apply" + allowFlag(step.Permits) + "`"
+		return line{title: fmt.Sprintf("Step %d", number), items: []string{command}}
+	case change.RefreshMachines:
+		task = "at leisure, refresh the spare copies with `render install` on"
+	case change.RebootMachines, change.CreateMachines, change.ReplaceMachines, change.RetireMachines:
+		task = string(step.Task)
+	default:
+		task = "`render " + string(step.Task) + "` on"
 	}
-	return slices.Equal(others(c.before), others(c.after))
-}
-
-// objectAt returns an empty object if there is none.
-func (c *comparison) objectAt(v view, name string) *unstructured.Unstructured {
-	if objects, _ := object.Parse(name, v.files[name].Data); len(objects) == 1 {
-		return objects[0].Unstructured()
+	inStep := map[string]bool{}
+	for _, name := range step.Machines {
+		inStep[name] = true
 	}
-	return &unstructured.Unstructured{}
+	items := names(plan.Machines, func(m change.Machine) bool { return inStep[m.Name] }, change.Machine.String)
+	return line{title: fmt.Sprintf("Step %d, %s", number, task), items: items}
 }
 
-func describe(o *unstructured.Unstructured) string {
-	return fmt.Sprint(object.ID{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()})
-}
-
-func differ(before, after *unstructured.Unstructured, field ...string) bool {
-	was, _, _ := unstructured.NestedFieldNoCopy(before.Object, field...)
-	is, _, _ := unstructured.NestedFieldNoCopy(after.Object, field...)
-	return !reflect.DeepEqual(was, is)
+func (l line) String() string {
+	return l.title + ": " + cmp.Or(strings.Join(l.items, ", "), "none")
 }

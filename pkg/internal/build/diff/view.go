@@ -1,4 +1,3 @@
-// Package diff says what a render would change, in a form that a person can review and that holds no secret.
 package diff
 
 import (
@@ -14,6 +13,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -21,28 +21,66 @@ import (
 type view struct {
 	files  asset.Set
 	record record.Record
+	// machines has, for each machine, the paths within its directory.
+	machines map[string][]string
 }
 
 func newView(output asset.Set, review bool) view {
-	v := view{files: asset.Set{}}
+	v := view{files: asset.Set{}, machines: map[string][]string{}}
 	v.record, _ = record.InManifest(output[asset.Record].Data) // empty before the first render
 	for name, file := range output {
 		if review || path.Dir(name) != asset.Machines {
 			v.files[name] = file
-			continue
+		} else {
+			v.addNodeConfig(name, file)
 		}
-		model, err := machine.Decode(file.Data)
-		if err != nil { // edited by hand, so there is no telling what it holds
-			v.files[name] = asset.File{Data: file.Data, Secret: true}
-			continue
-		}
-		dir := strings.TrimSuffix(name, path.Ext(name))
-		for inner, part := range model.Review() {
-			part.Secret = slices.Contains(file.SecretParts, strings.TrimPrefix(inner, "files"))
-			v.files[dir+"/"+inner] = part
+	}
+	for name := range v.files {
+		if machine, inner, ok := machineOf(name); ok {
+			v.machines[machine] = append(v.machines[machine], inner)
 		}
 	}
 	return v
+}
+
+func (v view) addNodeConfig(name string, file asset.File) {
+	model, err := machine.DecodeRendered(file.Data)
+	if err != nil { // edited by hand, so there is no telling what it holds
+		v.files[name] = asset.File{Data: file.Data, Secret: true}
+		return
+	}
+	dir := strings.TrimSuffix(name, path.Ext(name))
+	for inner, part := range model.Review() {
+		part.Secret = slices.Contains(file.SecretParts, strings.TrimPrefix(inner, "files"))
+		v.files[dir+"/"+inner] = part
+	}
+}
+
+// file returns nil if there is none.
+func (v view) file(name string) *asset.File {
+	if file, present := v.files[name]; present {
+		return &file
+	}
+	return nil
+}
+
+func (v view) has(machine string) bool { return v.machines[machine] != nil }
+
+// templateNames returns those of Cluster API's machine templates, which end in a hash.
+func (v view) templateNames() []string {
+	var names []string
+	for name, file := range v.files {
+		if path.Dir(name) != asset.Pools || path.Ext(name) != ".yaml" {
+			continue
+		}
+		objects, _ := object.Parse(name, file.Data) // a file that was edited by hand names none
+		for _, o := range objects {
+			if strings.HasSuffix(o.ID().Kind, "MachineTemplate") {
+				names = append(names, o.ID().Name)
+			}
+		}
+	}
+	return names
 }
 
 // machineOf splits a path of the view into a machine's name and the path within its directory.
@@ -52,18 +90,9 @@ func machineOf(name string) (machine, inner string, ok bool) {
 	return machine, inner, ok && nested
 }
 
-func (v view) machines() map[string][]string {
-	files := map[string][]string{}
-	for name := range v.files {
-		if machine, inner, ok := machineOf(name); ok {
-			files[machine] = append(files[machine], inner)
-		}
-	}
-	return files
-}
-
 func isText(data []byte) bool {
-	return utf8.Valid(data) && !bytes.ContainsFunc(data, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\n\t\r", r) })
+	isBinary := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\n\t\r", r) }
+	return utf8.Valid(data) && !bytes.ContainsFunc(data, isBinary)
 }
 
 func describeBinary(data []byte) string {
@@ -71,5 +100,7 @@ func describeBinary(data []byte) string {
 }
 
 func union[V any](a, b map[string]V) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -1,4 +1,3 @@
-// Package change says what going from one rendered state to another does to a running cluster.
 package change
 
 import (
@@ -9,95 +8,152 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// Permit names a dangerous thing that the user allows for one run, with --allow.
-type Permit string
-
-// The permits for a change to the config.
-const (
-	Rename        Permit = "cluster-name"
-	ServiceRange  Permit = "service-range"
-	ClusterDomain Permit = "cluster-domain"
-	SkipMinor     Permit = "skip-minor"
-	Downgrade     Permit = "downgrade"
-	EtcdMembers   Permit = "etcd-members"
-	EtcdDisk      Permit = "etcd-disk"
-	PodRange      Permit = "pod-range"
-	Hosting       Permit = "hosting"
-)
-
-// Skew permits an upgrade out of order.
-const Skew Permit = "version-skew"
-
-// Everything stands for all permits.
-const Everything Permit = "all"
-
-// Permits are those that a run was given.
-type Permits []Permit
-
-// ChangePermits lists those for a change to the config.
-var ChangePermits = Permits{Rename, ServiceRange, ClusterDomain, SkipMinor, Downgrade, EtcdMembers, EtcdDisk, PodRange, Hosting}
-
-// Has reports whether one is among them.
-func (p Permits) Has(permit Permit) bool {
-	return slices.Contains(p, permit) || slices.Contains(p, Everything)
+// Breakage is a change that a running cluster would not survive.
+type Breakage struct {
+	Permit Permit `json:"allow"`
+	// Key is its place in the config.
+	Key     []string `json:"-"`
+	Message string   `json:"reason"`
+	// Fixable is true of one that can be carried out by hand, step by step. A render only warns of it.
+	Fixable bool `json:"-"`
 }
 
-// Break is a change that a running cluster would not survive.
-type Break struct {
-	Permit
-	// Key is its place in the config.
-	Key     []string
-	Message string
-	// Fixable is true of one that can be carried out by hand, node by node. A render only warns of it.
-	Fixable bool
+type breakages []Breakage
+
+func (b *breakages) add(permit Permit, key, format string, args ...any) {
+	*b = append(*b, Breakage{
+		Permit:  permit,
+		Key:     strings.Split(key, "."),
+		Message: fmt.Sprintf(format, args...),
+		Fixable: slices.Contains(Permits{PodRange, Hosting, Platform, APIEndpoint, Revoked}, permit),
+	})
 }
 
 // Breaks returns what is wrong with going from one record to another.
-func Breaks(before, after record.Record) []Break {
-	var breaks []Break
-	note := func(broken bool, permit Permit, key, format string, args ...any) {
-		if broken {
-			breaks = append(breaks, Break{permit, strings.Split(key, "."), fmt.Sprintf(format, args...), permit == PodRange || permit == Hosting})
+func Breaks(before, after record.Record) []Breakage {
+	var b breakages
+	b.checkIdentity(before, after)
+	b.checkVersion(before, after)
+	b.checkEndpoint(before, after)
+	b.checkGenerations(before, after)
+	b.checkEtcd(before, after)
+	return b
+}
+
+func (b *breakages) checkIdentity(before, after record.Record) {
+	if before.Name != after.Name {
+		b.add(Rename, "name",
+			"the cluster is called %s, and its machines and cloud resources know it by that name", before.Name)
+	}
+	if !slices.Equal(before.ServiceCIDR, after.ServiceCIDR) {
+		b.add(ServiceRange, "network.serviceCIDR",
+			"the cluster has the service range %v, in which every Service has its address", before.ServiceCIDR)
+	}
+	if before.ClusterDomain != after.ClusterDomain {
+		b.add(ClusterDomain, "network.clusterDomain",
+			"the cluster has the domain %s, which is in every pod's resolver and every service account's token",
+			before.ClusterDomain)
+	}
+	if !slices.Equal(before.PodCIDR, after.PodCIDR) {
+		b.add(PodRange, "network.podCIDR",
+			"the cluster has the pod range %v, and each Node keeps its share of that until it is deleted",
+			before.PodCIDR)
+	}
+	if before.Hosting != after.Hosting {
+		b.add(Hosting, "controlPlane.hosting",
+			"the cluster's control plane is %s, and each control-plane node has to be installed anew "+
+				"before that changes", before.Hosting)
+	}
+	// To Kubernetes, a libvirt domain is a machine like any other.
+	onPremises := []string{"metal", "libvirt"}
+	bothOnPremises := slices.Contains(onPremises, before.Platform) && slices.Contains(onPremises, after.Platform)
+	if before.Platform != after.Platform && !bothOnPremises {
+		b.add(Platform, "platform",
+			"the cluster runs on %s, and each Node keeps the cloud provider that it registered with", before.Platform)
+	}
+}
+
+func (b *breakages) checkVersion(before, after record.Record) {
+	minor := record.Minor(before.Kubernetes)
+	switch step := record.Minor(after.Kubernetes) - minor; {
+	case step > 1:
+		b.add(SkipMinor, "kubernetes",
+			"the cluster is at %s, and moves one minor at a time; go to 1.%d first", before.Kubernetes, minor+1)
+	case step < 0:
+		b.add(Downgrade, "kubernetes",
+			"the cluster is at %s, and an older minor cannot read all that it has stored; restore a backup instead",
+			before.Kubernetes)
+	}
+}
+
+func (b *breakages) checkEndpoint(before, after record.Record) {
+	if !Serves(after, before.Endpoint.Host) {
+		b.add(APIEndpoint, "api.endpoint",
+			"kubelets dial %s, which the API servers' certificates would no longer have; "+
+				"keep it in api.extraSANs until every worker is installed with the new endpoint", before.Endpoint.Host)
+	}
+}
+
+// Serves reports whether an API server of this record can be dialled under a name or an address.
+func Serves(rec record.Record, host string) bool {
+	names := rec.APINames()
+	for _, node := range rec.ControlPlaneNodes {
+		names = append(names, node.LocalNames()...)
+	}
+	_, domain, _ := strings.Cut(host, ".")
+	return slices.Contains(names, host) || slices.Contains(names, "*."+domain)
+}
+
+func (b *breakages) checkGenerations(before, after record.Record) {
+	if after.AdminGeneration < before.AdminGeneration {
+		b.add(Revoked, "pki.adminGeneration",
+			"the cluster is at the admin generation %d, and going back to %d makes a replaced kubeconfig good again; "+
+				"only ever raise it", before.AdminGeneration, after.AdminGeneration)
+	}
+	generations := map[string]uint{}
+	for _, pool := range before.Pools {
+		generations[pool.Name] = pool.TokenGeneration
+	}
+	for _, pool := range after.Pools {
+		if pool.TokenGeneration < generations[pool.Name] {
+			b.add(Revoked, "pools",
+				"the pool %s is at the tokenGeneration %d, and going back to %d makes a revoked token good again; "+
+					"only ever raise it", pool.Name, generations[pool.Name], pool.TokenGeneration)
 		}
 	}
-	step := record.Minor(after.Kubernetes) - record.Minor(before.Kubernetes)
-	note(before.Name != after.Name, Rename, "name", "the cluster is called %s, and its machines and cloud resources know it by that name", before.Name)
-	note(!slices.Equal(before.ServiceCIDR, after.ServiceCIDR), ServiceRange, "network.serviceCIDR",
-		"the cluster has the service range %v, in which every Service has its address", before.ServiceCIDR)
-	note(before.ClusterDomain != after.ClusterDomain, ClusterDomain, "network.clusterDomain",
-		"the cluster has the domain %s, which is in every pod's resolver and every service account's token", before.ClusterDomain)
-	note(step > 1, SkipMinor, "kubernetes", "the cluster is at %s, and moves one minor at a time; go to 1.%d first", before.Kubernetes, record.Minor(before.Kubernetes)+1)
-	note(step < 0, Downgrade, "kubernetes", "the cluster is at %s, and an older minor cannot read all that it has stored; restore a backup instead", before.Kubernetes)
-	note(!slices.Equal(before.PodCIDR, after.PodCIDR), PodRange, "network.podCIDR", "the cluster has the pod range %v, and each Node keeps its share of that until it is deleted", before.PodCIDR)
-	note(before.Hosting != after.Hosting, Hosting, "controlPlane.hosting", "the cluster's control plane is %s, and each control-plane node has to be installed anew before that changes", before.Hosting)
+}
 
-	key := "etcd"
-	if len(after.Etcd) > 0 && after.Etcd[0].Name == after.ControlPlaneNodes[0].Name {
-		key = "controlPlane.nodes"
+func (b *breakages) checkEtcd(before, after record.Record) {
+	if problem := memberProblem(before.Etcd, after.Etcd); problem != "" {
+		key := "etcd"
+		if len(after.Etcd) > 0 && after.Etcd[0].Name == after.ControlPlaneNodes[0].Name {
+			key = "controlPlane.nodes"
+		}
+		b.add(EtcdMembers, key, `%s; see "Adding and replacing" in the manual's page on etcd`, problem)
 	}
-	problem := memberProblem(before.Etcd, after.Etcd)
-	note(problem != "", EtcdMembers, key, "%s; see \"Adding and replacing\" in the manual's page on etcd", problem)
-	moved := slices.IndexFunc(after.Etcd, func(n record.Node) bool {
-		stays := slices.ContainsFunc(before.Etcd, func(o record.Node) bool { return o.Name == n.Name && (o.Join || !n.Join) })
-		return stays && before.EtcdDisks[n.Name] != after.EtcdDisks[n.Name]
-	})
-	if moved >= 0 {
-		note(true, EtcdDisk, "etcd.disk", "nothing moves the data of %s to another disk, so it would start empty; replace one member at a time, each with its own etcdDisk", after.Etcd[moved].Name)
+	for _, member := range after.Etcd {
+		keepsData := slices.ContainsFunc(before.Etcd, func(earlier record.Node) bool {
+			joinsAnew := member.Join && !earlier.Join
+			return earlier.Name == member.Name && !joinsAnew
+		})
+		if keepsData && before.EtcdDisks[member.Name] != after.EtcdDisks[member.Name] {
+			b.add(EtcdDisk, "etcd.disk",
+				"nothing moves the data of %s to another disk, so it would start empty; "+
+					"replace one member at a time, each with its own etcdDisk", member.Name)
+			return
+		}
 	}
-	return breaks
 }
 
 // memberProblem lets one member join, alone or in place of another.
 func memberProblem(before, after []record.Node) string {
-	without := func(nodes, others []record.Node) []record.Node {
-		return slices.DeleteFunc(slices.Clone(nodes), func(n record.Node) bool {
-			return slices.ContainsFunc(others, func(o record.Node) bool { return o.Name == n.Name && o.Addresses[0] == n.Addresses[0] })
-		})
-	}
-	switch added, removed := without(after, before), without(before, after); {
+	added := without(after, before)
+	removed := without(before, after)
+	noneStays := len(added) == len(after) || len(removed) == len(before)
+	switch {
 	case len(added)+len(removed) == 0:
 		return ""
-	case len(added) > 1 || len(removed) > 1 || len(added) == len(after) || len(removed) == len(before):
+	case len(added) > 1 || len(removed) > 1 || noneStays:
 		return "etcd changes one member at a time, and some member has to stay"
 	case len(added) == 0:
 		return "etcd still counts " + removed[0].Name + " as a member, unless you have run `render etcd remove`"
@@ -105,4 +161,12 @@ func memberProblem(before, after []record.Node) string {
 		return added[0].Name + " would start an etcd of its own; give it `join: true`"
 	}
 	return ""
+}
+
+func without(members, others []record.Node) []record.Node {
+	return slices.DeleteFunc(slices.Clone(members), func(member record.Node) bool {
+		return slices.ContainsFunc(others, func(other record.Node) bool {
+			return other.Name == member.Name && other.Addresses[0] == member.Addresses[0]
+		})
+	})
 }

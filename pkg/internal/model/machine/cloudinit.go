@@ -122,7 +122,7 @@ func fromCloudInit(text []byte) (*Machine, error) {
 		if !path.IsAbs(f.Path) {
 			return nil, errForeign
 		}
-		m.addCloudFile(f)
+		m.addPlainFile(File{Path: f.Path, Mode: parseMode(f.Permissions), Data: f.Content})
 	}
 	for _, command := range c.Run {
 		switch last := len(command) - 1; {
@@ -141,20 +141,21 @@ func fromCloudInit(text []byte) (*Machine, error) {
 	return m, nil
 }
 
-func (m *Machine) addCloudFile(f cloudFile) {
+// addPlainFile is the reverse of AllFiles: it takes a file of systemd's for the unit or the drop-in that it is.
+func (m *Machine) addPlainFile(f File) {
 	dir, name := path.Split(f.Path)
 	unit, isDropin := strings.CutSuffix(strings.TrimPrefix(dir, UnitDir+"/"), ".d/")
 	isDropin = isDropin && !strings.Contains(unit, "/")
-	isUnit := dir == UnitDir+"/" && len(f.Content) > 0
-	forSystemd := parseMode(f.Permissions) == 0o644 && strings.HasPrefix(dir, UnitDir+"/")
+	isUnit := dir == UnitDir+"/" && len(f.Data) > 0
+	forSystemd := f.Mode == 0o644 && strings.HasPrefix(dir, UnitDir+"/")
 	switch {
 	case forSystemd && isUnit:
-		m.Unit(name).Contents = string(f.Content)
+		m.Unit(name).Contents = string(f.Data)
 	case forSystemd && isDropin:
 		u := m.Unit(unit)
-		u.Dropins = append(u.Dropins, Dropin{Name: name, Contents: string(f.Content)})
+		u.Dropins = append(u.Dropins, Dropin{Name: name, Contents: string(f.Data)})
 	default:
-		m.Files = append(m.Files, File{Path: f.Path, Mode: parseMode(f.Permissions), Data: f.Content})
+		m.Files = append(m.Files, f)
 	}
 }
 
@@ -180,8 +181,17 @@ func Decode(text []byte) (*Machine, error) {
 func In(output asset.Set, name string) (*Machine, error) {
 	for _, system := range systems {
 		if file, present := output[path.Join(asset.Machines, system.FileName(name))]; present {
-			return Decode(file.Data)
+			return DecodeRendered(file.Data)
 		}
 	}
 	return nil, fmt.Errorf("%s/ has no config of %s", asset.Machines, name)
+}
+
+// DecodeRendered is Decode for a file of an output. Ignition's validator has accepted that once, and takes several
+// times as long as the decoding, which a diff of thousands of machines would feel.
+func DecodeRendered(text []byte) (*Machine, error) {
+	if bytes.HasPrefix(text, []byte(cloudConfigHeader)) {
+		return fromCloudInit(text)
+	}
+	return fromRenderedIgnition(text)
 }

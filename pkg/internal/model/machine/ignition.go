@@ -10,7 +10,6 @@ import (
 
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
-	"github.com/vincent-petithory/dataurl"
 	"k8s.io/utils/ptr"
 )
 
@@ -38,17 +37,29 @@ func fromIgnition(text []byte) (*Machine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not an Ignition config of spec 3.4 or older, nor a cloud-config: %w", err)
 	}
+	return machineOf(cfg)
+}
+
+func fromRenderedIgnition(text []byte) (*Machine, error) {
+	var cfg types.Config
+	if err := json.Unmarshal(text, &cfg); err != nil {
+		return nil, err
+	}
+	return machineOf(cfg)
+}
+
+func machineOf(cfg types.Config) (*Machine, error) {
 	m := &Machine{}
 	for _, d := range cfg.Storage.Directories {
 		m.Dirs = append(m.Dirs, Dir{Path: d.Path, Mode: fs.FileMode(ptr.Deref(d.Mode, 0o755))})
 	}
 	for _, f := range cfg.Storage.Files {
-		contents, err := dataurl.DecodeString(ptr.Deref(f.Contents.Source, ""))
-		if err != nil {
+		data, isInline := fromInline(f.Contents)
+		if !isInline {
 			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
 		}
 		mode := fs.FileMode(ptr.Deref(f.Mode, 0o644))
-		m.Files = append(m.Files, File{Path: f.Path, Mode: mode, Data: contents.Data})
+		m.Files = append(m.Files, File{Path: f.Path, Mode: mode, Data: data})
 	}
 	for _, u := range cfg.Systemd.Units {
 		unit := Unit{
@@ -106,8 +117,16 @@ func (m *Machine) ignition() types.Config {
 	return cfg
 }
 
+const inlinePrefix = "data:;base64,"
+
 func inline(data []byte) types.Resource {
-	return types.Resource{Source: new("data:;base64," + base64.StdEncoding.EncodeToString(data))}
+	return types.Resource{Source: new(inlinePrefix + base64.StdEncoding.EncodeToString(data))}
+}
+
+func fromInline(resource types.Resource) ([]byte, bool) {
+	encoded, isInline := strings.CutPrefix(ptr.Deref(resource.Source, ""), inlinePrefix)
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	return data, isInline && err == nil
 }
 
 const bearer = "Bearer "
@@ -131,12 +150,12 @@ func pointerFromIgnition(text []byte) (Pointer, bool) {
 	if err != nil || !isPointer {
 		return Pointer{}, false
 	}
-	ca, err := dataurl.DecodeString(ptr.Deref(cas[0].Source, ""))
-	if err != nil {
+	ca, isInline := fromInline(cas[0])
+	if !isInline {
 		return Pointer{}, false
 	}
 	token := strings.TrimPrefix(ptr.Deref(target.HTTPHeaders[0].Value, ""), bearer)
-	return Pointer{URL: *target.Source, Token: token, CA: ca.Data}, true
+	return Pointer{URL: *target.Source, Token: token, CA: ca}, true
 }
 
 func ifSet[T comparable](value T) *T {

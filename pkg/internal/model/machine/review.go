@@ -2,7 +2,9 @@ package machine
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -40,4 +42,37 @@ func (m *Machine) Review() asset.Set {
 	}
 	set["index.txt"] = asset.File{Data: index.Bytes()}
 	return set
+}
+
+// FromReview is the reverse of Review, but for the inventory.
+func FromReview(set asset.Set) (*Machine, error) {
+	index, present := set["index.txt"]
+	if !present {
+		return nil, errors.New("the machine has no index.txt")
+	}
+	m := &Machine{}
+	for line := range strings.Lines(string(index.Data)) {
+		kind, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		rest = strings.TrimLeft(rest, " ")
+		first, second, _ := strings.Cut(rest, " ")
+		switch kind {
+		case "folder":
+			m.Dirs = append(m.Dirs, Dir{Path: second, Mode: parseMode(first)})
+		case "file":
+			m.addPlainFile(File{Path: second, Mode: parseMode(first), Data: set["files"+second].Data})
+		case "mask":
+			m.Unit(rest).Masked = true
+		case "enable", "disable":
+			m.Unit(rest).Enabled = new(kind == "enable")
+		case "ssh":
+			if len(m.Users) == 0 {
+				m.Users = []User{{Name: first}}
+			}
+			m.Users[0].SSHKeys = append(m.Users[0].SSHKeys, second)
+		default:
+			return nil, fmt.Errorf("index.txt has a line that starts with %q", kind)
+		}
+	}
+	m.Sort()
+	return m, nil
 }

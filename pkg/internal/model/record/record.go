@@ -77,6 +77,10 @@ const NetworkKey = "network-objects"
 // CertifiedAnnotation is where a control-plane node's guard notes the CertificateDigest that its certificates follow.
 const CertifiedAnnotation = "renderer/certified"
 
+// FilesAnnotation is where a control-plane node's guard lists the files that the node has from its config, one path
+// to a line, so that an apply gives no pod a flag whose file is not there yet. The guard of 0.1.0 does not set it.
+const FilesAnnotation = "renderer/files"
+
 // CertificateDigest changes whenever the control-plane nodes' certificates have to.
 func (r Record) CertificateDigest() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, r.APINames(), r.KeyAlgorithm, r.CertLifetime)))

@@ -49,7 +49,7 @@ func (r *run) check(ctx context.Context) error {
 	}
 	breaks := change.Breaks(running, r.Assets.Record)
 	if skew != "" {
-		breaks = append(breaks, change.Break{Permit: change.Skew, Message: skew})
+		breaks = append(breaks, change.Breakage{Permit: change.Skew, Message: skew})
 	}
 	breaks = append(breaks, r.applied.conflicts(r.Assets, r.Assets.lastApplied())...)
 

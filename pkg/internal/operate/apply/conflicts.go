@@ -11,14 +11,14 @@ import (
 // conflicts says how an output would undo or overwrite what a later apply did. lastApplied is the
 // last revision that was applied from the output's directory, or "". Whoever works in that
 // directory has seen that revision, and so means whatever they now change in it.
-func (s *appliedSet) conflicts(assets *Assets, lastApplied string) []change.Break {
+func (s *appliedSet) conflicts(assets *Assets, lastApplied string) []change.Breakage {
 	if s.current() == assets.Revision || s.current() == lastApplied {
 		return nil
 	}
 	const remedy = "; bring the config up to date, and render again"
 	if s.serialOf(assets.Revision) > 0 {
 		const format = "this output, the revision %s, was applied earlier, and the cluster has since moved on to %s"
-		return []change.Break{{Permit: Rollback, Message: fmt.Sprintf(format, assets.Revision, s.current()) + remedy}}
+		return []change.Breakage{{Permit: Rollback, Message: fmt.Sprintf(format, assets.Revision, s.current()) + remedy}}
 	}
 
 	var undone, overwritten []string
@@ -31,15 +31,15 @@ func (s *appliedSet) conflicts(assets *Assets, lastApplied string) []change.Brea
 			overwritten = append(overwritten, e.String())
 		}
 	}
-	var breaks []change.Break
+	var breaks []change.Breakage
 	if len(undone) > 0 {
 		message := "this output would undo what a later apply did to " + firstFew(undone) + remedy
-		breaks = append(breaks, change.Break{Permit: Rollback, Message: message})
+		breaks = append(breaks, change.Breakage{Permit: Rollback, Message: message})
 	}
 	if len(overwritten) > 0 {
 		message := "an apply from another directory has changed " + firstFew(overwritten) +
 			" too, and this output would replace that; make sure that your config has that change"
-		breaks = append(breaks, change.Break{Permit: Overwrite, Message: message})
+		breaks = append(breaks, change.Breakage{Permit: Overwrite, Message: message})
 	}
 	return breaks
 }

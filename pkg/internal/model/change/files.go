@@ -1,0 +1,91 @@
+package change
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// readAtBoot are the starts of paths that nothing puts into effect on a running machine. Reloading the network
+// could cut the machine off in the middle of an install.
+var readAtBoot = []string{
+	"/etc/systemd/network/",
+	"/etc/NetworkManager/",
+	"/etc/netplan/",
+	"/etc/udev/",
+	"/etc/modprobe.d/",
+	"/etc/fstab",
+}
+
+// keptUntilBoot are the starts of paths whose effect outlasts their removal.
+var keptUntilBoot = []string{"/etc/sysctl.d/", "/etc/modules-load.d/"}
+
+// NeedsReboot reports whether writing or removing a file takes effect only at the next boot.
+func NeedsReboot(name string, removed bool) bool {
+	isMount := path.Ext(unitOf(name)) == ".mount"
+	return isMount || hasAnyPrefix(name, readAtBoot) || removed && hasAnyPrefix(name, keptUntilBoot)
+}
+
+// IsCopyOfInput is true of the first control-plane node's copy of the config and of what that names. It is read
+// only to bootstrap the cluster and to serve node configs.
+func IsCopyOfInput(name string) bool {
+	rest, isOwn := strings.CutPrefix(name, paths.Own+"/")
+	top, _, _ := strings.Cut(rest, "/")
+	copies := []string{path.Base(paths.Config), "files", "overlays", "addons", "network", "pools"}
+	return isOwn && slices.Contains(copies, top)
+}
+
+// renewedFiles returns the certificates and keys that a node issues for itself.
+func renewedFiles(m *machine.Machine) []string {
+	identity, _ := record.ParseIdentity(m.File(paths.IdentityFile))
+	var leaves []pki.Leaf
+	if identity.Etcd {
+		leaves = pki.EtcdLeaves(identity.Node)
+	}
+	if identity.Hosting != "" {
+		var rec record.Record
+		if !identity.ExternalEtcd { // the client certificate for an external etcd is the user's
+			rec.Etcd = []record.Node{identity.Node}
+		}
+		leaves = append(leaves, pki.ControlPlaneLeaves(rec, identity.Node)...)
+	}
+	var files []string
+	for _, leaf := range leaves {
+		stem := path.Join(paths.Keys, string(leaf.Holder), leaf.Name)
+		files = append(files, stem+".crt", stem+".key")
+	}
+	return files
+}
+
+// changedFiles returns, in order, the paths at which two machines differ, and those of them that the second lacks.
+func changedFiles(before, after *machine.Machine) (changed, removed []string) {
+	was := filesByPath(before)
+	is := filesByPath(after)
+	for _, name := range keysOfBoth(was, is) {
+		earlier, existed := was[name]
+		now, exists := is[name]
+		if existed && exists && earlier.Mode == now.Mode && bytes.Equal(earlier.Data, now.Data) {
+			continue
+		}
+		changed = append(changed, name)
+		if !exists {
+			removed = append(removed, name)
+		}
+	}
+	return changed, removed
+}
+
+func filesByPath(m *machine.Machine) map[string]machine.File {
+	files := map[string]machine.File{}
+	for _, file := range m.AllFiles() {
+		files[file.Path] = file
+	}
+	delete(files, paths.Inventory) // it only lists the others
+	return files
+}

@@ -1,0 +1,234 @@
+package change
+
+import (
+	"cmp"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// Machine is what happens to one named machine, or to those that booted a pool's config.
+type Machine struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+	// Unnamed is true if Name is a pool's, and stands for whichever machines have booted its config.
+	Unnamed bool `json:"unnamed,omitempty"`
+	// New is true of a machine that the earlier state lacks.
+	New bool `json:"new,omitempty"`
+	Outcome
+	// Units and Pods restart when the machine is installed.
+	Units []string `json:"units,omitempty"`
+	Pods  []string `json:"pods,omitempty"`
+
+	// written are the paths that an install writes or removes.
+	written []string
+	// byHand are the changes that an install does not make to a machine that is running.
+	byHand []string
+}
+
+func (m Machine) String() string {
+	if m.Unnamed {
+		return "unnamed machines of " + m.Name
+	}
+	return m.Name
+}
+
+// The changes that an install does not make.
+const (
+	sshKeysByHand = "sshKeys take effect only at a first boot, since `render install` leaves accounts alone; " +
+		"edit authorized_keys"
+	labelsByHand = "labels and taints take effect only when a Node registers; use `kubectl label` and `kubectl taint`"
+)
+
+// roles returns that of each named machine and each pool.
+func roles(rec record.Record) map[string]Machine {
+	all := map[string]Machine{}
+	for _, pool := range rec.Pools {
+		all[pool.Name] = Machine{Name: pool.Name, Role: Worker, Unnamed: true}
+		for _, node := range pool.Nodes {
+			all[node.Name] = Machine{Name: node.Name, Role: Worker}
+		}
+	}
+	for _, node := range rec.Etcd {
+		all[node.Name] = Machine{Name: node.Name, Role: Etcd}
+	}
+	for _, node := range rec.ControlPlaneNodes {
+		all[node.Name] = Machine{Name: node.Name, Role: ControlPlane}
+	}
+	return all
+}
+
+// compareMachines returns the machines that differ, the named ones first. managed are the pools that
+// Cluster API runs.
+func compareMachines(before, after State, managed []string) []Machine {
+	machines := []Machine{}
+	was := roles(before.Record)
+	is := roles(after.Record)
+	for _, name := range keysOfBoth(was, is) {
+		earlier, existed := was[name]
+		m, exists := is[name]
+		switch {
+		case slices.Contains(managed, name), !existed && m.Unnamed:
+			continue
+		case !exists && earlier.Unnamed:
+			m = earlier
+			m.note(Destroy, "the config no longer has the pool, and its join token is revoked")
+		case !exists:
+			m = earlier
+			m.note(Destroy, "the config no longer has it")
+		case !existed:
+			m.New = true
+			m.note(Install, "it is new")
+		default:
+			m.compareConfigs(before, after)
+			m.compareDomains(before, after)
+		}
+		if len(m.Reasons) > 0 {
+			machines = append(machines, m)
+		}
+	}
+	slices.SortStableFunc(machines, func(a, b Machine) int { return a.rank() - b.rank() })
+	return machines
+}
+
+func (m Machine) rank() int {
+	if m.Unnamed {
+		return 1
+	}
+	return 0
+}
+
+func (m *Machine) compareConfigs(before, after State) {
+	if before.sameMachine(after, m.Name) {
+		return
+	}
+	was := before.machine(m.Name)
+	is := after.machine(m.Name)
+	if was == nil || is == nil {
+		m.note(Install, "its earlier config is missing, or was edited by hand")
+		return
+	}
+	for _, reason := range TraitsOf(was.Contents).Mismatches(TraitsOf(is.Contents)) {
+		m.note(Replace, "%s", reason)
+	}
+	if m.Effect == Replace {
+		return
+	}
+	m.compareFiles(was, is, after.Record.ServedByFirstNode)
+	for _, name := range keysOfBoth(unitStates(was), unitStates(is)) {
+		if state := unitStates(is)[name]; state != unitStates(was)[name] {
+			m.note(Install, "%s is %s", name, cmp.Or(state, "no longer set by the config"))
+		}
+	}
+	if !slices.Equal(was.Dirs, is.Dirs) {
+		m.note(Install, "its directories change")
+	}
+	if !reflect.DeepEqual(sshKeys(was), sshKeys(is)) {
+		m.note(Install, "its sshKeys change")
+		m.byHand = append(m.byHand, sshKeysByHand)
+	}
+	if !reflect.DeepEqual(machine.RegistrationOf(was), machine.RegistrationOf(is)) {
+		m.byHand = append(m.byHand, labelsByHand)
+	}
+}
+
+// compareFiles tells the files that running programs use from the copies that are kept for later. servesConfigs is
+// true if the first control-plane node renders from its copy of the input.
+func (m *Machine) compareFiles(before, after *machine.Machine, servesConfigs bool) {
+	changed, removed := changedFiles(before, after)
+	renewed := renewedFiles(after)
+	var spare []string
+	for _, name := range changed {
+		verb := "changes"
+		if slices.Contains(removed, name) {
+			verb = "is removed"
+		}
+		switch {
+		case slices.Contains(renewed, name):
+			spare = append(spare, "it reissues its certificates by itself")
+		case path.Dir(name) == paths.RenderedPods:
+			spare = append(spare, "its fallback copies of the control-plane pods are behind")
+		case IsCopyOfInput(name) && !servesConfigs:
+			spare = append(spare, "its copy of the config is behind")
+		case NeedsReboot(name, slices.Contains(removed, name)):
+			m.note(Reboot, "%s %s, which takes effect at a boot", name, verb)
+		default:
+			m.note(Install, "%s %s", name, verb)
+		}
+	}
+	slices.Sort(spare)
+	for _, reason := range slices.Compact(spare) {
+		m.note(None, "%s", reason)
+	}
+	m.written = changed
+	if m.Effect == None {
+		return
+	}
+	m.Units = UnitsToRestart(after, changed)
+	m.Pods = PodsToRestart(after, changed)
+	for _, name := range changed {
+		if path.Dir(name) == paths.StaticPods && !slices.Contains(removed, name) {
+			m.Pods = append(m.Pods, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		}
+	}
+	slices.Sort(m.Pods)
+	m.Pods = slices.Compact(m.Pods)
+}
+
+func unitStates(m *machine.Machine) map[string]string {
+	states := map[string]string{}
+	for _, unit := range m.Units {
+		switch {
+		case unit.Masked:
+			states[unit.Name] = "masked"
+		case ptr.Deref(unit.Enabled, false):
+			states[unit.Name] = "enabled"
+		case unit.Enabled != nil:
+			states[unit.Name] = "disabled"
+		}
+	}
+	return states
+}
+
+func sshKeys(m *machine.Machine) []string {
+	var keys []string
+	for _, user := range m.Users {
+		keys = append(keys, user.SSHKeys...)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// compareDomains compares what libvirt is told of the machine.
+func (m *Machine) compareDomains(before, after State) {
+	domain := path.Join(asset.Pools, m.Name+".xml")
+	if before.files[domain].Data == nil || after.files[domain].Data == nil {
+		return
+	}
+	if !before.sameFile(after, domain) {
+		m.note(Reboot, "its domain changes; define %s again, then shut the machine down and start it", domain)
+	}
+	if !slices.Equal(before.disksOf(m.Name), after.disksOf(m.Name)) {
+		m.note(Replace, "the place, size or image of its disks changes")
+	}
+}
+
+// disksOf returns a domain's lines in the list of disks.
+func (s State) disksOf(name string) []string {
+	var disks []string
+	for line := range strings.Lines(string(s.files[asset.Pools+"/disks.txt"].Data)) {
+		file, _, _ := strings.Cut(line, "\t")
+		if base := path.Base(file); base == name+".qcow2" || base == name+"_etcd.qcow2" {
+			disks = append(disks, line)
+		}
+	}
+	return disks
+}

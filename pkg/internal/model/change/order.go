@@ -1,0 +1,98 @@
+package change
+
+import (
+	"path"
+	"slices"
+
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+)
+
+// Task is a kind of step.
+type Task string
+
+// The tasks.
+const (
+	InstallEtcd         Task = "install --only etcd"
+	InstallControlPlane Task = "install --only control-plane"
+	InstallMachines     Task = "install"
+	ApplyObjects        Task = "apply"
+	// RefreshMachines is an install that changes only spare copies, and can wait.
+	RefreshMachines Task = "refresh"
+	RebootMachines  Task = "reboot"
+	CreateMachines  Task = "create"
+	ReplaceMachines Task = "replace"
+	RetireMachines  Task = "retire"
+)
+
+// Step is one thing for the operator to do. Machines take their turns one at a time.
+type Step struct {
+	Task Task `json:"task"`
+	// Machines has a pool's name for its unnamed machines.
+	Machines []string `json:"machines,omitempty"`
+	// Permits are what the command needs.
+	Permits Permits `json:"allow,omitempty"`
+}
+
+// order returns the steps that put the plan into effect.
+//
+// Control-plane nodes come before the apply, so that a pod finds each file that it names. Workers come after it, so
+// that they find a new endpoint or token in place. A minor upgrade reverses the first rule, since no kubelet may be
+// newer than the API server. Machines go away last, when all that takes their place is there.
+func (p *Plan) order(newCluster bool) []Step {
+	steps := []Step{}
+	add := func(task Task, matches func(Machine) bool) {
+		var names []string
+		for _, m := range p.Machines {
+			if matches(m) {
+				names = append(names, m.Name)
+			}
+		}
+		if len(names) > 0 {
+			steps = append(steps, Step{Task: task, Machines: names})
+		}
+	}
+	installs := func(m Machine) bool { return !m.New && (m.Effect == Install || m.Effect == Reboot) }
+	installsAs := func(role Role) func(Machine) bool {
+		return func(m Machine) bool { return installs(m) && m.Role == role }
+	}
+	changesPod := func(name string) func(Machine) bool {
+		file := path.Join(paths.StaticPods, staticpod.FileName(name))
+		return func(m Machine) bool { return installs(m) && slices.Contains(m.written, file) }
+	}
+
+	upgrade := p.Kubernetes.raisesMinor()
+	if upgrade {
+		add(InstallEtcd, changesPod(staticpod.Etcd))
+		add(InstallControlPlane, changesPod(staticpod.APIServer))
+	} else {
+		add(InstallMachines, installsAs(Etcd))
+		add(InstallMachines, installsAs(ControlPlane))
+	}
+	if len(p.Objects) > 0 && !newCluster {
+		steps = append(steps, Step{Task: ApplyObjects, Permits: p.applyPermits()})
+	}
+	if upgrade {
+		add(InstallMachines, installsAs(Etcd))
+		add(InstallMachines, installsAs(ControlPlane))
+	}
+	add(InstallMachines, installsAs(Worker))
+	add(RefreshMachines, func(m Machine) bool { return m.Effect == None })
+	add(RebootMachines, func(m Machine) bool { return m.Effect == Reboot })
+	add(CreateMachines, func(m Machine) bool { return m.New })
+	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace })
+	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy })
+	return steps
+}
+
+func (p *Plan) applyPermits() Permits {
+	var permits Permits
+	for _, b := range p.Breaks {
+		permits = append(permits, b.Permit)
+	}
+	for _, o := range p.Objects {
+		permits = append(permits, o.Permits...)
+	}
+	slices.Sort(permits)
+	return slices.Compact(permits)
+}

@@ -1,0 +1,142 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+)
+
+// Plan is all that going from one state to another does, and the order in which to do it. Its JSON form is what
+// `render diff --format json` prints, so a key is never renamed and no list is cut short.
+type Plan struct {
+	// Effect is the worst of all.
+	Effect Effect `json:"effect"`
+	// Kubernetes is set if its version changes.
+	Kubernetes *Upgrade   `json:"kubernetes,omitempty"`
+	Breaks     []Breakage `json:"breaks"`
+	// Machines also has, with the effect None, those on which only spare copies of files fall behind.
+	Machines []Machine `json:"machines"`
+	Pools    []Pool    `json:"pools"`
+	// Workloads are those of Objects whose pods restart.
+	Workloads []Object `json:"workloads"`
+	Objects   []Object `json:"objects"`
+	// Reissues are the control-plane nodes that reissue their certificates once the output is applied.
+	Reissues []string `json:"reissues"`
+	Warnings []string `json:"warnings"`
+	Steps    []Step   `json:"steps"`
+}
+
+// Upgrade is a change of version.
+type Upgrade struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func (u *Upgrade) raisesMinor() bool { return u != nil && record.Minor(u.To) > record.Minor(u.From) }
+
+// Between returns what going from one state to another does.
+func Between(before, after State) Plan {
+	wasObjects := before.objects()
+	isObjects := after.objects()
+	wasDeployed := deploymentsByPool(wasObjects)
+	isDeployed := deploymentsByPool(isObjects)
+
+	p := Plan{Breaks: []Breakage{}, Workloads: []Object{}, Reissues: []string{}, Warnings: []string{}}
+	p.Pools = comparePools(wasDeployed, isDeployed, after.Record)
+	p.Machines = compareMachines(before, after, keysOfBoth(wasDeployed, isDeployed))
+	p.Objects = compareObjects(wasObjects, isObjects, p.handedOver())
+	for _, o := range p.Objects {
+		if o.restarts {
+			p.Workloads = append(p.Workloads, o)
+		}
+	}
+	if !before.isEmpty() {
+		p.compareRecords(before.Record, after.Record)
+	}
+	p.warnOfMachines()
+	p.Steps = p.order(before.isEmpty())
+	p.Effect = p.worst()
+	return p
+}
+
+func (p *Plan) handedOver() []string {
+	var names []string
+	for _, pool := range p.Pools {
+		if pool.HandedOver {
+			names = append(names, pool.Name)
+		}
+	}
+	return names
+}
+
+func (p *Plan) compareRecords(before, after record.Record) {
+	p.Breaks = append(p.Breaks, Breaks(before, after)...)
+	if before.Kubernetes != after.Kubernetes {
+		p.Kubernetes = &Upgrade{From: before.Kubernetes, To: after.Kubernetes}
+	}
+	if before.CertificateDigest() != after.CertificateDigest() {
+		for _, node := range after.ControlPlaneNodes {
+			p.Reissues = append(p.Reissues, node.Name)
+		}
+	}
+	for _, name := range before.ExtraSANs {
+		if !Serves(after, string(name)) {
+			p.warn("the API servers' certificates lose %s, so whatever still dials that name is cut off", name)
+		}
+	}
+	if before.Endpoint.String() != after.Endpoint.String() {
+		p.warn("a worker dials %s until it is installed, so keep that endpoint working until then", before.Endpoint)
+	}
+}
+
+func (p *Plan) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) warnOfMachines() {
+	for _, advice := range []string{sshKeysByHand, labelsByHand} {
+		names := p.names(func(m Machine) bool { return slices.Contains(m.byHand, advice) })
+		if len(names) > 0 {
+			p.warn("%s on %s", advice, strings.Join(names, ", "))
+		}
+	}
+	changesProgramFiles := func(m Machine) bool {
+		return slices.ContainsFunc(m.written, func(name string) bool { return strings.HasPrefix(name, paths.Keys+"/kube-") })
+	}
+	restartsPrograms := func(m Machine) bool { return len(m.Pods) > 0 && changesProgramFiles(m) }
+	if p.Kubernetes.raisesMinor() && slices.ContainsFunc(p.Machines, restartsPrograms) {
+		p.warn("an upgrade goes to the control plane before its nodes, and the control plane's files go to its nodes " +
+			"first; make these two changes one after the other")
+	}
+}
+
+// names returns those of the machines that match, as a person reads them.
+func (p *Plan) names(matches func(Machine) bool) []string {
+	var names []string
+	for _, m := range p.Machines {
+		if matches(m) {
+			names = append(names, m.String())
+		}
+	}
+	return names
+}
+
+func (p *Plan) worst() Effect {
+	if len(p.Breaks) > 0 {
+		return Break
+	}
+	worst := None
+	for _, m := range p.Machines {
+		worst = max(worst, m.Effect)
+	}
+	for _, pool := range p.Pools {
+		worst = max(worst, pool.Effect)
+	}
+	for _, o := range p.Objects {
+		worst = max(worst, o.Effect)
+	}
+	return worst
+}
