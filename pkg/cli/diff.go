@@ -25,7 +25,8 @@ func diffCommand(streams Streams) *cobra.Command {
 		}),
 	}
 	o.flags(command, "the output to compare with")
-	choiceFlag(command, &format, "format", "markdown suits a pull request, and json a program", "text", "markdown", "json")
+	choiceFlag(command, &format, "format",
+		"markdown suits a pull request, and json a program", "text", "markdown", "json")
 	return command
 }
 

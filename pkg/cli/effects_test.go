@@ -71,7 +71,9 @@ func TestEachKeyOfTheSchemaHasARow(t *testing.T) {
 
 // asMachineDefault gives a machine setting the same name in each of its places, where it has the same effect.
 func asMachineDefault(key string) string {
-	places := []string{"controlPlane.nodes[].", "etcd.nodes[].", "pools[].nodes[].", "controlPlane.", "etcd.", "pools[]."}
+	places := []string{
+		"controlPlane.nodes[].", "etcd.nodes[].", "pools[].nodes[].", "controlPlane.", "etcd.", "pools[].",
+	}
 	for _, place := range places {
 		if setting, found := strings.CutPrefix(key, place); found {
 			return "machineDefaults." + setting
@@ -92,10 +94,12 @@ type schemaNode struct {
 // one key each, and so does a value that may be given as a file.
 func (n schemaNode) keys(path string, definitions map[string]schemaNode) []string {
 	var keys []string
-	switch name := strings.TrimPrefix(n.Ref, "#/definitions/"); {
+	name := strings.TrimPrefix(n.Ref, "#/definitions/")
+	mayBeFile := len(n.AnyOf) > 1 && slices.Contains(slices.Collect(maps.Keys(n.AnyOf[1].Properties)), "file")
+	switch {
 	case name == "Kubelet":
 		return []string{path, path + ".extraArgs"}
-	case name == "KubeProxyConfiguration" || name == "Value" || len(n.AnyOf) > 1 && n.AnyOf[1].Properties["file"].exists():
+	case name == "KubeProxyConfiguration" || mayBeFile:
 	case name != "":
 		return definitions[name].keys(path, definitions)
 	case len(n.AnyOf) > 0:
@@ -114,14 +118,6 @@ func (n schemaNode) keys(path string, definitions map[string]schemaNode) []strin
 	}
 	return keys
 }
-
-func (n *schemaNode) UnmarshalJSON(text []byte) error {
-	type plain schemaNode
-	n.Definitions = map[string]schemaNode{}
-	return json.Unmarshal(text, (*plain)(n))
-}
-
-func (n schemaNode) exists() bool { return n.Definitions != nil }
 
 func TestEachKeyHasItsEffect(t *testing.T) {
 	for name, config := range effectBases {

@@ -90,18 +90,21 @@ func ordinaryChanges(plan change.Plan) []line {
 	// A pool's own objects change whenever it rolls or changes size, which has a line of its own.
 	objects := func(action change.Action) []string {
 		return names(plan.Objects, func(o change.Object) bool {
-			isWorkload := slices.ContainsFunc(plan.Workloads, func(w change.Object) bool { return w.String() == o.String() })
+			isWorkload := slices.ContainsFunc(plan.Workloads, func(w change.Object) bool {
+				return w.String() == o.String()
+			})
 			hasPoolLine := slices.ContainsFunc(plan.Pools, func(p change.Pool) bool { return p.Name == o.Pool })
 			return o.Action == action && o.Effect == change.Apply && !isWorkload && !hasPoolLine
 		}, change.Object.String)
 	}
 	workloads := names(plan.Workloads, func(change.Object) bool { return true }, change.Object.String)
 	arrivals := names(plan.Machines, func(m change.Machine) bool { return m.New }, change.Machine.String)
+	installs := machines(plan, change.Install, change.Reboot)
 	return []line{
 		{title: "Kubernetes", items: upgrade},
 		{title: "Pools that roll", items: pools(func(p change.Pool) bool { return p.Rolls }), always: true},
 		{title: "Machines that need a reboot", items: machines(plan, change.Reboot)},
-		{title: "Machines that need `render install`", items: machines(plan, change.Install, change.Reboot), always: true},
+		{title: "Machines that need `render install`", items: installs, always: true},
 		{title: "What an install restarts", items: restarts(plan)},
 		{title: "Machines to create", items: arrivals},
 		{title: "Workloads that restart", items: workloads, always: true},

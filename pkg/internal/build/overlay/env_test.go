@@ -35,7 +35,10 @@ func TestAnEnvFileIsReadHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%q gives %s, %v", saved, got, err)
 		}
 	}
-	for saved, cause := range map[string]string{"\nA=\xe9\n": "a.env:2: error: this line is not UTF-8", utf16[2:]: "UTF-16"} {
+	for saved, cause := range map[string]string{
+		"\nA=\xe9\n": "a.env:2: error: this line is not UTF-8",
+		utf16[2:]:    "UTF-16",
+	} {
 		if _, err := loadEnv(saved); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, want %s", saved, err, cause)
 		}

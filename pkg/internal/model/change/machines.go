@@ -10,9 +10,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
 // Machine is what happens to one named machine, or to those that booted a pool's config.
@@ -32,6 +34,8 @@ type Machine struct {
 	written []string
 	// byHand are the changes that an install does not make to a machine that is running.
 	byHand []string
+	// feedsPrograms is true if an install writes a file that the control plane or etcd names.
+	feedsPrograms bool
 }
 
 func (m Machine) String() string {
@@ -46,6 +50,7 @@ const (
 	sshKeysByHand = "sshKeys take effect only at a first boot, since `render install` leaves accounts alone; " +
 		"edit authorized_keys"
 	labelsByHand = "labels and taints take effect only when a Node registers; use `kubectl label` and `kubectl taint`"
+	podByHand    = "a static pod of your own names a file that changes; restart it"
 )
 
 // roles returns that of each named machine and each pool.
@@ -69,15 +74,14 @@ func roles(rec record.Record) map[string]Machine {
 // compareMachines returns the machines that differ, the named ones first. managed are the pools that
 // Cluster API runs.
 func compareMachines(before, after State, managed []string) []Machine {
-	machines := []Machine{}
 	was := roles(before.Record)
 	is := roles(after.Record)
-	for _, name := range keysOfBoth(was, is) {
+	names := slices.DeleteFunc(keysOfBoth(was, is), func(name string) bool { return slices.Contains(managed, name) })
+	machines, _ := parallel.Map(names, func(name string) (Machine, error) {
 		earlier, existed := was[name]
 		m, exists := is[name]
 		switch {
-		case slices.Contains(managed, name), !existed && m.Unnamed:
-			continue
+		case !existed && m.Unnamed: // no machine has booted its config yet
 		case !exists && earlier.Unnamed:
 			m = earlier
 			m.note(Destroy, "the config no longer has the pool, and its join token is revoked")
@@ -91,10 +95,9 @@ func compareMachines(before, after State, managed []string) []Machine {
 			m.compareConfigs(before, after)
 			m.compareDomains(before, after)
 		}
-		if len(m.Reasons) > 0 {
-			machines = append(machines, m)
-		}
-	}
+		return m, nil
+	})
+	machines = slices.DeleteFunc(machines, func(m Machine) bool { return len(m.Reasons) == 0 })
 	slices.SortStableFunc(machines, func(a, b Machine) int { return a.rank() - b.rank() })
 	return machines
 }
@@ -123,8 +126,10 @@ func (m *Machine) compareConfigs(before, after State) {
 		return
 	}
 	m.compareFiles(was, is, after.Record.ServedByFirstNode)
-	for _, name := range keysOfBoth(unitStates(was), unitStates(is)) {
-		if state := unitStates(is)[name]; state != unitStates(was)[name] {
+	earlierStates := unitStates(was)
+	states := unitStates(is)
+	for _, name := range keysOfBoth(earlierStates, states) {
+		if state := states[name]; state != earlierStates[name] {
 			m.note(Install, "%s is %s", name, cmp.Or(state, "no longer set by the config"))
 		}
 	}
@@ -173,10 +178,26 @@ func (m *Machine) compareFiles(before, after *machine.Machine, servesConfigs boo
 		return
 	}
 	m.Units = UnitsToRestart(after, changed)
-	m.Pods = PodsToRestart(after, changed)
-	for _, name := range changed {
-		if path.Dir(name) == paths.StaticPods && !slices.Contains(removed, name) {
+	m.findPodsToRestart(after, slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return slices.Contains(removed, name)
+	}))
+}
+
+// findPodsToRestart finds the static pods that the kubelet restarts since their own file is written, and the
+// programs that the guard restarts since they name a file that is.
+func (m *Machine) findPodsToRestart(after *machine.Machine, written []string) {
+	for _, name := range written {
+		if path.Dir(name) == paths.StaticPods {
 			m.Pods = append(m.Pods, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		}
+	}
+	for _, pod := range PodsToRestart(after, written) {
+		switch {
+		case pod == staticpod.Etcd || slices.Contains(staticpod.Plane, pod):
+			m.feedsPrograms = true
+			m.Pods = append(m.Pods, pod)
+		case !slices.Contains(m.Pods, pod):
+			m.byHand = append(m.byHand, podByHand)
 		}
 	}
 	slices.Sort(m.Pods)

@@ -80,7 +80,8 @@ func hostPathOf(name string, container *corev1.Container, pod *corev1.PodSpec) s
 	}
 	for _, volume := range pod.Volumes {
 		if volume.Name == deepest.Name && volume.HostPath != nil {
-			return path.Join(volume.HostPath.Path, deepest.SubPath, strings.TrimPrefix(name, path.Clean(deepest.MountPath)))
+			rest := strings.TrimPrefix(name, path.Clean(deepest.MountPath))
+			return path.Join(volume.HostPath.Path, deepest.SubPath, rest)
 		}
 	}
 	return ""

@@ -49,7 +49,14 @@ func (o Object) String() string {
 }
 
 func newObject(id object.ID, o Rendered, action Action) Object {
-	return Object{Group: id.Group, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Action: action, Pool: o.pool()}
+	return Object{
+		Group:     id.Group,
+		Kind:      id.Kind,
+		Namespace: id.Namespace,
+		Name:      id.Name,
+		Action:    action,
+		Pool:      o.pool(),
+	}
 }
 
 func (o Rendered) pool() string {
@@ -131,7 +138,7 @@ func leavingObject(id object.ID, earlier Rendered, handedOver []string) Object {
 		o.note(Destroy, "every object of its kind goes with it")
 	case permit != "":
 		o.note(Destroy, "all that it holds goes with it")
-	case IsMachineDeployment(id):
+	case IsMachineDeployment(id) && (o.Pool == "" || SizeOf(earlier.Object).Most > 0):
 		o.note(Destroy, "its machines go with it")
 	default:
 		o.note(Apply, "the output no longer has it")

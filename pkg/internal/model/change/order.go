@@ -39,6 +39,9 @@ type Step struct {
 // Control-plane nodes come before the apply, so that a pod finds each file that it names. Workers come after it, so
 // that they find a new endpoint or token in place. A minor upgrade reverses the first rule, since no kubelet may be
 // newer than the API server. Machines go away last, when all that takes their place is there.
+//
+// A member of etcd is the exception to both. It leaves before another joins, which keeps the quorum small, and the
+// others restart only once the new one has its vote.
 func (p *Plan) order(newCluster bool) []Step {
 	steps := []Step{}
 	add := func(task Task, matches func(Machine) bool) {
@@ -61,32 +64,44 @@ func (p *Plan) order(newCluster bool) []Step {
 		return func(m Machine) bool { return installs(m) && slices.Contains(m.written, file) }
 	}
 
-	upgrade := p.Kubernetes.raisesMinor()
-	if upgrade {
-		add(InstallEtcd, changesPod(staticpod.Etcd))
-		add(InstallControlPlane, changesPod(staticpod.APIServer))
-	} else {
+	installControlPlane := func() {
 		add(InstallMachines, installsAs(Etcd))
 		add(InstallMachines, installsAs(ControlPlane))
+	}
+	leavesEtcd := func(m Machine) bool { return slices.Contains(p.leavingMembers, m.Name) }
+	joinsEtcd := func(m Machine) bool { return slices.Contains(p.joiningMembers, m.Name) }
+
+	applyFirst := p.Kubernetes.raisesMinor() || p.changesMembers()
+	if p.Kubernetes.raisesMinor() {
+		add(InstallEtcd, changesPod(staticpod.Etcd))
+		add(InstallControlPlane, changesPod(staticpod.APIServer))
+	}
+	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy && leavesEtcd(m) })
+	if !applyFirst {
+		installControlPlane()
 	}
 	if len(p.Objects) > 0 && !newCluster {
 		steps = append(steps, Step{Task: ApplyObjects, Permits: p.applyPermits()})
 	}
-	if upgrade {
-		add(InstallMachines, installsAs(Etcd))
-		add(InstallMachines, installsAs(ControlPlane))
+	add(CreateMachines, func(m Machine) bool { return m.New && joinsEtcd(m) })
+	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace && joinsEtcd(m) })
+	if applyFirst {
+		installControlPlane()
 	}
 	add(InstallMachines, installsAs(Worker))
 	add(RefreshMachines, func(m Machine) bool { return m.Effect == None })
 	add(RebootMachines, func(m Machine) bool { return m.Effect == Reboot })
-	add(CreateMachines, func(m Machine) bool { return m.New })
-	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace })
-	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy })
+	add(CreateMachines, func(m Machine) bool { return m.New && !joinsEtcd(m) })
+	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace && !joinsEtcd(m) })
+	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy && !leavesEtcd(m) })
 	return steps
 }
 
 func (p *Plan) applyPermits() Permits {
 	var permits Permits
+	if p.dropsName {
+		permits = append(permits, APIEndpoint)
+	}
 	for _, b := range p.Breaks {
 		permits = append(permits, b.Permit)
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -27,6 +26,11 @@ type Plan struct {
 	Reissues []string `json:"reissues"`
 	Warnings []string `json:"warnings"`
 	Steps    []Step   `json:"steps"`
+
+	// dropsName is true if the API loses a name. Only the cluster knows whether that was its endpoint once.
+	dropsName bool
+	// leavingMembers and joiningMembers are those of etcd. One that is replaced under its own name is in both.
+	leavingMembers, joiningMembers []string
 }
 
 // Upgrade is a change of version.
@@ -82,9 +86,12 @@ func (p *Plan) compareRecords(before, after record.Record) {
 			p.Reissues = append(p.Reissues, node.Name)
 		}
 	}
+	p.compareMembers(before.Etcd, after.Etcd)
 	for _, name := range before.ExtraSANs {
 		if !Serves(after, string(name)) {
-			p.warn("the API servers' certificates lose %s, so whatever still dials that name is cut off", name)
+			p.dropsName = true
+			p.warn("the API servers' certificates lose %s, so whatever still dials that name is cut off; "+
+				"if it was api.endpoint once, install every worker first", name)
 		}
 	}
 	if before.Endpoint.String() != after.Endpoint.String() {
@@ -92,22 +99,39 @@ func (p *Plan) compareRecords(before, after record.Record) {
 	}
 }
 
+func (p *Plan) compareMembers(before, after []record.Node) {
+	for _, member := range without(before, after) {
+		p.leavingMembers = append(p.leavingMembers, member.Name)
+	}
+	for _, member := range without(after, before) {
+		p.joiningMembers = append(p.joiningMembers, member.Name)
+	}
+	for i, m := range p.Machines {
+		if slices.Contains(p.leavingMembers, m.Name) && slices.Contains(p.joiningMembers, m.Name) {
+			p.Machines[i].note(Replace, "etcd knows a member by its address, which changes")
+		}
+	}
+	sameMember := func(a, b record.Node) bool { return a.Name == b.Name && a.Join == b.Join }
+	if p.changesMembers() || !slices.EqualFunc(before, after, sameMember) {
+		p.warn("etcd's members change, which also takes `render etcd remove` or `render etcd add`; " +
+			`see "Adding and replacing" in the manual's page on etcd`)
+	}
+}
+
+func (p *Plan) changesMembers() bool { return len(p.leavingMembers)+len(p.joiningMembers) > 0 }
+
 func (p *Plan) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (p *Plan) warnOfMachines() {
-	for _, advice := range []string{sshKeysByHand, labelsByHand} {
+	for _, advice := range []string{sshKeysByHand, labelsByHand, podByHand} {
 		names := p.names(func(m Machine) bool { return slices.Contains(m.byHand, advice) })
 		if len(names) > 0 {
 			p.warn("%s on %s", advice, strings.Join(names, ", "))
 		}
 	}
-	changesProgramFiles := func(m Machine) bool {
-		return slices.ContainsFunc(m.written, func(name string) bool { return strings.HasPrefix(name, paths.Keys+"/kube-") })
-	}
-	restartsPrograms := func(m Machine) bool { return len(m.Pods) > 0 && changesProgramFiles(m) }
-	if p.Kubernetes.raisesMinor() && slices.ContainsFunc(p.Machines, restartsPrograms) {
+	if p.Kubernetes.raisesMinor() && slices.ContainsFunc(p.Machines, func(m Machine) bool { return m.feedsPrograms }) {
 		p.warn("an upgrade goes to the control plane before its nodes, and the control plane's files go to its nodes " +
 			"first; make these two changes one after the other")
 	}
