@@ -21,7 +21,7 @@ type Host struct {
 	Root      string
 	Clock     clock.Clock
 	Systemctl func(ctx context.Context, args ...string) error
-	// BeforeChange, if set, is called before each WriteFile, Remove, Symlink and MkdirAll. If it returns
+	// BeforeChange, if set, is called before each change to a file, a link or a directory. If it returns
 	// an error, the change is not made. Tests use it to cut a run short.
 	BeforeChange func(name string) error
 }
