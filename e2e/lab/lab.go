@@ -28,6 +28,7 @@ type Lab struct {
 	root      string
 	applier   string
 	store     string
+	sshDir    string
 	downloads http.Handler
 	boots     int
 }
@@ -35,16 +36,18 @@ type Lab struct {
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
 // returns nil once that has ended, and a lab inside it. The later releases are those to upgrade to.
 func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
-	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev")
+	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev", "openssh-client")
 	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
 	releases := slices.Concat(later, []tools.Release{release})
 	for _, r := range releases {
 		podImages(t, r)
 	}
+	sshRoot(t)
 	tools.Renderer(t)
 	if !sandbox.Enter(t) {
 		return nil
 	}
+	l.sshDir = t.TempDir()
 	l.makeNetwork()
 	l.serveDownloads(releases)
 	return l
