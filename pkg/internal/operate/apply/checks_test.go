@@ -125,6 +125,12 @@ func TestAnUpgradeOutOfOrderTakesAPermit(t *testing.T) {
 				c.apply(after).succeeds()
 				return
 			}
+			preflight := c.run(t.Context(), after, apply.Options{Preflight: true})
+			if strings.Contains(test.refusal, "kubelet") { // no install of this output may raise it
+				preflight.isRefused(test.refusal)
+			} else {
+				wantEqual(t, "the writes of a preflight", preflight.succeeds().writes, nil)
+			}
 			c.apply(after).isRefused(test.refusal, "--allow version-skew")
 			c.apply(after, change.Skew).succeeds()
 		})

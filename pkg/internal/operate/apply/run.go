@@ -13,7 +13,10 @@ import (
 // Options are those of one `render apply`.
 type Options struct {
 	DryRun bool
-	Allow  change.Permits
+	// Preflight is a dry run for a caller that has yet to install the machines. It leaves out the checks
+	// which that satisfies: the versions of etcd and of static pods, and the files that pods name.
+	Preflight bool
+	Allow     change.Permits
 	// Print takes a line for each object that changes.
 	Print func(line string)
 }
@@ -32,7 +35,7 @@ type run struct {
 func (a Applier) Run(ctx context.Context, options Options) error {
 	r := &run{Applier: a, Options: options}
 	steps := []func(context.Context) error{r.check, r.checkClusterAPI, r.dryRun}
-	if !options.DryRun {
+	if !options.DryRun && !options.Preflight {
 		steps = append(steps, r.enter, r.applyManifests, r.applyRest, r.prune, r.finish)
 	}
 	for _, step := range steps {

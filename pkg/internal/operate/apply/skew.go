@@ -51,6 +51,9 @@ func (r *run) skew(ctx context.Context, running, server string) (string, error) 
 				node.Name, kubelet, maxKubeletLag, want.Kubernetes), nil
 		}
 	}
+	if r.Preflight {
+		return "", nil
+	}
 	for _, pod := range members.Items {
 		if image := pod.Spec.Containers[0].Image; image != r.Assets.etcdImage() {
 			return fmt.Sprintf("etcd goes first, and %s still has %s; run `render install --only etcd` on each member",
