@@ -28,6 +28,7 @@ const maxNodeConfig = 64 << 20
 
 func installCommand(streams Streams) *cobra.Command {
 	var from string
+	var dryRun bool
 	installer := install.Installer{
 		Host:          host.Local("/"),
 		Build:         buildinfo.This(),
@@ -38,7 +39,7 @@ func installCommand(streams Streams) *cobra.Command {
 		Use:   "install --from FILE|URL",
 		Short: "Lay one node's config onto a host that is already running",
 		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, installer, streams) }),
+		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, dryRun, installer, streams) }),
 	}
 	command.Flags().Var(pathValue{&from, "file"}, "from",
 		"the node's file from machines/ or pointers/: a path, a URL, or - for standard input")
@@ -46,15 +47,18 @@ func installCommand(streams Streams) *cobra.Command {
 	dirFlag(command, &installer.Host.Root, "root", "where the host's root file system is")
 	choiceFlag(command, &installer.Only, "only", "for an upgrade, install these static pods alone",
 		slices.Sorted(maps.Keys(install.Parts))...)
+	command.Flags().BoolVar(&dryRun, "dry-run", false,
+		"change nothing; name the files that would change and the units that would restart, and exit 1 if any")
 	allowFlag(command, &installer.Allow, install.Permits)
 	return command
 }
 
-func runInstall(ctx context.Context, from string, installer install.Installer, streams Streams) error {
-	m, err := loadNodeConfig(ctx, from, streams.In)
+func runInstall(ctx context.Context, from string, dryRun bool, installer install.Installer, streams Streams) error {
+	m, source, err := loadNodeConfig(ctx, from, streams.In)
 	if err != nil {
 		return err
 	}
+	installer.Source = source
 	installer.Host.Root, err = filepath.Abs(installer.Host.Root)
 	if err != nil {
 		return err
@@ -63,6 +67,9 @@ func runInstall(ctx context.Context, from string, installer install.Installer, s
 	if onTheHost && !installer.Host.Booted() {
 		return diag.Errorf("systemd is not running here; " +
 			"in a container, mount the host with -v /:/host and add --root /host")
+	}
+	if dryRun {
+		return previewInstall(ctx, m, installer, streams)
 	}
 	result, err := installer.Install(ctx, m)
 	if err != nil {
@@ -79,23 +86,64 @@ func runInstall(ctx context.Context, from string, installer install.Installer, s
 	return nil
 }
 
+// previewInstall prints a line for each thing that an installation would do.
+func previewInstall(ctx context.Context, m *machine.Machine, installer install.Installer, streams Streams) error {
+	preview, err := installer.Preview(ctx, m)
+	if err != nil {
+		return err
+	}
+	node := fmt.Sprintf("%s of the cluster %s", preview.Node.Name, preview.Node.Cluster)
+	wouldActivate := preview.Pending && installer.Host.Root == "/"
+	if !preview.Changes() && !wouldActivate {
+		streams.say("%s: nothing would change", node)
+		if preview.Pending {
+			streams.say("an earlier install has yet to take effect; install again to see how")
+		}
+		return nil
+	}
+	var lines []byte
+	list := func(format string, names []string) {
+		for _, name := range names {
+			lines = fmt.Appendf(lines, format+"\n", name)
+		}
+	}
+	list("write %s", preview.Written)
+	list("remove %s", preview.Removed)
+	list("remove %s, once no pod names it", preview.Retired)
+	if preview.Binary {
+		lines = fmt.Appendln(lines, "replace the node's renderer with this build")
+	}
+	list("stop %s", preview.Stopped)
+	list("restart %s", preview.Units)
+	list("restart the pod %s", preview.Pods)
+	list("needs a reboot: %s", preview.Reboot)
+	if preview.Pending {
+		lines = fmt.Appendln(lines, "finish an earlier install")
+	}
+	if err := streams.print(lines, nil); err != nil {
+		return err
+	}
+	streams.say("%s: this was a dry run, and nothing has changed", node)
+	return errFound
+}
+
 // loadNodeConfig reads what --from names. If that is a pointer, it fetches the config that it points to.
-func loadNodeConfig(ctx context.Context, from string, in io.Reader) (*machine.Machine, error) {
+func loadNodeConfig(ctx context.Context, from string, in io.Reader) (m *machine.Machine, text []byte, err error) {
 	name, text, err := readNodeConfig(ctx, from, in)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if pointer, isPointer := machine.DecodePointer(text); isPointer {
 		name, text, err = fetch(ctx, pointer)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	m, err := machine.Decode(text)
+	m, err = machine.Decode(text)
 	if err != nil {
-		return nil, diag.Position{File: name}.Errorf("%v", err)
+		return nil, nil, diag.Position{File: name}.Errorf("%v", err)
 	}
-	return m, nil
+	return m, text, nil
 }
 
 func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string, text []byte, err error) {

@@ -75,6 +75,33 @@ func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestInstallDryRunNamesWhatWouldChangeAndWritesNothing(t *testing.T) {
+	p := newProject(t, several+"machineDefaults: {files: [{path: /etc/motd, contents: hello}]}\n")
+	p.render(0)
+	p.check(os.MkdirAll(p.path("host"), 0o755))
+	dryRun := func(wantStatus int) string {
+		t.Helper()
+		before := p.files("host")
+		printed, _ := p.run(wantStatus, "", "install", "--from", p.ign("w0"), "--root", p.path("host"), "--dry-run")
+		if names := changed(before, p.files("host")); names != nil {
+			t.Errorf("changed: %v", names)
+		}
+		return printed
+	}
+	wantIn(t, dryRun(1), "write /etc/motd\n")
+	p.install(0, p.ign("w0"))
+	dryRun(0)
+	p.check(os.Remove(p.path(activationLink)))
+
+	p.write("cluster.yaml", several+"machineDefaults: {kubelet: {maxPods: 9}}\n")
+	p.render(0)
+	const want = "write /etc/kubernetes/kubelet.yaml\nwrite /etc/render/inventory\n" +
+		"remove /etc/motd\nrestart kubelet.service\n"
+	if got := dryRun(1); got != want {
+		t.Errorf("it prints:\n%s", got)
+	}
+}
+
 func TestInstallRefusesWhatTheNodeWouldNotSurvive(t *testing.T) {
 	p := newProject(t, several)
 	p.render(0)

@@ -28,6 +28,8 @@ type Installer struct {
 	Only string
 	// Allow has those of Permits that the user gave.
 	Allow change.Permits
+	// Source is the file that the machine was decoded from. The receipt has its digest.
+	Source []byte
 }
 
 // Result says what an installation did.

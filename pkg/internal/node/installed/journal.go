@@ -63,11 +63,15 @@ func (j Journal) Write(h host.Host) error {
 	if err != nil {
 		return err
 	}
-	current, _ := h.ReadFile(JournalFile) // one that cannot be read is replaced
+	return writeIfChanged(h, JournalFile, text)
+}
+
+func writeIfChanged(h host.Host, name string, text []byte) error {
+	current, _ := h.ReadFile(name) // one that cannot be read is replaced
 	if bytes.Equal(current, text) {
 		return nil
 	}
-	return h.WriteFile(JournalFile, text, 0o600)
+	return h.WriteFile(name, text, 0o600)
 }
 
 // Lock waits for the right to change the node's files. Dir has to exist.
