@@ -1,4 +1,4 @@
-# Guards note here which revision of each control-plane pod has done its job.
+# Guards note here which revision of each control-plane pod has done its job, and which node is restarting programs.
 apiVersion: v1
 kind: ConfigMap
 metadata:

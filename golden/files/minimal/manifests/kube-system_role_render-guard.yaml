@@ -34,6 +34,16 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - apps
+  resourceNames:
+  - kube-apiserver
+  - kube-controller-manager
+  - kube-scheduler
+  resources:
+  - daemonsets
+  verbs:
+  - get
+- apiGroups:
   - coordination.k8s.io
   resourceNames:
   - kube-controller-manager

@@ -1,13 +1,9 @@
 package controlplane
 
 import (
-	"errors"
-	"io/fs"
 	"net/netip"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
@@ -17,27 +13,30 @@ func (p *Plane) BootstrapStarted(program string) bool {
 	return p.pods.Has(Running, staticpod.BootstrapName(program))
 }
 
-// StartBootstrap gives the kubelet a program's bootstrap pod: the known-good one, or else the rendered one.
-func (p *Plane) StartBootstrap(program string) error {
-	rendered, err := p.pods.Read(Rendered, staticpod.BootstrapName(program))
-	if err != nil {
-		return err
-	}
-	return p.StartBootstrapWith(program, rendered)
-}
+// StartBootstrap gives the kubelet the version of a program's bootstrap pod that is most likely to work.
+func (p *Plane) StartBootstrap(program string) error { return p.StartBootstrapWith(program, nil) }
 
 // StartBootstrapWith is StartBootstrap for a caller whose rendered pod may be newer than the node's.
 // If the kubelet has the chosen pod already, it is left running.
 func (p *Plane) StartBootstrapWith(program string, rendered []byte) error {
-	name := staticpod.BootstrapName(program)
-	pod, err := p.choose(name, rendered)
+	all, err := p.candidates(program, rendered)
 	if err != nil {
 		return err
 	}
-	now := p.machine.Clock.Now()
+	p.givenPods[program] = rendered
+	delete(p.turns, program)
+	return p.start(program, all[0])
+}
+
+func (p *Plane) start(program string, c candidate) error {
+	name := staticpod.BootstrapName(program)
 	running, _ := p.pods.Read(Running, name) // one that cannot be read is replaced
-	file, err := restamp(pod, running, now)
-	if err != nil || file == nil {
+	if isStartOf(c.pod, running) {
+		return nil
+	}
+	now := p.machine.Clock.Now()
+	file, err := stamped(c.pod, now.UTC().Format(time.RFC3339Nano))
+	if err != nil {
 		return err
 	}
 	if program == staticpod.APIServer {
@@ -45,17 +44,8 @@ func (p *Plane) StartBootstrapWith(program string, rendered []byte) error {
 		p.apiAnswered = false
 		p.lastAction = now
 	}
-	p.log.Info("starting a bootstrap pod", "pod", name)
+	p.log.Info("starting a bootstrap pod", "pod", name, "source", c.source)
 	return p.machine.WriteFile(Running.File(name), file, podMode)
-}
-
-// choose returns the version of a bootstrap pod that is most likely to work.
-func (p *Plane) choose(name string, rendered []byte) ([]byte, error) {
-	knownGood, err := p.pods.Read(KnownGood, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return rendered, nil
-	}
-	return knownGood, err
 }
 
 // StopBootstrap takes a program's bootstrap pod from the kubelet, if it has one.
@@ -79,15 +69,4 @@ func (p *Plane) StopBootstrap(program string) error {
 	}
 	p.API.Redial()
 	return nil
-}
-
-// SaveKnownGood makes the bootstrap pod for a DaemonSet's template the one to start from now on.
-// It reports whether that is another pod than before.
-func (p *Plane) SaveKnownGood(program string, template corev1.PodTemplateSpec) (changed bool, err error) {
-	pod := staticpod.Bootstrap(program, template, p.Node.Node, paths.Keys)
-	files, err := staticpod.Files(pod)
-	if err != nil {
-		return false, err
-	}
-	return p.pods.saveKnownGood(pod.Name, files[staticpod.FileName(pod.Name)].Data)
 }

@@ -116,7 +116,7 @@ func TestASavedRevisionIsWhatStartsNext(t *testing.T) {
 		Containers: []corev1.Container{{Name: apiServer, Command: []string{apiServer, "--v=4"}}},
 	}}
 	for _, want := range []bool{true, false} {
-		if changed, err := plane.SaveKnownGood(apiServer, template); err != nil || changed != want {
+		if changed, err := plane.SaveKnownGood(apiServer, template, time.Time{}); err != nil || changed != want {
 			t.Errorf("got %t, %v; want %t", changed, err, want)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+	"github.com/renderer/renderer/pkg/internal/node/etcd"
 	"github.com/renderer/renderer/pkg/internal/node/host"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
@@ -40,6 +41,17 @@ type Machine struct {
 	Terminate func(pid int) error
 	// Divert keeps new connections from a process's socket that listens on exactly this address.
 	Divert func(pid int, address netip.AddrPort) error
+	// EtcdRestartLock is where dedicated etcd nodes, which have no API, agree on whose turn it is to restart.
+	EtcdRestartLock SharedValue
+}
+
+// SharedValue is a text that several nodes read and write.
+type SharedValue interface {
+	Load(ctx context.Context) (value, version string, err error)
+	// Swap fails if the value has been written since Load returned this version.
+	Swap(ctx context.Context, version, value string) error
+	// SharedWith reports whether a node is one of those.
+	SharedWith(ctx context.Context, node string) (bool, error)
 }
 
 // Clients reach the control-plane programs of one node.
@@ -69,6 +81,8 @@ func Local() Machine {
 		LacksAddress: lacksAddress,
 		Terminate:    func(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) },
 		Divert:       divert,
+
+		EtcdRestartLock: etcd.Key{Host: host.Local("/"), Endpoint: etcd.LocalEndpoint, Name: "/render/restarting"},
 	}
 }
 

@@ -25,8 +25,8 @@ import (
 // Plane is the control plane on this node.
 //
 // Whoever starts or stops a bootstrap pod holds the lock. Which ones are started is known from the disk
-// alone, so any process can carry on after another was killed. StartBootstrap, StopBootstrap and CheckAPI
-// share state, and are for one goroutine at a time.
+// alone, so any process can carry on after another was killed. StartBootstrap, ReviewBootstrap, StopBootstrap
+// and CheckAPI share state, and are for one goroutine at a time.
 type Plane struct {
 	Clients
 	Node record.Identity
@@ -38,6 +38,10 @@ type Plane struct {
 	apiAnswered bool
 	// lastAction is when this last started the bootstrap API server or restarted the kubelet.
 	lastAction time.Time
+	// givenPods are those that StartBootstrapWith got, and turns those of the bootstrap pods that are failing.
+	// Both are by program.
+	givenPods map[string][]byte
+	turns     map[string]*turn
 }
 
 // New returns the control plane of a node, as seen with these credentials.
@@ -53,6 +57,8 @@ func New(machine Machine, node record.Identity, credentials kube.Credentials, lo
 		pods:       Pods{Host: machine.Host},
 		log:        log,
 		lastAction: machine.Clock.Now(),
+		givenPods:  map[string][]byte{},
+		turns:      map[string]*turn{},
 	}, nil
 }
 

@@ -14,7 +14,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/node/controlplane"
@@ -161,8 +160,13 @@ func TestRestartProgramEndsOnlyTheNodesOwn(t *testing.T) {
 	f.PutProcess(12, "kube-scheduler", "--kubeconfig=/a/second/scheduler")
 	f.PutProcess(13, "kube-scheduler", flag+".other")
 	f.PutProcess(14, "kubectl", flag)
-	f.Machine.RestartProgram(pki.Scheduler)
-	if got := f.Terminated(); !slices.Equal(got, []int{10, 11}) {
+	f.PutProcess(15, "etcd", "--trusted-ca-file=/etc/kubernetes/pki/etcd/etcd-ca.crt")
+	f.PutProcess(16, "etcd", "--trusted-ca-file=/etc/kubernetes/pki/etcd/ca.crt") // as in a cluster inside a pod
+	f.PutProcess(17, "/bin/kube-apiserver", "--etcd-cafile=/etc/kubernetes/pki/kube-apiserver/etcd-ca.crt")
+	for _, program := range []string{staticpod.Scheduler, staticpod.Etcd, staticpod.APIServer} {
+		check(t, f.Machine.RestartProgram(program))
+	}
+	if got := f.Terminated(); !slices.Equal(got, []int{10, 11, 15, 17}) {
 		t.Errorf("ended %v", got)
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/node/host"
@@ -75,12 +78,36 @@ func (p Pods) ReplaceStatic(pod string, data []byte, mode fs.FileMode) (changed 
 	return err == nil, err
 }
 
+func (p Pods) parse(place Place, pod string) (*corev1.Pod, error) {
+	text, err := p.Read(place, pod)
+	if err != nil {
+		return nil, err
+	}
+	return parsePod(text)
+}
+
+func parsePod(text []byte) (*corev1.Pod, error) {
+	var pod corev1.Pod
+	if err := yaml.Unmarshal(text, &pod); err != nil {
+		return nil, fmt.Errorf("reading a bootstrap pod: %w", err)
+	}
+	if pod.Kind != "Pod" {
+		return nil, errors.New("reading a bootstrap pod: the file holds no Pod")
+	}
+	return &pod, nil
+}
+
 // saveKnownGood reports whether the file changed.
-func (p Pods) saveKnownGood(pod string, data []byte) (changed bool, err error) {
-	if p.holds(KnownGood, pod, data) {
+func (p Pods) saveKnownGood(pod *corev1.Pod) (changed bool, err error) {
+	files, err := staticpod.Files(pod)
+	if err != nil {
+		return false, err
+	}
+	data := files[staticpod.FileName(pod.Name)].Data
+	if p.holds(KnownGood, pod.Name, data) {
 		return false, nil
 	}
-	err = p.Host.WriteFile(KnownGood.File(pod), data, podMode)
+	err = p.Host.WriteFile(KnownGood.File(pod.Name), data, podMode)
 	return err == nil, err
 }
 

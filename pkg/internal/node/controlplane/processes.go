@@ -7,7 +7,9 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"syscall"
 
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
@@ -17,16 +19,25 @@ func (m Machine) RestartKubelet(ctx context.Context) error {
 	return m.Systemctl(ctx, "try-restart", "--no-block", "kubelet.service")
 }
 
-// RestartProgram ends each process of a controller-manager or scheduler that uses this node's kubeconfig
-// for it, be it in a bootstrap pod or not. The kubelet then starts its container again.
-func (m Machine) RestartProgram(holder pki.Holder) {
-	flag := "\x00--kubeconfig=" + kubeconfigOf(holder) + "\x00"
+// RestartProgram ends each process of a control-plane program or of etcd, be it in a bootstrap pod or not.
+// The kubelet then starts its container again. A process counts only if it uses this node's keys for the program,
+// since a workload may run an etcd or an API server too.
+func (m Machine) RestartProgram(program string) error {
+	keys := kubeconfigOf(pki.Holder(program))
+	if program == staticpod.APIServer || program == staticpod.Etcd {
+		keys = path.Join(paths.Keys, program, pki.EtcdCA.Cert())
+	}
 	matches := func(commandLine string) bool {
-		return strings.HasPrefix(commandLine, string(holder)) && strings.Contains(commandLine, flag)
+		command, args, _ := strings.Cut(commandLine, "\x00")
+		return path.Base(command) == program && strings.Contains(args, "="+keys+"\x00")
 	}
+	var failures error
 	for _, pid := range m.processes("cmdline", matches) {
-		_ = m.Terminate(pid) // fails only if it has ended
+		if err := m.Terminate(pid); !errors.Is(err, syscall.ESRCH) { // or else it has ended by itself
+			failures = errors.Join(failures, err)
+		}
 	}
+	return failures
 }
 
 // divertAPIServer has the kernel pass over the API server that listens on exactly this address, so that new

@@ -50,6 +50,8 @@ type gateway struct {
 	// onList runs before each list of the members.
 	onList   func()
 	snapshot string
+	// key is the only one stored, in the gateway's words. It is nil until it is set.
+	key map[string]string
 }
 
 func newGateway(t *testing.T) *gateway {
@@ -131,6 +133,9 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case "POST /v3/maintenance/snapshot":
 		_, _ = io.WriteString(w, g.snapshot)
+		return
+	case "POST /v3/kv/range", "POST /v3/kv/txn":
+		g.serveKey(w, verb, body)
 		return
 	default:
 		http.NotFound(w, r)

@@ -1,12 +1,14 @@
 // Package guard is `render guard`, which runs on every control-plane node and etcd member for as long as the
-// machine does. It has four jobs, each a loop that tries again after any error:
+// machine does. It has six jobs, each a loop that tries again after any error:
 //
 //   - recovery starts bootstrap pods when the control plane is gone, and stops them when it is back;
 //   - the promoter saves the revisions that work, for recovery to start;
 //   - the renewer keeps the node's own certificates valid;
+//   - the restarter restarts the programs whose files an installation has changed, on one node at a time;
+//   - the file keeper lists the node's files for `render apply`, and removes those that no pod names any more;
 //   - the approver decides on kubelets' certificate requests.
 //
-// The first two are for a self-hosted control plane only, and a dedicated etcd node has only the renewer.
+// The first two are for a self-hosted control plane only, and a dedicated etcd node has no approver either.
 // The rules of recovery and approval are in recoverypolicy.go and approvalpolicy.go, which do no I/O.
 package guard
 
@@ -78,7 +80,7 @@ func (g guard) runJobs(ctx context.Context) error {
 func (g guard) prepareJobs(ctx context.Context, renewer *renewer) ([]job, error) {
 	renewal := job{"renew certificates", 3 * time.Second, renewer.renewOffline}
 	if g.node.Hosting == "" {
-		return []job{renewal}, nil
+		return []job{renewal, newRestarter(g, nil).job(), fileKeeper{guard: g}.job()}, nil
 	}
 	// Before anything connects or starts: the machine may have been off until its certificates expired.
 	if err := renewer.renewOffline(ctx); err != nil {
@@ -98,6 +100,8 @@ func (g guard) prepareJobs(ctx context.Context, renewer *renewer) ([]job, error)
 		renewal,
 		{"watch certificate requests", time.Second, approver.watch},
 		{"decide on certificate requests", 500 * time.Millisecond, approver.decide},
+		newRestarter(g, plane).job(),
+		fileKeeper{guard: g, api: plane.API}.job(),
 	}
 	if g.node.Hosting != record.SelfHosted {
 		return jobs, nil

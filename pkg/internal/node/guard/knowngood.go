@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/node/controlplane"
@@ -32,13 +33,15 @@ type promoter struct {
 	plane *controlplane.Plane
 	// Both are by program.
 	uptimes map[string]uptime
-	handled map[string]string // the last revision that this process saved or refused
+	handled map[string]string // the last run that this process saved or refused; the next may have read other files
+
+	readdressed bool
 }
 
 // uptime is one container's unbroken time at work.
 type uptime struct {
-	container string
-	since     time.Time
+	run   string
+	since time.Time
 }
 
 func newPromoter(g guard, plane *controlplane.Plane) *promoter {
@@ -46,34 +49,74 @@ func newPromoter(g guard, plane *controlplane.Plane) *promoter {
 }
 
 func (p *promoter) reconcile(ctx context.Context) error {
+	var failures error
+	if !p.readdressed { // once is enough, since a new identity restarts the guard
+		failures = p.plane.ReaddressKnownGood()
+		p.readdressed = failures == nil
+	}
 	api := p.plane.API
 	pods, podsErr := api.SystemPods(ctx, p.node.Name)
 	published, publishedErr := kube.Get[corev1.ConfigMap](ctx, api, kube.SystemConfigMaps+"/"+knownGoodConfigMap)
-	if err := errors.Join(podsErr, publishedErr); err != nil {
+	if err := errors.Join(podsErr, unlessNotFound(publishedErr)); err != nil {
 		clear(p.uptimes)
-		return err
+		return errors.Join(failures, err)
 	}
-	var failures error
 	for _, program := range staticpod.Plane {
-		pod := kube.PodOf(pods, program)
-		if pod == nil {
-			delete(p.uptimes, program)
-			continue
-		}
-		revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-		leaderElected := program != staticpod.APIServer
-		hasLed := leaderElected && published.Data[program] == revision
-		if p.handled[program] == revision || p.uptime(ctx, program, pod, hasLed) < promoteAfter {
-			continue
-		}
-		if leaderElected && !hasLed {
-			failures = errors.Join(failures, api.SetData(ctx, knownGoodConfigMap, map[string]string{program: revision}))
-		}
-		if failures == nil {
-			failures = p.promote(ctx, program, revision)
-		}
+		err := p.reconcileProgram(ctx, program, kube.PodOf(pods, program), published.Data[program])
+		failures = errors.Join(failures, err)
 	}
 	return failures
+}
+
+func unlessNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// reconcileProgram takes the node's pod of a program, or nil, and the revision that has led on some node.
+func (p *promoter) reconcileProgram(ctx context.Context, program string, pod *corev1.Pod, published string) error {
+	if pod == nil {
+		delete(p.uptimes, program)
+		return nil
+	}
+	revision := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	leaderElected := program != staticpod.APIServer
+	hasLed := leaderElected && published == revision
+	if p.handled[program] == runOf(pod) || p.uptime(ctx, program, pod, hasLed) < promoteAfter {
+		return nil
+	}
+	if leaderElected && !hasLed {
+		err := p.plane.API.SetData(ctx, knownGoodConfigMap, map[string]string{program: revision})
+		if unlessNotFound(err) != nil { // if someone has deleted it, the next apply brings it back
+			return err
+		}
+	}
+	if err := p.promote(ctx, program, revision, startOf(pod, program)); err != nil {
+		return err
+	}
+	p.handled[program] = runOf(pod)
+	return nil
+}
+
+// runOf tells one run of a pod's containers from any other.
+func runOf(pod *corev1.Pod) string {
+	run := string(pod.UID) + pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	for _, status := range pod.Status.ContainerStatuses {
+		run += status.ContainerID
+	}
+	return run
+}
+
+// startOf returns zero if the status does not say.
+func startOf(pod *corev1.Pod, container string) time.Time {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == container && status.State.Running != nil {
+			return status.State.Running.StartedAt.Time
+		}
+	}
+	return time.Time{}
 }
 
 // uptime returns how long the pod has been seen to work. If its revision has led on any node, a standby counts.
@@ -84,12 +127,8 @@ func (p *promoter) uptime(ctx context.Context, program string, pod *corev1.Pod, 
 		delete(p.uptimes, program)
 		return 0
 	}
-	container := string(pod.UID)
-	for _, status := range pod.Status.ContainerStatuses {
-		container += status.ContainerID
-	}
-	if p.uptimes[program].container != container {
-		p.uptimes[program] = uptime{container: container, since: p.now()}
+	if run := runOf(pod); p.uptimes[program].run != run {
+		p.uptimes[program] = uptime{run: run, since: p.now()}
 	}
 	return p.now().Sub(p.uptimes[program].since)
 }
@@ -112,7 +151,7 @@ func (p *promoter) isWorking(ctx context.Context, program string) bool {
 }
 
 // promote takes the template from the ControllerRevision, since admission has changed the pod's own.
-func (p *promoter) promote(ctx context.Context, program, revision string) error {
+func (p *promoter) promote(ctx context.Context, program, revision string, started time.Time) error {
 	name := program + "-" + revision
 	stored, err := kube.Get[appsv1.ControllerRevision](ctx, p.plane.API, kube.SystemRevisions+"/"+name)
 	if err != nil {
@@ -125,17 +164,15 @@ func (p *promoter) promote(ctx context.Context, program, revision string) error 
 	if reason := whyNotBootstrap(program, &set.Spec.Template.Spec); reason != "" {
 		p.log.Warn("a revision cannot run as a bootstrap pod, so the earlier one stays known good",
 			"revision", name, "reason", reason)
-		p.handled[program] = revision
 		return nil
 	}
-	changed, err := p.plane.SaveKnownGood(program, set.Spec.Template)
+	changed, err := p.plane.SaveKnownGood(program, set.Spec.Template, started)
 	if err != nil {
 		return err
 	}
 	if changed {
 		p.log.Info("a revision is now known good", "revision", name)
 	}
-	p.handled[program] = revision
 	return nil
 }
 

@@ -41,10 +41,14 @@ func (r *recovery) reconcile(ctx context.Context) error {
 	for _, program := range staticpod.Plane {
 		failures = errors.Join(failures, r.reconcileProgram(ctx, program))
 	}
-	if r.plane.BootstrapStarted(staticpod.APIServer) {
-		failures = errors.Join(failures, r.plane.CheckAPI(ctx))
+	if !r.plane.BootstrapStarted(staticpod.APIServer) {
+		return failures
 	}
-	return failures
+	noAPI := r.plane.CheckAPI(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(failures, noAPI, r.plane.ReviewBootstrap(ctx, staticpod.APIServer, noAPI != nil))
 }
 
 func (r *recovery) reconcileProgram(ctx context.Context, program string) error {
@@ -68,6 +72,9 @@ func (r *recovery) reconcileProgram(ctx context.Context, program string) error {
 	case stopBootstrap:
 		r.log.Info("a program no longer needs its bootstrap pod", "program", program, "reason", reason)
 		return r.plane.StopBootstrap(program)
+	}
+	if policy.leaderElected {
+		return r.plane.ReviewBootstrap(ctx, program, policy.lacksLeader(o))
 	}
 	return nil
 }

@@ -142,3 +142,34 @@ func TestAGuardThatIsStoppingStartsNothing(t *testing.T) {
 		f.Host.Time.Advance(time.Minute)
 	}
 }
+
+func TestAKnownGoodPodThatDoesNotComeUpGivesWayToTheRenderedOne(t *testing.T) {
+	for _, program := range staticpod.Plane {
+		f, r := newRecoveryFixture(t)
+		name := staticpod.BootstrapName(program)
+		f.PutPod(controlplane.KnownGood, name)
+		controlplanetest.Always(f.Own[program], kubetest.Down)
+		isRendered := func() bool {
+			text, _ := f.Host.ReadFile(controlplane.Running.File(name))
+			return strings.Contains(string(text), string(controlplane.Rendered))
+		}
+		f.Cluster.Intercept(func(kubetest.Request) kubetest.Failure {
+			if program == staticpod.APIServer && !isRendered() {
+				return kubetest.Down
+			}
+			return kubetest.Failure{}
+		})
+		for range 60 {
+			for _, other := range staticpod.Plane {
+				if other != program || isRendered() {
+					f.lead(other, controlplanetest.Hostname)
+				}
+			}
+			_ = r.reconcile(t.Context()) // the guard's loop only logs an error
+			f.Host.Time.Advance(3 * time.Second)
+		}
+		if !isRendered() || strings.Count(f.Logged(), "starting a bootstrap pod") != 2 {
+			t.Errorf("%s: want the known-good pod and then the rendered one for good, got:\n%s", program, f.Logged())
+		}
+	}
+}

@@ -149,10 +149,16 @@ func (p *recoveryPolicy) reasonToStart(o observation) string {
 	return ""
 }
 
+func (p *recoveryPolicy) hasLeader(o observation) bool {
+	return p.sawRenewal && o.now.Sub(p.renewedAt) < leaseLimitWithoutStandby
+}
+
+// lacksLeader is false while the API does not answer, when no pod could lead.
+func (p *recoveryPolicy) lacksLeader(o observation) bool { return o.lease != nil && !p.hasLeader(o) }
+
 func (p *recoveryPolicy) decideOnStop(o observation) (action, string) {
-	hasLeader := p.sawRenewal && o.now.Sub(p.renewedAt) < leaseLimitWithoutStandby
 	switch {
-	case p.leaderElected && !hasLeader:
+	case p.leaderElected && !p.hasLeader(o):
 		// The node's own pod has not taken the lease, so the bootstrap pod has to get its turn first.
 		return doNothing, ""
 	case o.health == ready && o.now.Sub(p.readinessSince) >= p.backOff:

@@ -94,7 +94,7 @@ func (r *renewer) restartClient(ctx context.Context, holder pki.Holder) error {
 	case pki.Kubelet:
 		return r.machine.RestartKubelet(ctx)
 	case pki.ControllerManager, pki.Scheduler:
-		r.machine.RestartProgram(holder)
+		return r.machine.RestartProgram(string(holder))
 	}
 	return nil
 }

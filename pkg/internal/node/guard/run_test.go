@@ -181,8 +181,8 @@ func TestCertificatesFollowTheClustersRecord(t *testing.T) {
 		if _, labelled := labels[record.ControlPlaneRole]; !labelled {
 			t.Errorf("the Node's labels are %v", labels)
 		}
-		if writes := slices.DeleteFunc(n.Cluster.Requests(), isRead); len(writes) != 1 {
-			t.Errorf("want one write, got %v", writes)
+		if writes := slices.DeleteFunc(n.Cluster.Requests(), isRead); len(writes) != 2 {
+			t.Errorf("want one write for the certificates and one for the files, got %v", writes)
 		}
 
 		configMap.Data[record.DataKey] = "damaged"

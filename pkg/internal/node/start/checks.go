@@ -19,8 +19,12 @@ import (
 // Each check returns nil if a wait is over, and otherwise what stands in the way.
 
 func (s *starter) checkAPI(ctx context.Context) error {
-	if err := s.plane.CheckAPI(ctx); err != nil {
-		return s.plane.WhyNoAPI(ctx, err)
+	noAPI := s.plane.CheckAPI(ctx)
+	if err := s.plane.ReviewBootstrap(ctx, staticpod.APIServer, noAPI != nil); err != nil {
+		return err
+	}
+	if noAPI != nil {
+		return s.plane.WhyNoAPI(ctx, noAPI)
 	}
 	return nil
 }
@@ -33,12 +37,24 @@ func (s *starter) checkOwnPods(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.reviewPodMakers(ctx, pods); err != nil {
+		return err
+	}
 	for _, program := range staticpod.Plane {
 		if err := s.checkOwnPod(ctx, program, pods); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// reviewPodMakers counts it against the bootstrap controller-manager and scheduler while this node lacks a pod.
+func (s *starter) reviewPodMakers(ctx context.Context, pods []corev1.Pod) error {
+	lacksPod := slices.ContainsFunc(staticpod.Plane, func(name string) bool { return kube.PodOf(pods, name) == nil })
+	return errors.Join(
+		s.plane.ReviewBootstrap(ctx, staticpod.ControllerManager, lacksPod),
+		s.plane.ReviewBootstrap(ctx, staticpod.Scheduler, lacksPod),
+	)
 }
 
 // checkOwnPod wants both a Ready status and an answer, since a status outlives a power cut.

@@ -53,7 +53,7 @@ func TestABootstrap(t *testing.T) {
 	if !strings.Contains(apiServerPod, paths.Keys) || strings.Contains(apiServerPod, paths.BootstrapKeys) {
 		t.Errorf("the bootstrap API server does not mount the permanent keys:\n%s", apiServerPod)
 	}
-	w.expectSaid("starting a bootstrap pod (pod: bootstrap-kube-apiserver)")
+	w.expectSaid("starting a bootstrap pod (pod: bootstrap-kube-apiserver")
 	w.expectSaid("step 8 of 8")
 	w.expectSaid("the cluster test is up")
 }
@@ -79,7 +79,7 @@ func TestRejoiningDoesNotRollTheClusterBack(t *testing.T) {
 	if writes := w.writes(); len(writes) > 0 {
 		t.Errorf("it sent %v", writes)
 	}
-	w.expectSaid("starting a bootstrap pod (pod: bootstrap-kube-apiserver)")
+	w.expectSaid("starting a bootstrap pod (pod: bootstrap-kube-apiserver")
 	w.expectSaid("is at revision later; nothing of this output")
 }
 

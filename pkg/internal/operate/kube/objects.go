@@ -15,6 +15,7 @@ const (
 	SystemConfigMaps = "/api/v1/namespaces/kube-system/configmaps"
 	SystemSecrets    = "/api/v1/namespaces/kube-system/secrets"
 	SystemLeases     = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
+	SystemDaemonSets = "/apis/apps/v1/namespaces/kube-system/daemonsets"
 	SystemRevisions  = "/apis/apps/v1/namespaces/kube-system/controllerrevisions"
 	SigningRequests  = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 )

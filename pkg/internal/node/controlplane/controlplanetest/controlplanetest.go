@@ -73,6 +73,8 @@ func New(t testing.TB) *Fake {
 		LacksAddress: func(netip.Addr) bool { return false },
 		Terminate:    f.terminate,
 		Divert:       f.divert,
+
+		EtcdRestartLock: &SharedValue{},
 	}
 	return f
 }

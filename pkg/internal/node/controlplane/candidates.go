@@ -1,0 +1,129 @@
+package controlplane
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
+)
+
+// candidate is one version of a program's bootstrap pod.
+type candidate struct {
+	source string // for the log
+	pod    *corev1.Pod
+}
+
+// candidates returns at least one version of a bootstrap pod, those that are most likely to work first.
+// rendered is nil for the node's own rendered pod.
+func (p *Plane) candidates(program string, rendered []byte) ([]candidate, error) {
+	name := staticpod.BootstrapName(program)
+	var all []candidate
+	knownGood, knownGoodErr := p.pods.parse(KnownGood, name)
+	if knownGoodErr == nil {
+		staticpod.Readdress(&knownGood.Spec, p.Node.Addresses[0])
+		if earlier := p.pods.withCopies(knownGood); earlier != nil {
+			all = append(all, candidate{"known-good, with its earlier files", earlier})
+		}
+		all = append(all, candidate{"known-good", knownGood})
+	}
+	fresh, renderedErr := p.pods.parse(Rendered, name)
+	if rendered != nil {
+		fresh, renderedErr = parsePod(rendered)
+	}
+	if renderedErr == nil {
+		all = append(all, candidate{"rendered", fresh})
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("there is no pod to start as %s: %w", name, errors.Join(renderedErr, knownGoodErr))
+	}
+	if knownGoodErr != nil && !errors.Is(knownGoodErr, fs.ErrNotExist) {
+		p.log.Warn("passing over a bootstrap pod", "pod", name, "source", "known-good", "error", knownGoodErr)
+	}
+	return p.incompleteLast(all), nil
+}
+
+// incompleteLast drops no candidate, since a program may well do without a file that it names.
+func (p *Plane) incompleteLast(all []candidate) []candidate {
+	var complete, incomplete []candidate
+	for _, c := range all {
+		missing := p.pods.MissingFiles(&c.pod.Spec)
+		if len(missing) == 0 {
+			complete = append(complete, c)
+			continue
+		}
+		p.log.Warn("a bootstrap pod names missing files", "pod", c.pod.Name, "source", c.source, "files", missing)
+		incomplete = append(incomplete, c)
+	}
+	return append(complete, incomplete...)
+}
+
+// A candidate's first turn is longer than a start and a lease take together. Turns double after each round,
+// so that a slow machine or a slow pull gets through in the end.
+const (
+	firstTurn   = 40 * time.Second
+	longestTurn = 5 * time.Minute
+)
+
+// turn is one candidate's time to show that it works.
+type turn struct {
+	file   []byte // as the kubelet has it
+	since  time.Time
+	length time.Duration
+	// tried counts the candidates that have failed in this round.
+	tried int
+}
+
+// ReviewBootstrap has a bootstrap pod that keeps failing give way to the next candidate, and the last to the first.
+// Call it in a loop, with the lock held. failing is whether the program's work is undone just now.
+func (p *Plane) ReviewBootstrap(ctx context.Context, program string, failing bool) error {
+	name := staticpod.BootstrapName(program)
+	if !failing || !p.BootstrapStarted(program) {
+		delete(p.turns, program)
+		return nil
+	}
+	running, _ := p.pods.Read(Running, name) // one that cannot be read is no candidate, and so is replaced
+	now := p.machine.Clock.Now()
+	t := p.turns[program]
+	if t == nil {
+		t = &turn{file: running, since: now, length: firstTurn}
+		p.turns[program] = t
+	}
+	lacksEtcd := program == staticpod.APIServer && p.checkEtcd(ctx) != nil // then no candidate could work
+	if lacksEtcd || !bytes.Equal(t.file, running) {
+		t.file = running
+		t.since = now
+	}
+	if now.Sub(t.since) < t.length {
+		return nil
+	}
+
+	t.since = now
+	all, err := p.candidates(program, p.givenPods[program])
+	if err != nil {
+		return err
+	}
+	all = slices.CompactFunc(all, func(a, b candidate) bool { return samePod(a.pod, b.pod) })
+	current := slices.IndexFunc(all, func(c candidate) bool { return isStartOf(c.pod, running) })
+	next := (current + 1) % len(all)
+	if next == current { // the kubelet goes on trying the only one
+		return nil
+	}
+	p.log.Warn("a bootstrap pod does not work, and gives way", "pod", name, "log", p.LastLogLine(name))
+	if err := p.start(program, all[next]); err != nil {
+		return err
+	}
+	t.file, _ = p.pods.Read(Running, name)
+	t.tried++
+	if t.tried >= len(all) {
+		t.tried = 0
+		t.length = min(2*t.length, longestTurn)
+	}
+	return nil
+}
