@@ -39,7 +39,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		installCommand(streams),
 		startCommand(streams),
 		guardCommand(streams),
-		extractCommand(),
+		extractCommand(streams),
 	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(streams.In)

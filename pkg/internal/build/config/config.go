@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/dnsname"
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
@@ -88,7 +87,7 @@ func (c *Config) setDefaults() {
 	setDefault(&c.ControlPlane.Hosting, record.SelfHosted)
 	setDefault(&c.ControlPlane.Bootstrap, RenderStart)
 	setDefault(&c.Images.Bootkube, "quay.io/coreos/bootkube:v0.14.0")
-	setDefault(&c.Images.Renderer, Image("renderer:"+buildinfo.Version))
+	setDefault(&c.Images.Renderer, DefaultRendererImage())
 	c.Network.setDefaults()
 	c.PKI.setDefaults()
 	c.Etcd.setDefaults(c.Source.At("etcd"))

@@ -20,6 +20,9 @@ type Images struct {
 	Credentials []Credential `json:"credentials,omitzero" doc:"Accounts at registries. Every node holds them"`
 }
 
+// DefaultRendererImage returns the default of images.renderer.
+func DefaultRendererImage() Image { return Image("renderer:" + buildinfo.Version) }
+
 // Credential is an account at a registry.
 type Credential struct {
 	Registry string `json:"registry" need:"" doc:"The registry's host and port"`
