@@ -85,7 +85,9 @@ func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
 		func() (asset.Set, error) { return pools.DomainFiles(p.cluster) },
 		p.pools.SharedFiles,
 	}
-	parts, err := parallel.Map(makers, func(makePart func() (asset.Set, error)) (asset.Set, error) { return makePart() })
+	parts, err := parallel.Map(makers, func(makePart func() (asset.Set, error)) (asset.Set, error) {
+		return makePart()
+	})
 	if err != nil {
 		return nil, err
 	}
