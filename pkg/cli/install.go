@@ -76,6 +76,9 @@ func runInstall(ctx context.Context, from string, dryRun bool, installer install
 		return err
 	}
 	streams.say("%s of the cluster %s: %d files written", result.Node.Name, result.Node.Cluster, result.Written)
+	if len(result.Reboot) > 0 {
+		streams.say("these take effect when the host reboots: %s", strings.Join(result.Reboot, ", "))
+	}
 	switch {
 	case result.Pending && onTheHost:
 		return installer.Activate(ctx)

@@ -220,6 +220,8 @@ func TestInstallSources(t *testing.T) {
 	server := httptest.NewServer(http.FileServer(http.Dir(p.path("out/machines"))))
 	defer server.Close()
 	p.install(0, server.URL+"/m0.ign")
+	digest := sha256.Sum256([]byte(p.read("out/machines/m0.ign")))
+	wantIn(t, p.read("host/var/lib/render/install/receipt.yaml"), fmt.Sprintf("%x", digest))
 	messages := p.install(2, server.URL+"/m9.ign?token=hunter2")
 	if !strings.Contains(messages, "404") || strings.Contains(messages, "hunter2") {
 		t.Error(messages)

@@ -39,6 +39,13 @@ type cloudFile struct {
 	Defer bool `json:"defer"`
 }
 
+// isAsRendered is false if a key is missing or incomplete, as in the last file of a config that was cut short.
+func (f cloudFile) isAsRendered() bool {
+	hasMode := f.Permissions == formatMode(parseMode(f.Permissions))
+	hasContent := f.Content != nil && f.Encoding == "b64"
+	return path.IsAbs(f.Path) && hasMode && hasContent && f.Defer
+}
+
 func (c cloudConfig) encode() ([]byte, error) {
 	text, err := yamldoc.Marshal(c)
 	return append([]byte(cloudConfigHeader), text...), err
@@ -112,15 +119,15 @@ func (m *Machine) commands() [][]string {
 func fromCloudInit(text []byte) (*Machine, error) {
 	var c cloudConfig
 	if yaml.UnmarshalStrict(text, &c) != nil {
-		return nil, errForeign
+		return nil, errNotAsRendered
 	}
 	m := &Machine{}
 	if len(c.SSHKeys) > 0 {
 		m.Users = []User{{SSHKeys: c.SSHKeys}}
 	}
 	for _, f := range c.Files {
-		if !path.IsAbs(f.Path) {
-			return nil, errForeign
+		if !f.isAsRendered() {
+			return nil, errNotAsRendered
 		}
 		m.addPlainFile(File{Path: f.Path, Mode: parseMode(f.Permissions), Data: f.Content})
 	}
@@ -136,7 +143,7 @@ func fromCloudInit(text []byte) (*Machine, error) {
 	}
 	m.Sort()
 	if len(c.Boot) > 0 || !slices.EqualFunc(c.Run, m.commands(), slices.Equal) {
-		return nil, errForeign
+		return nil, errNotAsRendered
 	}
 	return m, nil
 }
@@ -168,6 +175,9 @@ func parseMode(text string) fs.FileMode {
 
 var errForeign = errors.New(
 	"this config holds more than a render writes, and only Ignition or cloud-init itself can apply that")
+
+// errNotAsRendered is for YAML, which has no closing bracket to show that it is whole.
+var errNotAsRendered = fmt.Errorf("%w; or else it was cut short", errForeign)
 
 // Decode reads a node config in either form.
 func Decode(text []byte) (*Machine, error) {

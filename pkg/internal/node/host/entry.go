@@ -24,7 +24,7 @@ func Link(target string) Entry { return Entry{Mode: fs.ModeSymlink, Data: []byte
 // IsLink is false of a regular file.
 func (e Entry) IsLink() bool { return e.Mode.Type() == fs.ModeSymlink }
 
-// Equal reports whether two entries that were read from a host are alike in every way.
+// Equal reports whether two entries are alike in every way. One with no owner matches any.
 func (e Entry) Equal(other Entry) bool {
 	sameOwner := e.Owner == nil || other.Owner == nil || *e.Owner == *other.Owner
 	return e.Mode == other.Mode && sameOwner && bytes.Equal(e.Data, other.Data)
@@ -43,6 +43,7 @@ func (h Host) ReadEntry(name string) (Entry, error) {
 	entry := Entry{Mode: info.Mode(), Owner: ownerOf(info)}
 	switch {
 	case entry.IsLink():
+		entry.Mode = fs.ModeSymlink // its permissions mean nothing, and cannot be set
 		leadsTo, err := os.Readlink(target)
 		entry.Data = []byte(leadsTo)
 		return entry, err

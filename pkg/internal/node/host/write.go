@@ -3,6 +3,7 @@ package host
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/renderer/renderer/pkg/internal/base/durable"
@@ -51,6 +52,33 @@ func (h Host) MkdirAll(name string, mode fs.FileMode) error {
 		return err
 	}
 	return os.MkdirAll(dir, mode)
+}
+
+// Chmod sets the mode of a file or a directory.
+func (h Host) Chmod(name string, mode fs.FileMode) error {
+	if err := h.beforeChange(name); err != nil {
+		return err
+	}
+	target, err := h.Resolve(name)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(target, mode)
+}
+
+// RemoveTemporaries removes what killed writes have left in a directory. A write that is under way there fails,
+// and leaves its file as it was.
+func (h Host) RemoveTemporaries(dir string) error {
+	entries, _ := h.ReadDir(dir) // where there is no directory, nothing was written
+	for _, entry := range entries {
+		if !durable.IsTemporary(entry.Name()) || entry.IsDir() {
+			continue
+		}
+		if err := h.Remove(path.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h Host) pathToChange(name string) (string, error) {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 // ActivationUnit puts the files into effect. It is a unit because an installation from
@@ -28,96 +29,81 @@ type activation struct {
 	RestartContainerd bool
 	// Kernel is true if the kernel modules and sysctls are to be loaded.
 	Kernel bool
+	// TrustCommand is set if the site's CAs change. Their unit cannot do for it: that goes with the last of them.
+	TrustCommand string
 }
 
 func (a *activation) unit() ([]byte, error) { return tmpl.Execute("node/"+ActivationUnit, a) }
 
-var (
-	trustUnit = unitPath("render-trust.service")
-	// unitInputs has the paths that a unit reads when it starts, besides its own file and drop-ins.
-	unitInputs = map[string][]string{
-		containerdUnit:   {paths.ContainerdConfig, paths.Environment, trustUnit},
-		"docker.service": {paths.Environment, trustUnit},
-		"kubelet.service": {
-			paths.KubeletConfig, paths.Environment, paths.Keys + "/kubelet/", unitPath("kubelet-download.service"),
-		},
-		"render-guard.service": {paths.IdentityFile, paths.Keys + "/guard/"},
-	}
-	kernelInputs = []string{"/etc/modules-load.d/", "/etc/sysctl.d/"}
-)
-
-// changedPaths are those that a plan writes or removes.
-type changedPaths []string
-
-// include reports whether any of them starts with any of the prefixes.
-func (c changedPaths) include(prefixes ...string) bool {
-	for _, name := range c {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(name, prefix) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // planActivation works out what systemd has to do for a plan to take effect.
 // That includes what an earlier installation left to do, if its activation has not run.
-func (in Installer) planActivation(m *machine.Machine, p plan) *activation {
+func (in Installer) planActivation(m *machine.Machine, p plan) (*activation, error) {
 	pending, isPending := in.pendingActivation()
-	files := p.files
+	changed := slices.Concat(p.names(writeFile), p.retired)
 	if isPending && !pending.complete {
-		files = m.AllFiles() // there is no telling which of them have taken effect
-	}
-	var changed changedPaths
-	for _, f := range files {
-		changed = append(changed, f.Path)
+		changed = append(changed, p.wanted...) // there is no telling which of them have taken effect
 	}
 
 	a := &activation{}
-	for _, r := range p.removals {
-		changed = append(changed, r.name)
+	toDo := p.names(giveBack)
+	for _, name := range p.released {
 		// If a run was cut short after a removal, only its activation still knows what kind of file that was.
-		accountedFor := pending.complete && in.isDone(r)
-		if !accountedFor && !in.Host.LinksTo(r.name, maskTarget) {
-			a.addRemoval(m, r.name)
+		accountedFor := pending.complete && !slices.Contains(toDo, name)
+		mayBeInUse := !accountedFor && !in.Host.LinksTo(name, maskTarget)
+		if mayBeInUse {
+			changed = append(changed, name)
+		}
+		if err := in.addLostUnit(a, m, p.held, name, mayBeInUse); err != nil {
+			return nil, err
 		}
 	}
-	a.Kernel = changed.include(kernelInputs...)
-	a.RestartContainerd = changed.include(unitInputs[containerdUnit]...)
+	for _, unit := range change.UnitsToRestart(m, changed) {
+		a.addRestart(unit)
+	}
 	for _, u := range m.Units {
 		a.addState(u)
-		hasNewFiles := changed.include(unitPath(u.Name)) || changed.include(unitInputs[u.Name]...)
-		hasNewBinary := p.binary != nil && runs(u, p.binary.Path)
-		if hasNewFiles || hasNewBinary {
-			a.addRestart(u)
+		runsNewBinary := slices.ContainsFunc(p.names(writeBinary), func(binary string) bool { return runs(u, binary) })
+		if runsNewBinary && !u.Masked {
+			a.addRestart(u.Name)
 		}
 	}
 	a.addPending(m, pending.activation)
 
-	a.Restart = slices.Compact(slices.Sorted(slices.Values(a.Restart)))
-	a.Forget = slices.Compact(slices.Sorted(slices.Values(a.Forget)))
-	return a
+	a.Forget = union(a.Forget)
+	if slices.Contains(slices.Concat(a.Restart, a.Forget), trustUnit) {
+		a.TrustCommand = machine.System(machine.OSOf(m.Contents)).TrustCommand
+	}
+	a.Restart = except(union(a.Restart), slices.Concat(a.Forget, a.Stop))
+	return a, nil
 }
 
 // isMount is true of a unit that is never restarted or stopped, since that would take etcd's data from under it.
 func isMount(unit string) bool { return path.Ext(unit) == ".mount" }
 
-// addRemoval restarts a unit that loses a drop-in, and forgets one that loses its file.
-func (a *activation) addRemoval(m *machine.Machine, name string) {
-	rest, inUnitDir := strings.CutPrefix(name, machine.UnitDir+"/")
-	unit, _, isDropin := strings.Cut(rest, ".d/")
-	belongsToUnit := inUnitDir && !strings.Contains(unit, "/")
-	if !belongsToUnit || isMount(unit) {
-		return
-	}
+// addLostUnit forgets a unit whose file the config has lost. If the host has one of its own by that name,
+// that is not disabled, and is stopped only if it was the config that enabled it.
+func (in Installer) addLostUnit(a *activation, m *machine.Machine, held holdings, name string, mayBeInUse bool) error {
+	unit := path.Base(name)
 	_, stays := findUnit(m, unit)
-	switch {
-	case isDropin:
-		a.Restart = append(a.Restart, machine.ExecWord(unit))
-	case !stays:
-		a.Forget = append(a.Forget, machine.ExecWord(unit))
+	isLostUnit := name == unitPath(unit) && !stays
+	if !isLostUnit || isMount(unit) {
+		return nil
 	}
+	file, _, err := in.hostUnit(unit, held)
+	if err != nil {
+		return err
+	}
+	enabledByConfig := slices.ContainsFunc(held.journal.Links, func(link string) bool {
+		enables := path.Base(link) == unit && link != name
+		return enables && !in.Host.Exists(installed.Originals+link)
+	})
+	switch {
+	case file == "" && mayBeInUse:
+		a.Forget = append(a.Forget, machine.ExecWord(unit))
+	case file != "" && enabledByConfig:
+		a.Stop = append(a.Stop, machine.ExecWord(unit))
+	}
+	return nil
 }
 
 // addState brings a unit to the state that the config asks for.
@@ -136,24 +122,44 @@ func (a *activation) addState(u machine.Unit) {
 	}
 }
 
-func (a *activation) addRestart(u machine.Unit) {
+// addRestart sets apart the units that the others depend on. Those restart first, and are waited for.
+func (a *activation) addRestart(unit string) {
 	switch {
-	case u.Name == containerdUnit:
+	case unit == containerdUnit:
 		a.RestartContainerd = true
-	case !u.Masked && !isMount(u.Name):
-		a.Restart = append(a.Restart, machine.ExecWord(u.Name))
+	case slices.Contains(kernelUnits, unit):
+		a.Kernel = true
+	default:
+		a.Restart = append(a.Restart, machine.ExecWord(unit))
 	}
+}
+
+// restarts returns the names of all the units that restart.
+func (a *activation) restarts() []string {
+	units := unitNames(a.Restart)
+	if a.RestartContainerd {
+		units = append(units, containerdUnit)
+	}
+	if a.Kernel {
+		units = append(units, kernelUnits...)
+	}
+	return union(units)
+}
+
+// unitNames undoes machine.ExecWord. Of all that it escapes, a unit's name can hold only a backslash.
+func unitNames(words []string) []string {
+	var names []string
+	for _, word := range words {
+		names = append(names, strings.ReplaceAll(strings.Trim(word, `"`), `\\`, `\`))
+	}
+	return union(names)
 }
 
 // addPending takes over the restarts and stops of an earlier activation, unless the new config overrules them.
 func (a *activation) addPending(m *machine.Machine, pending activation) {
 	a.Kernel = a.Kernel || pending.Kernel
 	a.RestartContainerd = a.RestartContainerd || pending.RestartContainerd
-	for _, name := range pending.Restart {
-		if !slices.Contains(a.Forget, name) {
-			a.Restart = append(a.Restart, name)
-		}
-	}
+	a.Restart = append(a.Restart, pending.Restart...)
 	for _, name := range pending.Forget {
 		isBack := slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return machine.ExecWord(u.Name) == name })
 		if !isBack {

@@ -1,16 +1,28 @@
 package install_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/install"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 const dropin = "[Unit]\nDescription=edited\n"
 
 var reloadKernel = []string{"restart systemd-modules-load.service", "restart systemd-sysctl.service"}
+
+func environmentFile(variables string) edit {
+	const reads = "[Service]\nEnvironmentFile=" + paths.Environment + "\n"
+	return func(t *testing.T, m *machine.Machine) {
+		setFile(paths.Environment, variables)(t, m)
+		addDropin("containerd.service", reads)(t, m)
+		addDropin("a.service", reads)(t, m)
+	}
+}
 
 func TestWhatAnEditRestarts(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -28,8 +40,17 @@ func TestWhatAnEditRestarts(t *testing.T) {
 		"containerd's drop-in": {nil, addDropin("containerd.service", dropin), []string{"restart containerd.service"}},
 		"the identity":         {nil, touchFile(paths.IdentityFile), []string{"try-restart render-guard.service"}},
 		"the environment": {
-			after: setFile(paths.Environment, "A=b\n"),
-			want:  []string{"restart containerd.service", "try-restart kubelet.service"},
+			before: environmentFile("A=a\n"),
+			after:  environmentFile("A=b\n"),
+			want:   []string{"restart containerd.service", "try-restart a.service"},
+		},
+		"the registries' logins": {
+			after: setFile("/var/lib/kubelet/config.json", "{}"),
+			want:  []string{"try-restart kubelet.service"},
+		},
+		"the updater's settings": {
+			after: touchFile("/etc/zincati/config.d/80-render.toml"),
+			want:  []string{"try-restart zincati.service"},
 		},
 		"a new sysctl":      {after: setFile("/etc/sysctl.d/a.conf", "a=1"), want: reloadKernel},
 		"a dropped module":  {before: setFile("/etc/modules-load.d/a.conf", "a"), want: reloadKernel},
@@ -81,6 +102,7 @@ func TestAMaskWinsOverTheUnitsContents(t *testing.T) {
 		n.install(m)
 		wantEqual(t, true, n.LinksTo(units+"a.service", "/dev/null"))
 	}
+	wantEqual(t, false, n.preview(m).Changes())
 }
 
 func TestAPendingActivationIsCarriedOver(t *testing.T) {
@@ -106,4 +128,58 @@ func TestADamagedPendingActivationRestartsEverything(t *testing.T) {
 	n.Put(activationPath, start)
 	n.install(config(t, worker, setFile("/etc/motd", "hello")))
 	wantEqual(t, everything, n.disruptions())
+}
+
+func TestTheSitesCAsCountBeforeContainerdRestarts(t *testing.T) {
+	const ca = "/etc/ssl/certs/render-1.pem"
+	trust := setUnit(machine.Unit{Name: "render-trust.service", Contents: dropin})
+	n := runningNode(t, config(t, worker, trust, setFile(ca, "one")))
+	for _, m := range []*machine.Machine{config(t, worker, trust, setFile(ca, "another")), config(t, worker)} {
+		n.install(m)
+		wantIn(t, n.Text(activationPath), "=-update-ca-certificates\nExecStart=-systemctl restart containerd.service\n")
+		n.settle()
+	}
+}
+
+func TestWhatWaitsForAReboot(t *testing.T) {
+	const network, sysctl = "/etc/systemd/network/05-render.network", "/etc/sysctl.d/a.conf"
+	n := bootedNode(t, "containerd", "curl", "tar", "sha256sum", "podman")
+	// The member has a mount and a file for udev, which are in time on a new node.
+	wantEqual(t, nil, n.install(config(t, member, setFile(sysctl, "a=1"))).Reboot)
+	m := config(t, member, setFile(network, "[Match]\n"))
+	want := []string{sysctl, network}
+	wantEqual(t, want, n.preview(m).Reboot)
+	wantEqual(t, want, n.install(m).Reboot)
+	wantEqual(t, want, n.install(m).Reboot)
+
+	check(t, n.Remove(installed.RebootMark))
+	wantEqual(t, nil, n.install(m).Reboot)
+	image := runningNode(t, config(t, member))
+	image.install(m)
+	wantEqual(t, false, image.Exists("/run"))
+}
+
+func TestAPreviewSaysWhatTheInstallationThenDoes(t *testing.T) {
+	n := runningNode(t, config(t, member, service(`a\x2db.service`), mask("quiet.service")))
+	m := config(t, member,
+		touchFile(etcdPod), touchFile(paths.ContainerdConfig), mask("quiet.service"), mask("noisy.service"))
+	got := n.preview(m)
+	wantEqual(t, install.Preview{
+		Written: []string{paths.ContainerdConfig, etcdPod, paths.Inventory, units + "noisy.service"},
+		Removed: []string{units + `a\x2db.service`, units + `multi-user.target.wants/a\x2db.service`},
+		Units:   []string{"containerd.service"},
+		Stopped: []string{`a\x2db.service`, "noisy.service"},
+		Pods:    []string{"etcd"},
+	}, got)
+	n.install(m)
+	changes := except(n.TakeChanges(), installed.JournalFile, installed.ReceiptFile, activationPath, activationLink)
+	wantEqual(t, slices.Sorted(slices.Values(slices.Concat(got.Written, got.Removed))),
+		slices.Sorted(slices.Values(changes)))
+
+	pending := n.preview(m)
+	wantEqual(t, false, pending.Changes())
+	wantEqual(t, true, pending.Pending)
+	wantEqual(t, got.Units, pending.Units)
+	n.settle()
+	wantEqual(t, install.Preview{}, n.preview(m))
 }

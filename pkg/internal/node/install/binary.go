@@ -10,40 +10,42 @@ import (
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// planBinary returns this program as the file that replaces the node's renderer, or nil if that stays.
+// planBinary adds the step that replaces the node's renderer with this program, unless that stays.
 //
 // The node's binary is named after its version, and extractUnit copies it out of the image only if it is
 // missing. So that unit takes care of a new version, but never of another build of the same version.
-func (in Installer) planBinary(m *machine.Machine) (*machine.File, error) {
+func (in Installer) planBinary(p *plan, m *machine.Machine) error {
 	name := binaryPath(m)
 	if path.Base(name) != "render-"+in.Build.Version {
-		return nil, nil
+		return nil
 	}
 	current, err := in.Host.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	same, err := in.Build.Matches(current)
 	if err != nil {
-		return nil, fmt.Errorf("comparing %s with this program: %w", name, err)
+		return fmt.Errorf("comparing %s with this program: %w", name, err)
 	}
 	if same {
-		return nil, nil
+		return nil
 	}
 	own, err := in.Build.Executable()
 	if err != nil {
-		return nil, fmt.Errorf("reading this program, to replace %s: %w", name, err)
+		return fmt.Errorf("reading this program, to replace %s: %w", name, err)
 	}
 	if !samePlatform(own, current) {
 		in.Log("leaving %s as it is: it is another build, but this one is not for its OS and architecture", name)
-		return nil, nil
+		return nil
 	}
-	return &machine.File{Path: name, Mode: 0o755, Data: own}, nil
+	p.steps = append(p.steps, step{writeBinary, replaceFiles, name, host.Entry{Mode: 0o755, Data: own}})
+	return nil
 }
 
 // binaryPath returns the renderer that a node's units run: the file that extractUnit is there to make.

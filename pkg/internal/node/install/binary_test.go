@@ -7,6 +7,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 // Where Flatcar and Fedora CoreOS keep the renderer.
@@ -25,7 +26,8 @@ func TestAnotherBuildIsReplacedAndItsUnitsRestart(t *testing.T) {
 		n := runningNode(t, m)
 		n.Put(want.binary, program("source-old", amd64))
 		result := n.install(m)
-		wantEqual(t, []string{activationPath, activationLink, want.binary}, n.TakeChanges())
+		changes := except(n.TakeChanges(), installed.JournalFile)
+		wantEqual(t, []string{activationPath, activationLink, want.binary}, changes)
 		wantEqual(t, "-rwxr-xr-x "+program("source-new", amd64), n.Snapshot()[want.binary])
 		wantEqual(t, 1, result.Written)
 		wantEqual(t, true, result.Pending)

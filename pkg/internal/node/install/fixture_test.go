@@ -19,8 +19,10 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 	"github.com/renderer/renderer/pkg/internal/node/install"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 const (
@@ -203,6 +205,29 @@ func (n *node) install(m *machine.Machine) install.Result {
 	result, err := n.installer.Install(n.t.Context(), m)
 	check(n.t, err)
 	return result
+}
+
+// preview also checks that the host is left untouched. It leaves out the node, whose addresses cmp cannot compare.
+func (n *node) preview(m *machine.Machine) install.Preview {
+	n.t.Helper()
+	n.TakeChanges()
+	preview, err := n.installer.Preview(n.t.Context(), m)
+	check(n.t, err)
+	wantEqual(n.t, nil, n.TakeChanges())
+	wantEqual(n.t, true, preview.Node.Name != "")
+	preview.Node = record.Identity{}
+	return preview
+}
+
+func (n *node) journal() installed.Journal {
+	n.t.Helper()
+	journal, err := installed.ReadJournal(n.Host)
+	check(n.t, err)
+	return journal
+}
+
+func except(names []string, others ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(others, name) })
 }
 
 // The two kinds of refusal, which have different exit statuses.

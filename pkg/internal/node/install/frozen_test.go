@@ -17,6 +17,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 // unpack lays one directory of an archive in golden/frozen onto a host, with its modes and links.
@@ -75,7 +76,9 @@ func TestTakesOverANodeOfTheFirstRelease(t *testing.T) {
 			n := newNode(t)
 			unpack(t, "0.1.0-nodes-throwaway-keys.tar.gz", strings.TrimSuffix(file, path.Ext(file)), n.Fake)
 			wantEqual(t, true, n.install(m).Pending)
-			wantEqual(t, nil, n.TakeChanges())
+			wantEqual(t, []string{}, except(n.TakeChanges(),
+				paths.State, installed.Dir, installed.JournalFile, installed.ReceiptFile, replaced))
+			wantIn(t, n.Snapshot()[replaced], "drwx------")
 			wantNothingLost(t, n, load(file))
 		}
 	})
@@ -90,11 +93,12 @@ func wantNothingLost(t *testing.T, n *node, m *machine.Machine) {
 	after := n.Snapshot()
 
 	wantEqual(t, `-rw-r----- {"auths": {"own.example.com": {}}}`+"\n", after[credentials])
+	wantEqual(t, false, n.Exists(replaced+credentials))
 	wantIn(t, n.Text(replaced+paths.ContainerdConfig), "# The host's own.")
 	wantIn(t, n.Text(paths.ContainerdConfig), `root = "/data/containerd"`)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		isKey := slices.Contains([]string{".crt", ".key", ".pub"}, path.Ext(name))
-		mustStay := isKey || strings.HasPrefix(name, replaced) || strings.Contains(name, ".wants/")
+		mustStay := isKey || name == replaced+paths.ContainerdConfig || strings.Contains(name, ".wants/")
 		if mustStay && after[name] != before[name] {
 			t.Errorf("%s has changed", name)
 		}

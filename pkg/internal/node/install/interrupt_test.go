@@ -3,10 +3,13 @@ package install_test
 import (
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 	"testing"
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 )
 
@@ -34,9 +37,32 @@ func wantSafeToInterrupt(t *testing.T, m *machine.Machine, prepare func(*node)) 
 				t.Fatalf("the failure is reported as %v", err)
 			}
 			wantEqual(t, i, len(n.TakeChanges())) // it goes no further, as after a kill
+			n.wantNoFileMissing(m)
+			// A real kill may also leave the file that was about to be renamed.
+			if dir := path.Dir(name); n.Exists(dir) && !isDir(want[name]) && want[name] != "" {
+				n.Put(dir+"/.render-12345", "a key")
+			}
 			wantEqual(t, true, n.install(m).Pending)
 			wantEqual(t, want, n.Snapshot())
 		})
+	}
+}
+
+func isDir(snapshot string) bool { return strings.HasPrefix(snapshot, "d") }
+
+// wantNoFileMissing looks at each pod on the host, for the files of a config and those that the tests add.
+func (n *node) wantNoFileMissing(m *machine.Machine) {
+	n.t.Helper()
+	pods := controlplane.Pods{Host: n.Host}
+	specs, err := pods.Specs()
+	check(n.t, err)
+	for _, spec := range specs {
+		for _, name := range pods.NamedFiles(&spec) {
+			isFile := m.File(name) != nil || strings.HasPrefix(name, appDir+"/")
+			if isFile && !n.Exists(name) {
+				n.t.Errorf("%s names %s, which is missing", spec.Containers[0].Name, name)
+			}
+		}
 	}
 }
 
@@ -80,4 +106,42 @@ func TestReplacingTheBinaryIsSafeToInterrupt(t *testing.T) {
 		n.settle()
 		n.Put(fedoraBinary, program("source-old", amd64))
 	})
+}
+
+func TestChangingWhatAPodNamesIsSafeToInterrupt(t *testing.T) {
+	for file, pod := range map[string]string{worker: appPod, controlPlane: paths.RenderedPods + "/app.yaml"} {
+		t.Run(file, func(t *testing.T) {
+			before := config(t, file, podNaming(pod, "a", "main"), appFile("a", ""), appFile("main", appDir+"/x"),
+				appFile("x", ""), podNaming(paths.StaticPods+"/gone.yaml", "b"), appFile("b", ""))
+			after := config(t, file, podNaming(pod, "z", "main"), appFile("z", ""), appFile("main", appDir+"/y"),
+				appFile("y", ""))
+			wantSafeToInterrupt(t, after, func(n *node) {
+				n.Put(appDir+"/a", "the host's own")
+				n.Put(appDir+"/z", "the host's own")
+				n.install(before)
+				n.settle()
+			})
+		})
+	}
+}
+
+func TestAnotherConfigUndoesAnInstallationThatWasCutShort(t *testing.T) {
+	before := config(t, worker)
+	abandoned := config(t, worker, setFile("/etc/motd", "ours"), setFile("/etc/new", "ours"),
+		service("new.service"), mask("own.service"))
+	for i := 1; ; i++ {
+		n := newNode(t)
+		n.Put("/etc/motd", "the host's own")
+		n.Put(units+"own.service", dropin)
+		n.install(before)
+		n.settle()
+		want := n.lasting()
+		n.FailChange(i)
+		if _, err := n.installer.Install(t.Context(), abandoned); err == nil {
+			wantEqual(t, true, i > 10)
+			return
+		}
+		n.install(before)
+		wantEqual(t, want, n.lasting())
+	}
 }

@@ -4,88 +4,94 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
-// backups has a copy of each of the host's own files, as it was before an installation first replaced it.
-// The copy is not kept beside the original, where a program that reads the whole directory might still use it.
-const backups = paths.State + "/replaced"
-
-// removal is a file that the host's present config wrote, and that the new config no longer has.
-type removal struct {
-	name string
-	// original, if set, is what the host had there before, and gets back.
-	original *machine.File
+// holdings are the paths that a host has from its config, as opposed to its own. Each of the host's own
+// is copied before it becomes one of these, and comes back when it ceases to be one.
+type holdings struct {
+	inventory []string
+	journal   installed.Journal
+	// unrecorded is true if the host has no journal: it is fresh, or its first boot or release 0.1.0 set it up.
+	unrecorded bool
 }
 
-func parseInventory(text []byte) []string {
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
-}
-
-// installed returns the paths that the host's present config wrote.
-func (in Installer) installed() []string {
-	text, _ := in.Host.ReadFile(paths.Inventory) // a fresh host has none
-	return parseInventory(text)
-}
-
-func (in Installer) planRemovals(m *machine.Machine) ([]removal, error) {
-	kept := parseInventory(m.File(paths.Inventory))
-	var removals []removal
-	for _, name := range in.installed() {
-		if slices.Contains(kept, name) || name == paths.Hostname {
-			continue
-		}
-		r := removal{name: name}
-		info, err := in.Host.Lstat(backups + name)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return nil, err
-		default:
-			data, err := in.Host.ReadFile(backups + name)
-			if err != nil {
-				return nil, err
-			}
-			r.original = &machine.File{Path: name, Mode: info.Mode().Perm(), Data: data}
-		}
-		removals = append(removals, r)
+func (in Installer) readHoldings(m *machine.Machine) (holdings, error) {
+	inventory, err := in.Host.ReadFile(paths.Inventory)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return holdings{}, err
 	}
-	return removals, nil
-}
-
-// isDone reports whether the host is already as a removal would leave it.
-func (in Installer) isDone(r removal) bool {
-	if r.original == nil {
-		return !in.Host.Exists(r.name)
+	journal, err := installed.ReadJournal(in.Host)
+	if err != nil {
+		return holdings{}, err
 	}
-	return in.hasFile(*r.original)
+	held := holdings{
+		inventory:  installed.ParseInventory(inventory),
+		journal:    journal,
+		unrecorded: !in.Host.Exists(installed.JournalFile),
+	}
+	if held.unrecorded {
+		held.journal.Links = in.unrecordedLinks(m, held.inventory)
+	}
+	return held, nil
 }
 
-// backUp copies a file that is about to be replaced, if it is the host's own and has no copy yet.
-func (in Installer) backUp(name string) error {
-	data, err := in.Host.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
+func (h holdings) all() []string {
+	return union(h.inventory, h.journal.Claimed, h.journal.Links, h.journal.Retired)
+}
+
+func (h holdings) has(name string) bool {
+	lists := [][]string{h.inventory, h.journal.Claimed, h.journal.Links, h.journal.Retired}
+	return slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, name) })
+}
+
+// isFirst is true until the host's first installation has written all its files.
+func (h holdings) isFirst() bool { return len(h.inventory) == 0 }
+
+// readHeld returns a file that the host has from its config, and nil for any other.
+func (in Installer) readHeld(held holdings, name string) []byte {
+	if !held.has(name) {
 		return nil
 	}
-	if in.isOurs(name) || in.Host.Exists(backups+name) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	info, err := in.Host.Lstat(name)
-	if err != nil {
-		return err
-	}
-	in.Log("replacing %s; a copy is in %s", name, backups)
-	return in.Host.WriteFile(backups+name, data, info.Mode().Perm()&0o755)
+	data, _ := in.Host.ReadFile(name) // what cannot be read tells nothing
+	return data
 }
 
-// isOurs reports whether a file is in one of the renderer's own directories, or in the host's inventory.
-func (in Installer) isOurs(name string) bool {
-	inOurDirectory := strings.HasPrefix(name, paths.Own+"/") || strings.HasPrefix(name, paths.Keys+"/")
-	return inOurDirectory || slices.Contains(in.installed(), name)
+// checkComplete refuses a config that lacks a file which its own inventory lists.
+// A cloud-config that was cut off between two files is still good YAML.
+func checkComplete(m *machine.Machine) error {
+	present := map[string]bool{}
+	for _, f := range m.AllFiles() {
+		present[f.Path] = true
+	}
+	for _, u := range m.Units {
+		if u.Masked {
+			present[unitPath(u.Name)] = true
+		}
+	}
+	listed := installed.ParseInventory(m.File(paths.Inventory))
+	for _, name := range append([]string{paths.IdentityFile, paths.ClusterCA, paths.Inventory}, listed...) {
+		if !present[name] {
+			return notOurs(name)
+		}
+	}
+	return nil
+}
+
+func notOurs(missing string) error {
+	return diag.Errorf("this is not a node config as render wrote it, or it was cut short: it has no %s", missing)
+}
+
+// union returns the names in any of the lists, sorted.
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// except returns the names that are not among the others.
+func except(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

@@ -1,31 +1,44 @@
 package install
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"maps"
 	"os"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/model/staticpod"
-	"github.com/renderer/renderer/pkg/internal/node/controlplane"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
-// plan is the difference between a host and a node config. Its parts are written in the order of the fields.
+// plan is the difference between a host and a node config.
 type plan struct {
 	node record.Identity
-	// activation is nil if nothing changes. It comes first, since a rerun cannot tell which files were new.
+	held holdings
+	// wanted are the paths that the config has, and released those that the host gets back now.
+	wanted, released []string
+	// retired are the files that the config has just lost, and that stay for the pods that name them.
+	retired []string
+	// pods are those that restart.
+	pods []string
+
+	// The rest is written in the order of the fields, so that all which a rerun could not work out from the
+	// files is stored before the first of them changes.
+
+	originals []original
+	// begun is the journal from the first step to the last.
+	begun installed.Journal
+	// reboot are the paths whose change takes effect at the next boot.
+	reboot []string
+	// activation is nil if nothing changes.
 	activation *activation
-	removals   []removal
-	dirs       []machine.Dir
-	files      []machine.File
-	// binary, if set, replaces the renderer that the node's units run.
-	binary *machine.File
-	links  []link
+	steps      []step
+	finished   installed.Journal
+	// receipt is nil if the host's stays as it is.
+	receipt *installed.Receipt
 }
 
 // plan checks that the host can take the config, and works out what has to change. It changes nothing.
@@ -33,8 +46,8 @@ func (in Installer) plan(ctx context.Context, m *machine.Machine) (plan, error) 
 	if info, err := os.Stat(in.Host.Root); err != nil || !info.IsDir() {
 		return plan{}, diag.Position{File: in.Host.Root}.Errorf("there is no such directory")
 	}
-	if find(m, paths.IdentityFile) == nil || find(m, paths.ClusterCA) == nil {
-		return plan{}, notOurs(paths.IdentityFile)
+	if err := checkComplete(m); err != nil {
+		return plan{}, err
 	}
 	node, err := record.ParseIdentity(m.File(paths.IdentityFile))
 	if err != nil {
@@ -44,11 +57,23 @@ func (in Installer) plan(ctx context.Context, m *machine.Machine) (plan, error) 
 	if err := in.checkOwner(node, ca); err != nil {
 		return plan{}, err
 	}
+	held, err := in.readHoldings(m)
+	if err != nil {
+		return plan{}, err
+	}
+	if err := in.checkTraits(held, m); err != nil {
+		return plan{}, err
+	}
 	if err := in.checkChange(node, m); err != nil {
 		return plan{}, err
 	}
+	p := plan{node: node, held: held}
 	if in.Only != "" {
-		return in.planPart(node, m)
+		return in.planPart(p, m)
+	}
+	p.steps, err = in.planEndpoint(ctx, node, ca)
+	if err != nil {
+		return plan{}, err
 	}
 	if err := in.checkSkew(ctx, node, ca); err != nil {
 		return plan{}, err
@@ -56,79 +81,82 @@ func (in Installer) plan(ctx context.Context, m *machine.Machine) (plan, error) 
 	if err := in.checkHost(m); err != nil {
 		return plan{}, err
 	}
-	adapted, err := in.adapt(m)
+	return in.planAll(p, m)
+}
+
+func (in Installer) planAll(p plan, config *machine.Machine) (plan, error) {
+	m, err := in.adapt(config)
 	if err != nil {
 		return plan{}, err
 	}
-	return in.planAll(node, adapted)
-}
-
-func notOurs(missing string) error {
-	return diag.Errorf("this is not a node config that render wrote: it has no %s", missing)
-}
-
-func (in Installer) planAll(node record.Identity, m *machine.Machine) (plan, error) {
-	removals, err := in.planRemovals(m)
+	links, err := in.unitLinks(m, p.held)
 	if err != nil {
 		return plan{}, err
 	}
-	binary, err := in.planBinary(m)
+	wanted := entriesOf(m.AllFiles())
+	maps.Copy(wanted, links) // a mask wins over the unit's contents
+	p.wanted = slices.Sorted(maps.Keys(wanted))
+
+	lost := except(p.held.all(), append([]string{paths.Hostname}, p.wanted...))
+	retired, err := in.stillNamed(p, m, lost)
 	if err != nil {
 		return plan{}, err
 	}
-	p := plan{
-		node:     node,
-		removals: removals,
-		dirs:     slices.DeleteFunc(slices.Clone(m.Dirs), in.hasDir),
-		files:    slices.DeleteFunc(m.AllFiles(), in.hasFile),
-		binary:   binary,
+	p.released = except(lost, retired)
+	p.retired = slices.DeleteFunc(slices.Clone(retired), func(name string) bool {
+		return !slices.Contains(p.held.inventory, name) && slices.Contains(p.held.journal.Retired, name)
+	})
+	if err := in.planSteps(&p, wanted, m.Dirs); err != nil {
+		return plan{}, err
 	}
-	slices.SortStableFunc(p.files, func(a, b machine.File) int { return cmp.Compare(writeOrder(a), writeOrder(b)) })
-	for _, l := range unitLinks(m) {
-		// A unit can be masked and have contents too. Then the link takes the place of the file again.
-		overwritten := slices.ContainsFunc(p.files, func(f machine.File) bool { return f.Path == l.name })
-		if overwritten || !in.hasLink(l) {
-			p.links = append(p.links, l)
-		}
+	if err := in.planBinary(&p, m); err != nil {
+		return plan{}, err
 	}
-	if len(p.removals)+len(p.files)+len(p.links) > 0 || p.binary != nil {
-		p.activation = in.planActivation(m, p)
+	sortSteps(p.steps)
+
+	restarts := in.planRestarts(&p, m)
+	p.finished = installed.Journal{
+		Links:    slices.Sorted(maps.Keys(links)),
+		Retired:  retired,
+		Restarts: union(p.held.journal.Restarts, restarts),
 	}
-	return p, nil
+	p.begun = p.finished
+	p.receipt = newReceipt(in.Source, config, wanted)
+	if len(p.steps) == 0 {
+		return p, nil
+	}
+	p.begun.Unfinished = true
+	p.begun.Links = union(p.held.journal.Links, p.finished.Links)
+	p.begun.Claimed = except(union(p.wanted, p.released), union(p.held.inventory, p.begun.Links))
+	p.reboot = p.needsReboot(m)
+	p.activation, err = in.planActivation(m, p)
+	return p, err
 }
 
-// writeOrder puts the CA first, since it claims the host for the cluster even if the run is cut short.
-// The inventory goes last, since a rerun needs the old one to know which files are still to remove.
-func writeOrder(f machine.File) int {
-	switch f.Path {
-	case paths.ClusterCA:
-		return -1
-	case paths.Inventory:
-		return 1
-	}
-	return 0
-}
-
-// Parts are what can be installed alone, each with its static pods.
-var Parts = map[string][]string{"etcd": {staticpod.Etcd}, "control-plane": staticpod.Plane}
-
-// planPart replaces static pods. It needs no activation, since the kubelet restarts them by itself.
-func (in Installer) planPart(node record.Identity, m *machine.Machine) (plan, error) {
-	p := plan{node: node}
-	for _, pod := range Parts[in.Only] {
-		file := find(m, controlplane.Running.File(pod))
-		if file == nil || !in.pods().Has(controlplane.Running, pod) {
-			return plan{}, diag.Errorf("this node has no static pod %s to replace; --only %s is for one that has",
-				pod, in.Only)
-		}
-		if !in.hasFile(*file) {
-			p.files = append(p.files, *file)
+// names returns the paths of the steps of these kinds, sorted.
+func (p plan) names(kinds ...stepKind) []string {
+	var names []string
+	for _, s := range p.steps {
+		if slices.Contains(kinds, s.kind) {
+			names = append(names, s.name)
 		}
 	}
-	return p, nil
+	return union(names)
 }
 
-func (in Installer) pods() controlplane.Pods { return controlplane.Pods{Host: in.Host} }
+// needsReboot returns the paths whose change takes effect only at the next boot.
+func (p plan) needsReboot(m *machine.Machine) []string {
+	osFiles := machine.System(machine.OSOf(m.Contents)).Files
+	var names []string
+	for _, s := range p.steps {
+		// On a new node nothing is mounted yet, and the network's interfaces are still to be made.
+		inTime := p.held.isFirst() && (isMount(s.name) || osFiles[s.name] != "")
+		if !inTime && change.NeedsReboot(s.name, s.kind == giveBack) {
+			names = append(names, s.name)
+		}
+	}
+	return union(names)
+}
 
 // find returns a file of the machine, or nil.
 func find(m *machine.Machine, name string) *machine.File {
@@ -137,20 +165,3 @@ func find(m *machine.Machine, name string) *machine.File {
 	}
 	return nil
 }
-
-// hasFile reports whether the host has exactly this file. One that cannot be read is replaced.
-func (in Installer) hasFile(f machine.File) bool {
-	info, err := in.Host.Lstat(f.Path)
-	if err != nil || info.Mode() != f.Mode {
-		return false
-	}
-	data, err := in.Host.ReadFile(f.Path)
-	return err == nil && bytes.Equal(data, f.Data)
-}
-
-func (in Installer) hasDir(dir machine.Dir) bool {
-	_, err := in.Host.ReadDir(dir.Path)
-	return err == nil
-}
-
-func (in Installer) hasLink(l link) bool { return in.Host.LinksTo(l.name, l.target) }

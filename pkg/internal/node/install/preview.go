@@ -1,10 +1,10 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
@@ -12,7 +12,7 @@ import (
 // Preview says what an installation would do. Each list is sorted.
 type Preview struct {
 	Node record.Identity `json:"node"`
-	// Written are the files and links that it would write.
+	// Written are the files, links and directories that it would write.
 	Written []string `json:"written,omitempty"`
 	// Removed are those that it would remove, or give back to the host.
 	Removed []string `json:"removed,omitempty"`
@@ -41,21 +41,26 @@ func (in Installer) Preview(ctx context.Context, m *machine.Machine) (Preview, e
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Node: p.node, Binary: p.binary != nil, Pending: in.Only == "" && in.Host.Exists(activationLink)}
-	for _, f := range p.files {
-		preview.Written = append(preview.Written, f.Path)
+	earlier, isPending := in.pendingActivation()
+	preview := Preview{
+		Node:    p.node,
+		Written: p.names(makeDir, writeFile, writeLink),
+		Removed: p.names(giveBack, unlink),
+		Retired: union(p.retired),
+		Pods:    p.pods,
+		Reboot:  p.reboot,
+		Binary:  len(p.names(writeBinary)) > 0,
 	}
-	for _, r := range p.removals {
-		preview.Removed = append(preview.Removed, r.name)
+	if in.Only != "" {
+		return preview, nil
 	}
-	slices.Sort(preview.Written)
-	changed := slices.Concat(preview.Written, preview.Removed)
-	preview.Units = change.UnitsToRestart(m, changed)
-	preview.Pods = change.PodsToRestart(m, preview.Written)
-	for _, name := range slices.Sorted(slices.Values(changed)) {
-		if change.NeedsReboot(name, slices.Contains(preview.Removed, name)) {
-			preview.Reboot = append(preview.Reboot, name)
-		}
-	}
+	preview.Pending = isPending || p.held.journal.Unfinished
+	a := cmp.Or(p.activation, &earlier.activation)
+	preview.Units = a.restarts()
+	// A unit that is masked already has long been stopped.
+	stopped := slices.DeleteFunc(unitNames(a.Stop), func(unit string) bool {
+		return !isPending && in.Host.LinksTo(unitPath(unit), maskTarget)
+	})
+	preview.Stopped = union(stopped, unitNames(a.Forget))
 	return preview, nil
 }

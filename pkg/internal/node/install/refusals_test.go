@@ -1,6 +1,7 @@
 package install_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/pem"
 	"errors"
@@ -205,4 +206,46 @@ func TestRefusesADropinThatStartsAnotherKubelet(t *testing.T) {
 	m := config(t, worker, addDropin("kubelet.service", "[Service]\nExecStart=\n"))
 	n.install(m)
 	wantEqual(t, 0, n.install(m).Written)
+}
+
+func TestRefusesAnotherKindOfMachine(t *testing.T) {
+	named := func(was string) edit { return editFile(paths.IdentityFile, "name: "+was, "name: w0") }
+	forARM := func(_ *testing.T, m *machine.Machine) {
+		download := m.Unit("kubelet-download.service")
+		download.Contents = strings.ReplaceAll(download.Contents, "/amd64/", "/arm64/")
+	}
+	n := runningNode(t, config(t, worker))
+	n.installer.Allow = change.Permits{change.Everything}
+	n.wantRefusal(config(t, controlPlane, named("m0")), badInput, "its role changes from worker to control-plane")
+	n.wantRefusal(config(t, member, named("e0")), badInput, "its role changes from worker to etcd")
+	n.wantRefusal(config(t, ubuntuWorker, named("u0")), badInput, "its OS changes from flatcar to ubuntu")
+	n.wantRefusal(config(t, worker, forARM), badInput, "its architecture changes from amd64 to arm64")
+
+	fresh := newNode(t)
+	fresh.Put("/bin/sh", program("", arm64))
+	fresh.Put("/etc/os-release", "NAME=\"Flatcar\"\nID=flatcar\n")
+	fresh.wantRefusal(config(t, worker), badInput, "its architecture changes from arm64 to amd64")
+	fresh.wantRefusal(config(t, member, forARM), badInput, "its OS changes from flatcar to fedora-coreos")
+	fresh.Put("/etc/os-release", "ID=fedora\nVARIANT_ID=\"coreos\"\n")
+	fresh.wantRefusal(config(t, worker, forARM), badInput, "its OS changes from fedora-coreos to flatcar")
+	fresh.Put("/etc/os-release", "ID=debian\n")
+	fresh.Put("/etc/zincati/config.d/80-render.toml", "not from a config, so it tells nothing")
+	fresh.install(config(t, worker, forARM))
+}
+
+func TestRefusesAConfigThatWasCutShort(t *testing.T) {
+	n := newNode(t)
+	for _, file := range []string{worker, ubuntuWorker} {
+		config(t, file)
+		text := bytes.TrimSpace(rendered.files[file])
+		for length := range len(text) {
+			if length < len(text)-200 && text[length] != '\n' {
+				continue
+			}
+			if m, err := machine.Decode(text[:length]); err == nil {
+				n.wantRefusal(m, badInput, "it was cut short")
+			}
+		}
+	}
+	wantEqual(t, map[string]string{}, n.Snapshot())
 }

@@ -13,9 +13,13 @@ import (
 const (
 	containerdUnit = "containerd.service"
 	extractUnit    = "render-extract.service"
+	trustUnit      = "render-trust.service"
 	// maskTarget is where the link that masks a unit leads.
 	maskTarget = "/dev/null"
 )
+
+// kernelUnits load the kernel modules and the sysctls.
+var kernelUnits = []string{"systemd-modules-load.service", "systemd-sysctl.service"}
 
 func unitPath(name string) string { return path.Join(machine.UnitDir, name) }
 
@@ -54,26 +58,4 @@ func commands(text string) [][]string {
 		}
 	}
 	return all
-}
-
-// link is a symbolic link on the host.
-type link struct{ name, target string }
-
-// unitLinks returns the links that mask a unit, or enable one of the machine's own.
-func unitLinks(m *machine.Machine) []link {
-	var links []link
-	for _, u := range m.Units {
-		if u.Masked {
-			links = append(links, link{name: unitPath(u.Name), target: maskTarget})
-		}
-		if !isEnabled(u) || isTemplate(u) {
-			continue
-		}
-		wantedBy := strings.Fields(strings.Join(optionValues(u.Contents, "Install", "WantedBy"), " "))
-		slices.Sort(wantedBy)
-		for _, wanting := range slices.Compact(wantedBy) {
-			links = append(links, link{name: unitPath(wanting + ".wants/" + u.Name), target: unitPath(u.Name)})
-		}
-	}
-	return links
 }

@@ -21,8 +21,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// Permits are what a user may allow, to go on past the checks in this file.
-var Permits = change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk}
+// Permits are what a user may allow, to go on past the checks in this file and that of a new endpoint.
+var Permits = change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk, change.APIEndpoint}
 
 const (
 	etcdMemberData = paths.EtcdData + "/member"
@@ -45,7 +45,8 @@ func (in Installer) checkChange(node record.Identity, m *machine.Machine) error 
 	}
 
 	step := record.Minor(node.Kubernetes) - record.Minor(current.Kubernetes)
-	currentPod, _ := in.pods().Read(controlplane.Running, staticpod.Etcd) // only a member has one
+	pods := controlplane.Pods{Host: in.Host}
+	currentPod, _ := pods.Read(controlplane.Running, staticpod.Etcd) // only a member has one
 	currentEtcd := etcdVersion(currentPod)
 	newEtcd := etcdVersion(m.File(controlplane.Running.File(staticpod.Etcd)))
 	switch {

@@ -1,43 +1,71 @@
 package install
 
 import (
-	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"path"
+
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/host"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 // write carries out a plan, and stops at the first failure. Every change goes through the Host.
 func (in Installer) write(p plan) error {
-	if p.activation != nil {
-		if err := in.writeActivation(p.activation); err != nil {
+	if err := in.removeTemporaries(p); err != nil {
+		return err
+	}
+	if err := installed.TidyOriginals(in.Host, p.held.has); err != nil {
+		return err
+	}
+	if err := in.begin(p); err != nil {
+		return err
+	}
+	for _, s := range p.steps {
+		if err := in.take(s); err != nil {
 			return err
 		}
 	}
-	for _, r := range p.removals {
-		if err := in.remove(r); err != nil {
-			return err
-		}
+	for _, name := range p.retired {
+		in.Log("keeping %s until no pod names it", name)
 	}
-	for _, dir := range p.dirs {
-		if err := in.Host.MkdirAll(dir.Path, dir.Mode); err != nil {
-			return err
-		}
+	return in.finish(p)
+}
+
+// removeTemporaries removes what a killed installation has left beside the files that it was writing.
+func (in Installer) removeTemporaries(p plan) error {
+	others := []string{
+		activationPath, activationLink, paths.KubeletKubeconfig, installed.JournalFile, installed.RebootMark,
 	}
-	for _, f := range p.files {
-		if err := in.writeFile(f); err != nil {
-			return err
-		}
+	var dirs []string
+	for _, name := range union(p.held.all(), p.wanted, p.names(writeBinary), others) {
+		dirs = append(dirs, path.Dir(name))
 	}
-	if p.binary != nil {
-		in.Log("replacing %s, which is another build of this version", p.binary.Path)
-		if err := in.Host.WriteFile(p.binary.Path, p.binary.Data, p.binary.Mode); err != nil {
-			return err
-		}
-	}
-	for _, l := range p.links {
-		if err := in.writeLink(l); err != nil {
+	for _, dir := range union(dirs) {
+		if err := in.Host.RemoveTemporaries(dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// begin stores what the host had, and what the steps will leave to do.
+func (in Installer) begin(p plan) error {
+	for _, o := range p.originals {
+		if err := in.saveOriginal(o); err != nil {
+			return err
+		}
+	}
+	if err := p.begun.Write(in.Host); err != nil {
+		return err
+	}
+	if in.Host.Booted() { // an image on a disk has its boot ahead of it anyway
+		if err := installed.MarkReboot(in.Host, p.reboot); err != nil {
+			return err
+		}
+	}
+	if p.activation == nil {
+		return nil
+	}
+	return in.writeActivation(p.activation)
 }
 
 // writeActivation writes the unit and enables it, so that it runs at the next boot at the latest.
@@ -49,37 +77,43 @@ func (in Installer) writeActivation(a *activation) error {
 	if err := in.Host.WriteFile(activationPath, text, 0o644); err != nil {
 		return err
 	}
-	enable := link{name: activationLink, target: activationPath}
-	if in.hasLink(enable) {
+	if in.Host.LinksTo(activationLink, activationPath) {
 		return nil
 	}
-	return in.writeLink(enable)
+	return in.Host.WriteEntry(activationLink, host.Link(activationPath))
 }
 
-func (in Installer) remove(r removal) error {
-	if r.original == nil {
-		in.Log("removing %s", r.name)
-		return in.Host.Remove(r.name)
+func (in Installer) take(s step) error {
+	switch s.kind {
+	case makeDir:
+		return in.Host.MkdirAll(s.name, s.entry.Mode)
+	case unlink:
+		return in.Host.Remove(s.name)
+	case giveBack:
+		if in.Host.Exists(installed.Originals + s.name) {
+			in.Log("restoring the host's own %s", s.name)
+		} else {
+			in.Log("removing %s", s.name)
+		}
+		return installed.GiveBack(in.Host, s.name)
+	case writeBinary:
+		in.Log("replacing %s, which is another build of this version", s.name)
 	}
-	in.Log("restoring the host's own %s", r.name)
-	return in.Host.WriteFile(r.name, r.original.Data, r.original.Mode)
+	return in.Host.WriteEntry(s.name, s.entry)
 }
 
-func (in Installer) writeFile(f machine.File) error {
-	if err := in.backUp(f.Path); err != nil {
+// finish lets the guard go on. A copy goes only once nothing lists its path, since a rerun would take a listed path
+// that has no copy for one where the host had nothing.
+func (in Installer) finish(p plan) error {
+	if err := p.finished.Write(in.Host); err != nil {
 		return err
 	}
-	return in.Host.WriteFile(f.Path, f.Data, f.Mode)
-}
-
-func (in Installer) writeLink(l link) error {
-	if in.Host.Exists(l.name) {
-		if err := in.backUp(l.name); err != nil {
-			return err
-		}
-		if err := in.Host.Remove(l.name); err != nil {
-			return err
-		}
+	now := holdings{inventory: except(union(p.held.all(), p.wanted), p.released)}
+	if err := installed.TidyOriginals(in.Host, now.has); err != nil {
+		return err
 	}
-	return in.Host.Symlink(l.name, l.target)
+	if p.receipt == nil {
+		return nil
+	}
+	return p.receipt.Write(in.Host)
 }

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// Dir has the journal, and is what is locked. The lock on paths.State would not do: a bootstrap holds that for long.
+	// Dir has the journal, and is what is locked. The lock on paths.State would not do: a bootstrap holds it long.
 	Dir = paths.State + "/install"
 	// JournalFile is missing on a node that only its first boot, or release 0.1.0, has set up.
 	JournalFile = Dir + "/journal.yaml"
@@ -31,9 +31,9 @@ const (
 type Journal struct {
 	// Unfinished is true from an installation's first write to its last.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// Claimed are the paths, beyond the inventory's, that unfinished installations may have written.
+	// Claimed are the paths, beyond the inventory's, that unfinished or partial installations may have written.
 	Claimed []string `json:"claimed,omitempty"`
-	// Links are those that installations have made to mask or to enable a unit.
+	// Links are those that installations have made to mask or to enable a unit, or taken away to disable one.
 	Links []string `json:"links,omitempty"`
 	// Retired are the files that the config no longer has, and that a pod may still name.
 	Retired []string `json:"retired,omitempty"`

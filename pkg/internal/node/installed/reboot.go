@@ -9,12 +9,12 @@ import (
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// rebootMark lists paths. It is under /run, so the reboot itself takes it away.
-const rebootMark = "/run/render/reboot-pending"
+// RebootMark lists paths. It is under /run, so the reboot itself takes it away.
+const RebootMark = "/run/render/reboot-pending"
 
 // RebootPending returns the paths that have changed since the host booted, and that take effect at its next boot.
 func RebootPending(h host.Host) ([]string, error) {
-	text, err := h.ReadFile(rebootMark)
+	text, err := h.ReadFile(RebootMark)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -31,5 +31,5 @@ func MarkReboot(h host.Host, names []string) error {
 		return err
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(pending, names))))
-	return h.WriteFile(rebootMark, []byte(strings.Join(all, "\n")+"\n"), 0o644)
+	return h.WriteFile(RebootMark, []byte(strings.Join(all, "\n")+"\n"), 0o644)
 }

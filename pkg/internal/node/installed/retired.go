@@ -24,6 +24,9 @@ func RemoveRetired(h host.Host, stillNamed func(path string) bool) (removed []st
 				return err
 			}
 			removed = append(removed, name)
+			if err := DropOriginal(h, name); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
