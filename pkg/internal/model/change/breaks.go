@@ -94,6 +94,20 @@ func (b *breakages) checkEndpoint(before, after record.Record) {
 	}
 }
 
+// DroppedEndpoints returns a breakage for each former endpoint's host that the certificates would lose.
+// Only the cluster knows those hosts.
+func DroppedEndpoints(former []string, before, after record.Record) []Breakage {
+	var b breakages
+	for _, host := range former {
+		if host != before.Endpoint.Host && Serves(before, host) && !Serves(after, host) {
+			b.add(APIEndpoint, "api.extraSANs",
+				"%s was api.endpoint once, and the API servers' certificates would no longer have it; "+
+					"a kubelet dials it until its machine is installed with the new endpoint", host)
+		}
+	}
+	return b
+}
+
 // Serves reports whether an API server of this record can be dialled under a name or an address.
 func Serves(rec record.Record, host string) bool {
 	names := rec.APINames()

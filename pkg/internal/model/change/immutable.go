@@ -31,6 +31,27 @@ var immutableFields = map[string][]string{
 	"RuntimeClass.node.k8s.io":        {"handler"},
 
 	"CustomResourceDefinition.apiextensions.k8s.io": {"spec.scope"},
+
+	"AWSCluster.infrastructure.cluster.x-k8s.io":   {endpointField},
+	"AzureCluster.infrastructure.cluster.x-k8s.io": {endpointField},
+}
+
+const endpointField = "spec.controlPlaneEndpoint"
+
+// ToRecreate returns the permits that it takes to delete an object and create it again for the sake of some
+// fields, and what is lost by that. The loss is "" for an object that holds neither data nor machines.
+func ToRecreate(earlier Rendered, fields []string) (permits Permits, loss string) {
+	id := earlier.ID()
+	isOtherField := func(field string) bool { return !strings.HasPrefix(field, endpointField) }
+	onlyEndpoint := len(fields) > 0 && !slices.ContainsFunc(fields, isOtherField)
+	switch permit := PrunePermit(earlier); {
+	case IsInfrastructureCluster(id) && onlyEndpoint: // it is managed externally, so nothing in the cloud goes with it
+	case IsMachineDeployment(id):
+		return Permits{Recreate, PruneNamespaces}, machinesLost
+	case permit != "":
+		return Permits{Recreate, permit}, lossOf(permit)
+	}
+	return Permits{Recreate}, ""
 }
 
 // immutableChange returns a field that differs and cannot be changed, or "". A field that only one side has

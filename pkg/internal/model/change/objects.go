@@ -101,13 +101,12 @@ func compareObject(id object.ID, before, after Rendered) (Object, bool) {
 	o := newObject(id, after, Update)
 	if field := immutableChange(was, is); field != "" {
 		o.Action = Remake
-		o.Permits = Permits{Recreate}
-		effect := Apply
-		if permit := PrunePermit(before); permit != "" {
-			o.Permits = append(o.Permits, permit)
-			effect = Destroy
+		permits, loss := ToRecreate(before, []string{field})
+		o.Permits = permits
+		o.note(Apply, "%s cannot be changed, so it has to be deleted and created again", field)
+		if loss != "" {
+			o.note(Destroy, "%s", loss)
 		}
-		o.note(effect, "%s cannot be changed, so it has to be deleted and created again", field)
 		return o, true
 	}
 	o.restarts = id.Group == "apps" && slices.Contains(workloadKinds, id.Kind) && differ(was, is, "spec", "template")
@@ -133,17 +132,28 @@ func leavingObject(id object.ID, earlier Rendered, handedOver []string) Object {
 	}
 	switch {
 	case permit == PruneNetwork:
-		o.note(Break, "it is part of the pod network")
-	case permit == PruneCRDs:
-		o.note(Destroy, "every object of its kind goes with it")
+		o.note(Break, "%s", lossOf(permit))
 	case permit != "":
-		o.note(Destroy, "all that it holds goes with it")
+		o.note(Destroy, "%s", lossOf(permit))
 	case IsMachineDeployment(id) && (o.Pool == "" || SizeOf(earlier.Object).Most > 0):
-		o.note(Destroy, "its machines go with it")
+		o.note(Destroy, machinesLost)
 	default:
 		o.note(Apply, "the output no longer has it")
 	}
 	return o
+}
+
+const machinesLost = "its machines go with it"
+
+// lossOf says what is at stake in a deletion that takes a permit.
+func lossOf(permit Permit) string {
+	switch permit {
+	case PruneNetwork:
+		return "it is part of the pod network"
+	case PruneCRDs:
+		return "every object of its kind goes with it"
+	}
+	return "all that it holds goes with it"
 }
 
 // PrunePermit returns the permit that it takes to delete an object, or "".

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -44,6 +45,11 @@ func SizeOf(deployment object.Object) Size {
 	if replicas, fixed, _ := unstructured.NestedInt64(content.Object, "spec", "replicas"); fixed {
 		return Size{int(replicas), int(replicas)}
 	}
+	return BoundsOf(content)
+}
+
+// BoundsOf returns the size within which the autoscaler keeps a MachineDeployment. It is zero if there is none.
+func BoundsOf(content *unstructured.Unstructured) Size {
 	const bound = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
 	least, _ := strconv.Atoi(content.GetAnnotations()[bound+"min-size"])
 	most, _ := strconv.Atoi(content.GetAnnotations()[bound+"max-size"])
@@ -53,6 +59,11 @@ func SizeOf(deployment object.Object) Size {
 // IsMachineDeployment reports whether deleting the object deletes machines.
 func IsMachineDeployment(id object.ID) bool {
 	return id.Group == "cluster.x-k8s.io" && id.Kind == "MachineDeployment"
+}
+
+// IsInfrastructureCluster reports whether the object is a provider's side of Cluster API's Cluster.
+func IsInfrastructureCluster(id object.ID) bool {
+	return id.Group == "infrastructure.cluster.x-k8s.io" && strings.HasSuffix(id.Kind, "Cluster")
 }
 
 // IsHandedOver reports whether a pool that Cluster API ran is now left to someone else: the output still has
@@ -139,7 +150,7 @@ func (p *Pool) compare(before, after deployments) {
 	if p.Destroyed == 0 {
 		return
 	}
-	count := countOf(p.Destroyed, "machine")
+	count := CountOf(p.Destroyed, "machine")
 	if was.Least != was.Most {
 		count = "up to " + count
 	}
@@ -150,7 +161,8 @@ func (p *Pool) compare(before, after deployments) {
 	}
 }
 
-func countOf(count int, noun string) string {
+// CountOf returns a count with its noun, such as "2 machines".
+func CountOf(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}

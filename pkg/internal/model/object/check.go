@@ -61,9 +61,8 @@ func builtInScope(kind string) scope {
 func customScopes(objects []Object) map[schema.GroupKind]scope {
 	scopes := map[schema.GroupKind]scope{}
 	for _, o := range objects {
-		if spec := o.content["spec"]; o.isCRD() {
-			kind := schema.GroupKind{Group: TextAt(spec, "group"), Kind: TextAt(spec, "names", "kind")}
-			scopes[kind] = scope(TextAt(spec, "scope"))
+		if kind, defines := o.DefinedKind(); defines {
+			scopes[kind] = scope(TextAt(o.content, "spec", "scope"))
 		}
 	}
 	return scopes

@@ -30,3 +30,9 @@ func isBuiltInGroup(group string) bool {
 	}
 	return false
 }
+
+// DefinedKind returns the kind that a CustomResourceDefinition defines, and false for any other object.
+func (o Object) DefinedKind() (schema.GroupKind, bool) {
+	spec := o.content["spec"]
+	return schema.GroupKind{Group: TextAt(spec, "group"), Kind: TextAt(spec, "names", "kind")}, o.isCRD()
+}

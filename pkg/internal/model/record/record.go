@@ -40,13 +40,15 @@ type Record struct {
 	Pools     []Pool            `json:"pools,omitempty"`
 }
 
-// The ConfigMap that holds the record, and its keys. `render start` adds the last three.
+// The ConfigMap that holds the record, and its keys. `render start` adds all but the first.
 const (
 	ConfigMapName   = "cluster-config"
 	DataKey         = "cluster.yaml"
 	BootstrappedKey = "bootstrapped"
 	RevisionKey     = "revision"
 	PoolsPendingKey = "pools-pending"
+	// AddonsPendingKey has the revision of a bootstrap that lacks only its add-ons and pools.
+	AddonsPendingKey = "addons-pending"
 )
 
 // Parse reads the record from the data of its ConfigMap.

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
+	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
@@ -129,7 +131,7 @@ func (s *starter) checkOwnNode(ctx context.Context) error {
 	}
 	// A node is Ready once a network's config file is there, even if its daemon then crashes.
 	for _, pod := range pods {
-		if isNodeDaemon(&pod) && !kube.PodReady(&pod) {
+		if s.isNodeDaemon(&pod) && !kube.PodReady(&pod) {
 			return kube.PodProblem(&pod)
 		}
 	}
@@ -140,25 +142,31 @@ func (s *starter) checkOwnNode(ctx context.Context) error {
 }
 
 // isNodeDaemon reports whether a pod is one that a node needs, such as its network's. A cloud's controllers
-// do not count: what they lack is fixed outside the cluster, once that is up.
-func isNodeDaemon(pod *corev1.Pod) bool {
+// do not count: what they lack is fixed outside the cluster, once that is up. Nor does an add-on.
+func (s *starter) isNodeDaemon(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
-	ofDaemonSet := owner != nil && owner.Kind == "DaemonSet"
-	return ofDaemonSet && pod.Spec.HostNetwork && pod.Labels["tier"] != "cloud"
+	if owner == nil {
+		return false
+	}
+	daemonSet := object.ID{Group: "apps", Kind: "DaemonSet", Namespace: pod.Namespace, Name: owner.Name}
+	isBuiltIn := slices.ContainsFunc(s.output.Objects[asset.Manifests], func(o object.Object) bool {
+		return o.ID() == daemonSet
+	})
+	return isBuiltIn && pod.Spec.HostNetwork && pod.Labels["tier"] != "cloud"
 }
 
 // checkAnyNode looks for a Ready worker, or a Ready control-plane node that is open to other pods.
 func (s *starter) checkAnyNode(ctx context.Context) error {
-	nodes, err := kube.Get[corev1.NodeList](ctx, s.plane.API, kube.Nodes)
+	nodes, err := kube.List[corev1.Node](ctx, s.plane.API, kube.Nodes)
 	if err != nil {
 		return err
 	}
 	reserves := func(taint corev1.Taint) bool { return taint.Key == record.ControlPlaneRole }
-	for _, node := range nodes.Items {
+	for _, node := range nodes {
 		ready := kube.NodeReady(node).Status == corev1.ConditionTrue
 		if ready && !slices.ContainsFunc(node.Spec.Taints, reserves) {
 			return nil
 		}
 	}
-	return fmt.Errorf("no worker is Ready, of %d nodes in all", len(nodes.Items))
+	return fmt.Errorf("no worker is Ready, of %d nodes in all", len(nodes))
 }

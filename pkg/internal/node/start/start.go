@@ -1,8 +1,8 @@
 // Package start is `render start`: it bootstraps a cluster from its first control-plane node.
 //
 // It keeps no state of its own. Each step looks at the node and the API, so a run can be killed anywhere
-// and run again. An error never stops a bootstrap pod, and a cluster that has been bootstrapped is never
-// taken back to this output.
+// and run again. An error never stops a bootstrap pod, no add-on makes a run fail, and a cluster that has been
+// bootstrapped is never taken back to this output.
 package start
 
 import (
@@ -26,6 +26,8 @@ type starter struct {
 
 	// found is set once the API answers.
 	found clusterState
+	// addons is set once only the add-ons and the pools are left.
+	addons *apply.Addons
 	// poolsPending is true if this run has to leave the pools out.
 	poolsPending bool
 }
@@ -36,6 +38,8 @@ type clusterState int
 const (
 	// unfinished is a new cluster, or one whose bootstrap was cut short. The whole output is applied.
 	unfinished clusterState = iota
+	// lacksAddons has the control plane of this same output. The add-ons and the pools are applied.
+	lacksAddons
 	// lacksPools was bootstrapped from this same output, before it had Cluster API. The pools are applied.
 	lacksPools
 	// bootstrapped is a cluster that this node only rejoins. Nothing is applied.

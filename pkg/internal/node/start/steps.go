@@ -43,6 +43,8 @@ func (s *starter) readClusterState(ctx context.Context) error {
 	}
 	revision := configMap.Data[record.RevisionKey]
 	switch {
+	case configMap.Data[record.AddonsPendingKey] == s.output.Revision:
+		s.found = lacksAddons
 	case configMap.Data[record.BootstrappedKey] == "":
 		s.found = unfinished
 	case configMap.Data[record.PoolsPendingKey] == "true" && revision == s.output.Revision:
@@ -92,11 +94,16 @@ func (s *starter) applyRest(ctx context.Context) error {
 	if s.found == bootstrapped {
 		return nil
 	}
+	addons, err := s.applier.BeginAddons(ctx)
+	if err != nil {
+		return err
+	}
+	s.addons = addons
 	var dirs []string
-	if s.found == unfinished {
+	hasAddons := s.found != lacksPools && len(s.output.Objects[asset.Addons]) > 0
+	if hasAddons {
 		dirs = append(dirs, asset.Addons)
 	}
-	hasAddons := s.found == unfinished && len(s.output.Objects[asset.Addons]) > 0
 	switch {
 	case len(s.output.Objects[asset.Pools]) > 0:
 		if err := s.lookForClusterAPI(ctx); err != nil {
@@ -106,11 +113,11 @@ func (s *starter) applyRest(ctx context.Context) error {
 			dirs = append(dirs, asset.Pools)
 		}
 	case hasAddons && s.output.Record.PodNetwork:
-		if err := s.log.Until(ctx, s.clock, "a node that can take the add-ons", s.checkAnyNode); err != nil {
+		if err := addons.Until(ctx, "a node that can take the add-ons", s.checkAnyNode); err != nil {
 			return err
 		}
 	}
-	return s.applier.ApplyDirs(ctx, dirs...)
+	return addons.Apply(ctx, dirs...)
 }
 
 // lookForClusterAPI sets poolsPending.
@@ -131,5 +138,5 @@ func (s *starter) finish(ctx context.Context) error {
 	if s.found == bootstrapped {
 		return nil
 	}
-	return s.applier.Finish(ctx, s.poolsPending)
+	return s.addons.Finish(ctx, s.poolsPending)
 }

@@ -26,9 +26,13 @@ type appliedSet struct {
 	// Revisions has the current one last, whether or not its apply finished.
 	Revisions []string `json:"revisions"`
 	Entries   []*entry `json:"objects"`
+	// FormerEndpoints has the hosts that were api.endpoint once, and that the certificates still have.
+	FormerEndpoints []string `json:"formerEndpoints,omitempty"`
 
 	// resourceVersion is that of the Secret as last read or written, and empty if there is none.
 	resourceVersion string
+	// storedSerial is the Serial that the Secret had then.
+	storedSerial int
 }
 
 // entry is the history of one object.
@@ -43,6 +47,8 @@ type entry struct {
 	Gone    int `json:"gone,omitempty"`
 	// Guarded is the permit that it takes to prune the object.
 	Guarded change.Permit `json:"guarded,omitempty"`
+	// Needed is how many machines a MachineDeployment has to have Ready before those that they replace may go.
+	Needed int `json:"needed,omitempty"`
 }
 
 func (e *entry) kind() schema.GroupVersionKind {
@@ -101,6 +107,38 @@ func (s *appliedSet) enter(assets *Assets) {
 // stale returns the objects that an output no longer has, and that are still to be pruned.
 func (s *appliedSet) stale(assets *Assets) []*entry {
 	return slices.DeleteFunc(slices.Clone(s.Entries), func(e *entry) bool { return e.pruned() || assets.has(e.ID) })
+}
+
+// find returns nil for an object that was never entered.
+func (s *appliedSet) find(id object.ID) *entry {
+	if i := slices.IndexFunc(s.Entries, func(e *entry) bool { return e.ID == id }); i >= 0 {
+		return s.Entries[i]
+	}
+	return nil
+}
+
+// forget takes an object out of the set, so that it is never pruned.
+func (s *appliedSet) forget(id object.ID) {
+	s.Entries = slices.DeleteFunc(s.Entries, func(e *entry) bool { return e.ID == id })
+}
+
+// rename moves an object's history to another ID of the same object.
+func (s *appliedSet) rename(e *entry, id object.ID) {
+	if other := s.find(id); other != nil && !other.pruned() {
+		s.forget(e.ID)
+		return
+	}
+	s.forget(id)
+	e.ID = id
+}
+
+// moveEndpoint remembers the host that kubelets have dialled so far.
+func (s *appliedSet) moveEndpoint(from, to string) {
+	isEither := func(host string) bool { return host == from || host == to }
+	s.FormerEndpoints = slices.DeleteFunc(s.FormerEndpoints, isEither)
+	if from != to {
+		s.FormerEndpoints = append(s.FormerEndpoints, from)
+	}
 }
 
 func last(items []string) string {

@@ -1,29 +1,25 @@
 // Package apply brings a running cluster to a rendered output.
 //
-// It changes nothing until the API has validated every object. It enters an object in the cluster's applied
-// set before it applies it, and prunes only what that set lists, last of all. It keeps no other state that
-// a rerun needs, so it is safe to kill at any point.
+// It changes nothing until the API has validated every object that it can. It enters an object in the cluster's
+// applied set before it creates it, and prunes only what that set lists: credentials first of all, and the rest
+// last of all. It keeps no other state that a rerun needs, so it is safe to kill at any point.
 package apply
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"fmt"
 	"strconv"
-	"strings"
+	"time"
 
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
-	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 // Applier takes one output to one cluster. Run does all of that for a running cluster. The bootstrap
-// of a new one calls Begin, ApplyDirs and Finish, with its own steps in between.
+// of a new one calls Begin, ApplyDirs and BeginAddons, with its own steps in between.
 type Applier struct {
 	API    *kube.Client
 	Assets *Assets
@@ -45,94 +41,67 @@ func (a Applier) Begin(ctx context.Context) error {
 
 // ApplyDirs applies the objects in some directories of the output.
 func (a Applier) ApplyDirs(ctx context.Context, dirs ...string) error {
-	var objects, pools []object.Object
-	var names []string
-	for _, dir := range dirs {
-		if len(a.Assets.Objects[dir]) == 0 {
-			continue
-		}
-		names = append(names, dir+"/")
-		if dir == asset.Pools {
-			pools = a.Assets.Objects[dir]
-		} else {
-			objects = append(objects, a.Assets.Objects[dir]...)
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	what := strings.Join(names, " and ")
-	if err := a.apply(ctx, what, objects, pools); err != nil {
+	b := a.batchOf(dirs...)
+	if err := b.apply(ctx); err != nil {
 		return err
 	}
-	a.Log("applied the %d objects of %s", len(objects)+len(pools), what)
+	b.logApplied()
 	return nil
 }
 
+const takingRecord = "the API to take the record"
+
 // Finish records that the cluster is at this output.
 func (a Applier) Finish(ctx context.Context, poolsPending bool) error {
-	return a.until(ctx, "the API to take the record", func(ctx context.Context) error {
-		return a.API.SetData(ctx, record.ConfigMapName, map[string]string{
-			record.BootstrappedKey: "true",
-			record.RevisionKey:     a.Assets.Revision,
-			record.PoolsPendingKey: strconv.FormatBool(poolsPending),
-		})
+	return a.until(ctx, takingRecord, func(ctx context.Context) error { return a.recordFinished(ctx, poolsPending) })
+}
+
+func (a Applier) recordFinished(ctx context.Context, poolsPending bool) error {
+	return a.setRecord(ctx, map[string]*string{
+		record.BootstrappedKey:  new("true"),
+		record.RevisionKey:      new(a.Assets.Revision),
+		record.PoolsPendingKey:  new(strconv.FormatBool(poolsPending)),
+		record.AddonsPendingKey: nil,
 	})
 }
 
-// apply retries until every object is in, or one is refused. The pools wait for the webhooks among the other
-// objects, since Cluster API's webhooks validate them. They wait for nothing else: an add-on may need a worker.
-func (a Applier) apply(ctx context.Context, what string, objects, pools []object.Object) error {
-	pending := inApplyOrder(objects)
-	pendingPools := inApplyOrder(pools)
-	return a.until(ctx, "the API to take "+what, func(ctx context.Context) error {
-		webhooksPending := slices.ContainsFunc(pending, isWebhook)
-		err := a.tryEach(ctx, &pending)
-		if isFinal(err) || len(pools) == 0 {
-			return err
-		}
-		if webhooksPending { // even if they are in by now: the API server takes a moment to call them
-			return cmp.Or(err, errors.New("the add-ons' webhooks come first"))
-		}
-		poolsErr := a.tryEach(ctx, &pendingPools)
-		if isFinal(poolsErr) {
-			return poolsErr
-		}
-		enableErr := a.enablePools(ctx)
-		return cmp.Or(err, poolsErr, enableErr)
-	})
-}
+const recordPath = kube.SystemConfigMaps + "/" + record.ConfigMapName
 
-// tryEach tries each object once, and leaves in pending those that failed. One that fails holds
-// up no other, since it may be waiting for a later one, such as the server of a webhook.
-func (a Applier) tryEach(ctx context.Context, pending *[]object.Object) error {
-	var failed []object.Object
-	var refused diag.Diagnostics
-	var first error
-	for _, o := range *pending {
-		err := a.API.Apply(ctx, o)
-		if err == nil {
-			continue
-		}
-		failed = append(failed, o)
-		if diagnostics, final := diag.As(err); final {
-			refused = append(refused, diagnostics...)
-		} else if first == nil {
-			first = progress.Problem{Summary: o.ID().String(), Detail: err.Error()}
-		}
-	}
-	*pending = failed
-	if len(refused) > 0 {
-		return refused
-	}
-	return first
+// setRecord sets keys of the record's ConfigMap, and removes those whose value is nil.
+func (a Applier) setRecord(ctx context.Context, data map[string]*string) error {
+	return kube.Merge(ctx, a.API, recordPath, map[string]map[string]*string{"data": data})
 }
 
 func (a Applier) until(ctx context.Context, what string, done func(context.Context) error) error {
 	return a.Log.Until(ctx, a.Clock, what, done)
 }
 
-func isWebhook(o object.Object) bool { return strings.HasSuffix(o.ID().Kind, "WebhookConfiguration") }
+// within is until with a limit of its own, after which it returns the last error.
+func (a Applier) within(ctx context.Context, limit time.Duration, what string, done func(context.Context) error) error {
+	began := a.Clock.Now()
+	var gaveUp error
+	err := a.until(ctx, what, func(ctx context.Context) error {
+		err := done(ctx)
+		if err == nil || isFinal(err) || a.Clock.Now().Sub(began) < limit {
+			return err
+		}
+		gaveUp = fmt.Errorf("gave up after %.0f s of waiting for %s: %w", limit.Seconds(), what, err)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return gaveUp
+}
+
+// readPatience is how long a run that has changed nothing yet waits for one answer. After its first write it
+// waits for as long as it may, since then it may itself be the reason that the API is away.
+const readPatience = time.Minute
+
+// ask repeats a read that comes before the first write.
+func (a Applier) ask(ctx context.Context, what string, read func(context.Context) error) error {
+	return a.within(ctx, readPatience, what, read)
+}
 
 // isFinal reports whether an error is about the input, so that retrying cannot help.
 func isFinal(err error) bool {

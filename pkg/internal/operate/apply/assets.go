@@ -41,6 +41,8 @@ type Assets struct {
 
 	digests map[object.ID]string
 	guards  map[object.ID]change.Permit
+	// network has the IDs of the objects that make the pod network.
+	network []string
 }
 
 // NewAssets parses the files that were read from dir.
@@ -56,6 +58,7 @@ func NewAssets(dir string, files asset.Set) (*Assets, error) {
 		Record:  rec,
 		digests: map[object.ID]string{},
 		guards:  map[object.ID]change.Permit{},
+		network: network,
 	}
 	// The hash has a key, since the revision is public and a Secret of the user's may be guessable.
 	key := files[path.Join(asset.TLS, string(pki.APIServer), secrets.ServiceAccountKey)].Data
@@ -72,7 +75,7 @@ func NewAssets(dir string, files asset.Set) (*Assets, error) {
 		}
 		for _, o := range objects {
 			a.digests[o.ID()] = fmt.Sprintf("%.6x", sha256.Sum256(data))
-			a.guards[o.ID()] = guardOf(o, top, slices.Contains(network, o.ID().String()))
+			a.guards[o.ID()] = change.PrunePermit(a.rendered(o, top))
 		}
 		a.Objects[top] = append(a.Objects[top], objects...)
 		revision.Write([]byte(name + "\x00"))
@@ -100,6 +103,10 @@ func (a *Assets) objectsIn(dirs ...string) []object.Object {
 	return objects
 }
 
+func (a *Assets) rendered(o object.Object, dir string) change.Rendered {
+	return change.Rendered{Object: o, Dir: dir, Network: slices.Contains(a.network, o.ID().String())}
+}
+
 func (a *Assets) has(id object.ID) bool { return a.digests[id] != "" }
 
 // errorf returns an error about the output as a whole.
@@ -107,12 +114,18 @@ func (a *Assets) errorf(format string, args ...any) diag.Diagnostics {
 	return diag.Position{File: a.Dir}.Errorf(format, args...)
 }
 
-// lastApplied returns the last revision that was applied from this directory, or "".
-func (a *Assets) lastApplied() string {
+// lastApplied returns the last revision that was entered in a cluster's applied set from this directory, or "".
+func (a *Assets) lastApplied(set *appliedSet) string {
 	text, _ := os.ReadFile(filepath.Join(a.Dir, lastAppliedFile)) // a new directory has none
-	return strings.TrimSpace(string(text))
+	revisions := strings.Fields(string(text))
+	if len(revisions) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(revisions, func(x, y string) int { return set.serialOf(x) - set.serialOf(y) })
 }
 
-func (a *Assets) noteApplied() error {
-	return durable.WriteFile(filepath.Join(a.Dir, lastAppliedFile), []byte(a.Revision+"\n"), 0o644)
+// noteApplied takes two revisions while it is open which of them the cluster has.
+func (a *Assets) noteApplied(revisions ...string) error {
+	text := strings.TrimSpace(strings.Join(revisions, "\n")) + "\n"
+	return durable.WriteFile(filepath.Join(a.Dir, lastAppliedFile), []byte(text), 0o644)
 }

@@ -15,11 +15,11 @@ import (
 func (r *run) awaitCertificates(ctx context.Context) error {
 	want := r.Assets.Record
 	return r.until(ctx, "the control-plane nodes' certificates", func(ctx context.Context) error {
-		nodes, err := kube.Get[corev1.NodeList](ctx, r.API, kube.Labelled(kube.Nodes, record.ControlPlaneRole))
+		nodes, err := kube.List[corev1.Node](ctx, r.API, kube.Labelled(kube.Nodes, record.ControlPlaneRole))
 		if err != nil {
 			return err
 		}
-		for _, node := range nodes.Items {
+		for _, node := range nodes {
 			listed := slices.ContainsFunc(want.ControlPlaneNodes, func(n record.Node) bool {
 				return n.Name == node.Name
 			})

@@ -17,42 +17,34 @@ import (
 
 // The permits that only an apply takes.
 const (
-	Rollback        change.Permit = "rollback"
-	Overwrite       change.Permit = "overwrite"
-	PruneNamespaces change.Permit = "prune-namespaces"
-	PruneCRDs       change.Permit = "prune-crds"
-	PruneNetwork    change.Permit = "prune-network"
-	PruneVolumes    change.Permit = "prune-volumes"
+	Rollback  change.Permit = "rollback"
+	Overwrite change.Permit = "overwrite"
+
+	PruneNamespaces = change.PruneNamespaces
+	PruneCRDs       = change.PruneCRDs
+	PruneNetwork    = change.PruneNetwork
+	PruneVolumes    = change.PruneVolumes
 )
 
 // Permits lists what `render apply --allow` takes besides the permits for a change to the config.
-var Permits = change.Permits{Rollback, Overwrite, change.Skew, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes}
+var Permits = change.Permits{
+	Rollback, Overwrite, change.Skew, change.Recreate, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes,
+}
 
 // check reads the applied set, and refuses an output that this cluster should not get. It changes nothing.
 func (r *run) check(ctx context.Context) error {
-	running, err := r.runningRecord(ctx)
+	if err := r.readRecord(ctx); err != nil {
+		return err
+	}
+	var breaks []change.Breakage
+	err := r.ask(ctx, "the API", func(ctx context.Context) error {
+		var err error
+		breaks, err = r.findBreaks(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	r.applied, err = readAppliedSet(ctx, r.API)
-	if err != nil {
-		return err
-	}
-	server, err := kube.Get[version.Info](ctx, r.API, "/version")
-	if err != nil {
-		return err
-	}
-	running.Kubernetes = runningVersion(running.Kubernetes, server.GitVersion, r.Assets.Record.Kubernetes)
-	skew, err := r.skew(ctx, running.Kubernetes, server.GitVersion)
-	if err != nil {
-		return err
-	}
-	breaks := change.Breaks(running, r.Assets.Record)
-	if skew != "" {
-		breaks = append(breaks, change.Breakage{Permit: change.Skew, Message: skew})
-	}
-	breaks = append(breaks, r.applied.conflicts(r.Assets, r.Assets.lastApplied())...)
-
 	var refused diag.Diagnostics
 	for _, b := range breaks {
 		if !r.Allow.Has(b.Permit) {
@@ -63,19 +55,59 @@ func (r *run) check(ctx context.Context) error {
 	return refused.Err()
 }
 
-// runningRecord returns the cluster's record, if this is the output's cluster and its bootstrap has finished.
-func (r *run) runningRecord(ctx context.Context) (record.Record, error) {
-	live, err := kube.Get[corev1.ConfigMap](ctx, r.API, kube.SystemConfigMaps+"/"+record.ConfigMapName)
-	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
-	switch {
-	case unknownCA || apierrors.IsUnauthorized(err):
-		err = r.Assets.errorf("the cluster that answers has another CA than this output; nothing is applied")
-		return record.Record{}, err
-	case err != nil && !apierrors.IsNotFound(err):
-		return record.Record{}, err
-	case live.Data[record.BootstrappedKey] == "":
-		return record.Record{}, errors.New("the cluster has not finished its bootstrap; " +
+func (r *run) findBreaks(ctx context.Context) ([]change.Breakage, error) {
+	applied, err := readAppliedSet(ctx, r.API)
+	if err != nil {
+		return nil, err
+	}
+	r.applied = applied
+	if err := r.resolveIdentities(ctx); err != nil {
+		if _, silent := kube.SilentWebhook(err); !silent { // the prune asks again
+			return nil, err
+		}
+	}
+	server, err := kube.Get[version.Info](ctx, r.API, "/version")
+	if err != nil {
+		return nil, err
+	}
+	want := r.Assets.Record
+	running := r.running
+	running.Kubernetes = runningVersion(running.Kubernetes, server.GitVersion, want.Kubernetes)
+	skew, err := r.skew(ctx, running.Kubernetes, server.GitVersion)
+	if err != nil {
+		return nil, err
+	}
+	breaks := change.Breaks(running, want)
+	breaks = append(breaks, change.DroppedEndpoints(applied.FormerEndpoints, running, want)...)
+	if skew != "" {
+		breaks = append(breaks, change.Breakage{Permit: change.Skew, Message: skew})
+	}
+	return append(breaks, applied.conflicts(r.Assets, r.Assets.lastApplied(applied))...), nil
+}
+
+// readRecord goes on only if this is the output's cluster, and its bootstrap has come as far as the add-ons.
+func (r *run) readRecord(ctx context.Context) error {
+	var data map[string]string
+	err := r.ask(ctx, "the API", func(ctx context.Context) error {
+		live, err := kube.Get[corev1.ConfigMap](ctx, r.API, recordPath)
+		_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+		switch {
+		case unknownCA || apierrors.IsUnauthorized(err):
+			return r.Assets.errorf("the cluster that answers has another CA than this output; nothing is applied")
+		case apierrors.IsNotFound(err):
+			return nil
+		}
+		data = live.Data
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.takesOver = data[record.AddonsPendingKey] != ""
+	if data[record.BootstrappedKey] == "" && !r.takesOver {
+		return errors.New("the cluster has not finished its bootstrap; " +
 			"`journalctl -u render-bootstrap` on the first control-plane node says what it waits for")
 	}
-	return record.Parse(live.Data)
+	r.running, err = record.Parse(data)
+	return err
 }

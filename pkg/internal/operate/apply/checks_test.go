@@ -1,8 +1,6 @@
 package apply_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"crypto/x509"
 	"fmt"
 	"regexp"
@@ -62,14 +60,7 @@ func TestAStaleOutputTakesAPermit(t *testing.T) {
 }
 
 func TestAnAppliedSetThatCannotBeReadStopsTheApply(t *testing.T) {
-	packed := func(text string) []byte {
-		var data bytes.Buffer
-		compressor := gzip.NewWriter(&data)
-		_, err := compressor.Write([]byte(text))
-		check(t, err)
-		check(t, compressor.Close())
-		return data.Bytes()
-	}
+	packed := func(text string) []byte { return zip(t, text) }
 	files := render(t, metal, configMap("a", "1"))
 	c := bootstrap(t, files)
 	for _, test := range []struct {
@@ -143,4 +134,16 @@ func TestAnUnfinishedUpgradeCountsAsTheEarlierVersion(t *testing.T) {
 	c.apply(next).isRefused("the cluster is at 1.35.0", "--allow skip-minor")
 	c.SetVersion("v1.36.0")
 	c.apply(next).succeeds()
+}
+
+func TestAFormerEndpointStaysInTheCertificates(t *testing.T) {
+	output := func(api string) asset.Set { return slim(render(t, metal+"api: {"+api+"}\n")) }
+	c := bootstrap(t, output("endpoint: old.example.com, extraSANs: [spare.example.com]"))
+	moved := output("endpoint: new.example.com")
+	c.apply(moved).isRefused("kubelets dial old.example.com", "--allow api-endpoint")
+	c.apply(output("endpoint: new.example.com, extraSANs: [old.example.com]")).succeeds()
+
+	c.elsewhere().apply(moved).isRefused("old.example.com was api.endpoint once", "--allow api-endpoint")
+	c.apply(moved, change.APIEndpoint).succeeds()
+	wantEqual(t, "it is remembered", strings.Contains(c.appliedSetJSON(), "old.example.com"), false)
 }

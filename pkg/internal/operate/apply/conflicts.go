@@ -18,7 +18,8 @@ func (s *appliedSet) conflicts(assets *Assets, lastApplied string) []change.Brea
 	const remedy = "; bring the config up to date, and render again"
 	if s.serialOf(assets.Revision) > 0 {
 		const format = "this output, the revision %s, was applied earlier, and the cluster has since moved on to %s"
-		return []change.Breakage{{Permit: Rollback, Message: fmt.Sprintf(format, assets.Revision, s.current()) + remedy}}
+		message := fmt.Sprintf(format, assets.Revision, s.current()) + remedy
+		return []change.Breakage{{Permit: Rollback, Message: message}}
 	}
 
 	var undone, overwritten []string

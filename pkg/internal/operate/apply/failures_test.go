@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
 
@@ -29,6 +30,7 @@ type scenario struct {
 	start    cluster
 	files    asset.Set
 	requests []kubetest.Request
+	printed  []string
 	end      map[string]map[string]any
 }
 
@@ -38,7 +40,7 @@ func newScenario(t *testing.T) scenario {
 		files: slim(render(t, upgraded, configMap("edited", "2"), configMap("added", "1"))),
 	}
 	c := s.start.clone(t)
-	c.apply(s.files).succeeds()
+	s.printed = c.apply(s.files).succeeds().printed
 	s.requests = c.Requests()
 	s.end = c.state()
 	return s
@@ -102,16 +104,7 @@ func TestOneFailedRequestDoesNoHarm(t *testing.T) {
 			t.Run(kind+": "+name, func(t *testing.T) {
 				c := s.start.clone(t)
 				c.Intercept(at(place, func() kubetest.Failure { return failure }))
-				done := c.apply(s.files)
-				// An apply may give up until it has written, but not blame the input. After that it has to go on.
-				if done.err != nil && place < s.firstWrite() {
-					if _, badInput := diag.As(done.err); badInput {
-						t.Errorf("a failure of the API is reported as bad input: %v", done.err)
-					}
-					wantEqual(t, "the writes", done.writes, nil)
-					return
-				}
-				done.succeeds()
+				wantEqual(t, "the plan", c.apply(s.files).succeeds().printed, s.printed)
 				wantEqual(t, "the cluster", c.state(), s.end)
 			})
 		}
@@ -158,5 +151,44 @@ func TestABootstrapRetriesEachRequest(t *testing.T) {
 				wantEqual(t, "the cluster", c.state(), want)
 			})
 		}
+	}
+}
+
+func TestADryRunThatKeepsFailingEndsTheRunAfterAMinute(t *testing.T) {
+	files := slim(render(t, metal))
+	base := bootstrap(t, files).waiting(70 * time.Second)
+	for _, name := range []string{"403", "429", "500", "timeout"} {
+		c := base.clone(t)
+		c.Fail(1000, failures[name], func(r kubetest.Request) bool { return r.DryRun })
+		wantEqual(t, "the plan after a "+name, c.apply(files).fails("gave up after 60 s").printed, nil)
+	}
+	base.Intercept(func(kubetest.Request) kubetest.Failure { return kubetest.Down })
+	base.apply(files).fails("gave up after 60 s", "connection refused")
+}
+
+func TestAWriteToTheAppliedSetThatIsNoApplyIsNoConflict(t *testing.T) {
+	c := bootstrap(t, slim(render(t, metal)))
+	c.before(writeTo(appliedSetPath), func() {
+		label := map[string]map[string]map[string]string{"metadata": {"labels": {"backed-up": "yes"}}}
+		check(t, kube.Merge(t.Context(), c.Client(), appliedSetPath, label))
+	})
+	c.apply(slim(render(t, metal, configMap("a", "1")))).succeeds()
+}
+
+func TestADirectoryKnowsItsOwnApplyAfterAKill(t *testing.T) {
+	output := func(value string) asset.Set { return slim(render(t, metal, configMap("a", value))) }
+	for _, stored := range []bool{true, false} {
+		c := bootstrap(t, output("1"))
+		c.apply(output("2")).succeeds()
+		ctx, kill := context.WithCancel(t.Context())
+		c.Fail(1, kubetest.Failure{Err: context.Canceled, After: stored}, func(r kubetest.Request) bool {
+			if r.Writes() {
+				kill()
+			}
+			return r.Writes()
+		})
+		wantIn(t, fmt.Sprint(c.run(ctx, output("3"), apply.Options{}).err), "canceled")
+		kill()
+		c.apply(output("1")).succeeds()
 	}
 }

@@ -162,10 +162,21 @@ type cluster struct {
 	*kubetest.Server
 	t   *testing.T
 	dir string
+	// timeout stands for --timeout.
+	timeout time.Duration
+}
+
+// shortTimeout allows a few tries of anything.
+const shortTimeout = 2 * time.Second
+
+// waiting returns the same cluster and directory, with another timeout.
+func (c cluster) waiting(timeout time.Duration) cluster {
+	c.timeout = timeout
+	return c
 }
 
 func emptyCluster(t *testing.T) cluster {
-	c := cluster{kubetest.New(t), t, t.TempDir()}
+	c := cluster{kubetest.New(t), t, t.TempDir(), shortTimeout}
 	c.SetVersion("v1.35.0")
 	c.RunControllers(true)
 	return c
@@ -183,16 +194,16 @@ func bootstrap(t *testing.T, files asset.Set) cluster {
 }
 
 // clone returns a copy of the cluster, with a new directory.
-func (c cluster) clone(t *testing.T) cluster { return cluster{c.Clone(t), t, t.TempDir()} }
+func (c cluster) clone(t *testing.T) cluster { return cluster{c.Clone(t), t, t.TempDir(), c.timeout} }
 
 // elsewhere returns the same cluster, as a colleague with a new directory sees it.
-func (c cluster) elsewhere() cluster { return cluster{c.Server, c.t, c.t.TempDir()} }
+func (c cluster) elsewhere() cluster { return cluster{c.Server, c.t, c.t.TempDir(), c.timeout} }
 
 func (c cluster) applier(files asset.Set, log func(string, ...any)) apply.Applier {
 	c.t.Helper()
 	assets, err := apply.NewAssets(c.dir, files)
 	check(c.t, err)
-	return apply.Applier{API: c.Client(), Assets: assets, Clock: clocktest.New(2 * time.Second), Log: log}
+	return apply.Applier{API: c.Client(), Assets: assets, Clock: clocktest.New(c.timeout), Log: log}
 }
 
 // outcome is what one apply did.
@@ -226,6 +237,11 @@ func (c cluster) apply(files asset.Set, allow ...change.Permit) outcome {
 	return c.run(c.t.Context(), files, apply.Options{Allow: allow})
 }
 
+func (c cluster) dryRun(files asset.Set, allow ...change.Permit) outcome {
+	c.t.Helper()
+	return c.run(c.t.Context(), files, apply.Options{DryRun: true, Allow: allow})
+}
+
 func (o outcome) succeeds() outcome {
 	o.t.Helper()
 	if o.err != nil {
@@ -237,11 +253,29 @@ func (o outcome) succeeds() outcome {
 // isRefused wants an error about the input, and nothing written.
 func (o outcome) isRefused(parts ...string) {
 	o.t.Helper()
+	o.endsRefused(parts...)
+	wantEqual(o.t, "the writes of a refused apply", o.writes, nil)
+}
+
+// endsRefused wants an error about the input, after whatever was written.
+func (o outcome) endsRefused(parts ...string) outcome {
+	o.t.Helper()
 	if _, badInput := diag.As(o.err); !badInput {
 		o.t.Fatalf("got %v, want a refusal", o.err)
 	}
 	wantIn(o.t, o.err.Error(), parts...)
-	wantEqual(o.t, "the writes of a refused apply", o.writes, nil)
+	return o
+}
+
+// fails wants an error of the environment, and nothing written.
+func (o outcome) fails(parts ...string) outcome {
+	o.t.Helper()
+	if _, badInput := diag.As(o.err); badInput || o.err == nil {
+		o.t.Fatalf("got %v, want a failure", o.err)
+	}
+	wantIn(o.t, o.err.Error(), parts...)
+	wantEqual(o.t, "the writes of a failed apply", o.writes, nil)
+	return o
 }
 
 // timesOut wants the apply to have waited until its time was up.

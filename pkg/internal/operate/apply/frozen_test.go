@@ -79,6 +79,21 @@ func (c cluster) appliedSetJSON() string {
 	return unzip(c.t, kubetest.Read[corev1.Secret](c.Server, appliedSetPath).Data["ledger.json.gz"])
 }
 
+func (c cluster) setAppliedSet(text string) {
+	secret := kubetest.Read[corev1.Secret](c.Server, appliedSetPath)
+	secret.Data["ledger.json.gz"] = zip(c.t, text)
+	c.Set(&secret)
+}
+
+func zip(t *testing.T, text string) []byte {
+	var data bytes.Buffer
+	compressor := gzip.NewWriter(&data)
+	_, err := compressor.Write([]byte(text))
+	check(t, err)
+	check(t, compressor.Close())
+	return data.Bytes()
+}
+
 func TestTheFirstReleasesAppliedSetIsReadWhole(t *testing.T) {
 	s := openSample(t)
 	c := s.cluster(t)

@@ -28,6 +28,8 @@ var ranks = map[string]rank{
 	"ClusterRoleBinding":             rankSettings,
 	"ConfigMap":                      rankSettings,
 	"PriorityClass":                  rankSettings,
+	"ResourceQuota":                  rankSettings,
+	"RuntimeClass":                   rankSettings,
 	"Role":                           rankSettings,
 	"RoleBinding":                    rankSettings,
 	"Secret":                         rankSettings,
@@ -67,4 +69,9 @@ func stageOf(id object.ID) stage {
 		return controllersStage
 	}
 	return othersStage
+}
+
+func isControlPlane(id object.ID) bool {
+	stage := stageOf(id)
+	return stage == apiServerStage || stage == controllersStage
 }

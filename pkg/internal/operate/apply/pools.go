@@ -5,23 +5,25 @@ import (
 	"encoding/base64"
 	"errors"
 	"path"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
+const listingKinds = "the API to list its kinds"
+
 // MissingForPools names a kind of pools/ that the API does not serve and the output does not define, or returns "".
 func (a Applier) MissingForPools(ctx context.Context) (string, error) {
 	var missing string
-	err := a.until(ctx, "the API to list its kinds", func(ctx context.Context) error {
+	err := a.until(ctx, listingKinds, func(ctx context.Context) error {
 		var err error
 		missing, err = a.firstMissingKind(ctx)
 		return err
@@ -73,8 +75,7 @@ func (a Applier) enablePools(ctx context.Context) error {
 func (a Applier) markInfrastructureReady(ctx context.Context) error {
 	ready := map[string]map[string]bool{"status": {"ready": true}}
 	for _, o := range a.Assets.Objects[asset.Pools] {
-		id := o.ID()
-		if id.Group != "infrastructure.cluster.x-k8s.io" || !strings.HasSuffix(id.Kind, "Cluster") {
+		if !change.IsInfrastructureCluster(o.ID()) {
 			continue
 		}
 		target, err := a.API.PathOf(ctx, o)

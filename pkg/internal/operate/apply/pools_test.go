@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
@@ -101,12 +100,7 @@ func TestTheClusterOutlivesItsLastPool(t *testing.T) {
 	before := slim(render(t, withPool, clusterAPI...))
 	c := bootstrap(t, before)
 	c.apply(before).succeeds()
-	after := slim(render(t, withPool, clusterAPI...))
-	for name := range after {
-		if strings.HasPrefix(name, asset.Pools+"/") {
-			delete(after, name)
-		}
-	}
+	after := slim(render(t, cloud, clusterAPI...))
 	pruned := c.apply(after).succeeds().deletions()
 	wantIn(t, strings.Join(pruned, "\n"), "/machinedeployments/", "/awsmachinetemplates/")
 	for _, path := range []string{capiCluster, cloudCluster, poolSecrets + record.PoolAccount} {

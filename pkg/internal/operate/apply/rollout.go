@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,55 +14,79 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
+// stallTime is how long a rollout's counts stand still before its pods are listed, and between two such lists.
+// A DaemonSet may have thousands.
+const stallTime = 5 * time.Second
+
 // awaitRollouts waits for each workload among the objects in turn.
 func (a Applier) awaitRollouts(ctx context.Context, objects []object.Object) error {
 	for _, o := range objects {
 		if !hasRollout(o.ID()) {
 			continue
 		}
-		err := a.until(ctx, o.ID().String(), func(ctx context.Context) error { return a.checkRollout(ctx, o) })
-		if err != nil {
+		watched := rollout{Applier: a, object: o}
+		if err := a.until(ctx, o.ID().String(), watched.check); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkRollout returns what a workload's rollout is waiting for, or nil.
-func (a Applier) checkRollout(ctx context.Context, o object.Object) error {
-	target, err := a.API.PathOf(ctx, o)
+// rollout is the wait for one workload. It looks at the pods only when the workload's counts have stalled.
+type rollout struct {
+	Applier
+	object object.Object
+	// state is what the counts last said, and problem the best account of it, as of the time since.
+	state   string
+	problem error
+	since   time.Time
+}
+
+// check returns what the rollout is waiting for, or nil.
+func (r *rollout) check(ctx context.Context) error {
+	target, err := r.API.PathOf(ctx, r.object)
 	if err != nil {
 		return err
 	}
-	w, err := kube.Get[workload](ctx, a.API, target)
+	w, err := kube.Get[workload](ctx, r.API, target)
 	if err != nil {
 		return err
 	}
 	state := w.progress()
-	if state == "" {
+	hasPods := w.Kind != "MachineDeployment" && w.observed()
+	switch {
+	case state == "":
 		return nil
+	case state != r.state:
+		r.state = state
+		r.problem = errors.New(state)
+		r.since = r.Clock.Now()
+	case hasPods && r.Clock.Now().Sub(r.since) >= stallTime:
+		r.problem = r.checkPods(ctx, w)
+		r.since = r.Clock.Now()
 	}
-	if w.Kind == "MachineDeployment" || !w.observed() {
-		return errors.New(state)
-	}
+	return r.problem
+}
 
+// checkPods returns nil if only pods on lost nodes are behind.
+func (r *rollout) checkPods(ctx context.Context, w workload) error {
 	selector := metav1.FormatLabelSelector(w.Spec.Selector)
-	pods, err := kube.Get[corev1.PodList](ctx, a.API, kube.Labelled(kube.PodsIn(w.Metadata.Namespace), selector))
+	pods, err := kube.List[corev1.Pod](ctx, r.API, kube.Labelled(kube.PodsIn(w.Metadata.Namespace), selector))
 	if err != nil {
 		return err
 	}
-	lagging := w.lagging(pods.Items)
-	onEveryNode := w.Kind == "DaemonSet" && len(pods.Items) >= w.Status.DesiredNumberScheduled
-	if onEveryNode && a.allOnLostNodes(ctx, lagging) {
-		a.Log("%s: not waiting for its pods on %d nodes that are lost or deleted", o.ID(), len(lagging))
+	lagging := w.lagging(pods)
+	onEveryNode := w.Kind == "DaemonSet" && len(pods) >= w.Status.DesiredNumberScheduled
+	if onEveryNode && r.allOnLostNodes(ctx, lagging) {
+		r.Log("%s: not waiting for its pods on %d nodes that are lost or deleted", r.object.ID(), len(lagging))
 		return nil
 	}
 	for _, pod := range lagging {
 		if !kube.PodReady(&pod) {
-			return progress.Problem{Summary: state, Detail: kube.PodProblem(&pod).Error()}
+			return progress.Problem{Summary: r.state, Detail: kube.PodProblem(&pod).Error()}
 		}
 	}
-	return errors.New(state)
+	return errors.New(r.state)
 }
 
 // allOnLostNodes keeps one dead machine from holding up every apply. It is false if there are no pods.

@@ -1,7 +1,9 @@
 package apply_test
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -97,7 +99,9 @@ func TestWhichPodsOfADaemonSetAreWaitedFor(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			c := base.clone(t)
 			test.arrange(c)
-			done := c.apply(files)
+			done := c.waiting(8 * time.Second).apply(files)
+			lists := slices.DeleteFunc(c.Requests(), func(r kubetest.Request) bool { return r.Resource != "pods" })
+			wantEqual(t, "how often the pods were listed", len(lists), 1)
 			if test.waitsFor == "" {
 				wantIn(t, done.succeeds().log, "not waiting for its pods on 1 nodes")
 			} else {

@@ -2,11 +2,13 @@ package apply
 
 import (
 	"context"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
@@ -27,16 +29,41 @@ type run struct {
 	Applier
 	Options
 	applied *appliedSet
+	running record.Record
+	// takesOver is true if the bootstrap has not applied all of its add-ons.
+	takesOver bool
 	// poolsPending is true while Cluster API is missing.
 	poolsPending bool
+
+	previews map[object.ID]kube.Preview
+	// unchecked has the objects that the dry run could not validate, since a webhook did not answer, and its name.
+	unchecked map[object.ID]string
+	// blocked has an error for each object that has to be recreated, and may not be.
+	blocked map[object.ID]diag.Diagnostics
+	// redefined has the kinds whose definition this run changes.
+	redefined redefinitions
+	machines  machinePlan
 }
 
 // Run brings a cluster that has been bootstrapped to the output.
 func (a Applier) Run(ctx context.Context, options Options) error {
-	r := &run{Applier: a, Options: options}
+	r := &run{
+		Applier:   a,
+		Options:   options,
+		previews:  map[object.ID]kube.Preview{},
+		unchecked: map[object.ID]string{},
+		blocked:   map[object.ID]diag.Diagnostics{},
+		redefined: redefinitions{},
+	}
 	steps := []func(context.Context) error{r.check, r.checkClusterAPI, r.dryRun}
-	if !options.DryRun && !options.Preflight {
-		steps = append(steps, r.enter, r.applyManifests, r.applyRest, r.prune, r.finish)
+	if !options.Preflight {
+		steps = append(steps, r.checkFiles)
+	}
+	if options.DryRun || options.Preflight {
+		steps = append(steps, r.reportBlocked)
+	} else {
+		steps = append(steps,
+			r.mendWebhooks, r.enter, r.revokeTokens, r.applyManifests, r.applyRest, r.prune, r.reportBlocked, r.finish)
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -47,14 +74,15 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 }
 
 func (r *run) checkClusterAPI(ctx context.Context) error {
-	missing, err := r.MissingForPools(ctx)
-	if err != nil || missing == "" {
+	return r.ask(ctx, listingKinds, func(ctx context.Context) error {
+		missing, err := r.firstMissingKind(ctx)
+		if missing != "" {
+			r.Log("pools/ is left out: Cluster API is not installed (%s). "+
+				"Install it, or add it to the add-ons, and apply again", missing)
+			r.poolsPending = true
+		}
 		return err
-	}
-	r.Log("pools/ is left out: Cluster API is not installed (%s). "+
-		"Install it, or add it to the add-ons, and apply again", missing)
-	r.poolsPending = true
-	return nil
+	})
 }
 
 // laterDirs returns the directories that are applied after manifests/.
@@ -65,41 +93,38 @@ func (r *run) laterDirs() []string {
 	return []string{asset.Addons, asset.Pools}
 }
 
-// objects returns all that this run applies.
+// objects returns all that this run is to apply.
 func (r *run) objects() []object.Object {
 	return r.Assets.objectsIn(append([]string{asset.Manifests}, r.laterDirs()...)...)
 }
 
-// dryRun has the API validate every object, and prints what will change.
-func (r *run) dryRun(ctx context.Context) error {
-	var refused diag.Diagnostics
-	for _, o := range r.objects() {
-		action, err := r.API.DryRun(ctx, o)
-		diagnostics, final := diag.As(err)
-		switch {
-		case final:
-			refused = append(refused, diagnostics...)
-		case err != nil:
-			return err
-		case action != kube.Unchanged:
-			r.Print(string(action) + " " + o.ID().String())
-		}
-	}
-	r.printPrunes()
-	return refused.Err()
-}
-
-// enter makes the output the cluster's current revision. It is the first write of a run.
+// enter makes the output the cluster's current revision. The directory notes that beforehand too,
+// or after a kill in between it would take its own apply for a colleague's.
 func (r *run) enter(ctx context.Context) error {
+	_ = r.Assets.noteApplied(r.Assets.lastApplied(r.applied), r.Assets.Revision) // the second note warns
 	r.applied.enter(r.Assets)
+	r.applied.moveEndpoint(r.running.Endpoint.Host, r.Assets.Record.Endpoint.Host)
+	r.machines.enterIn(r.applied)
 	if err := r.storeAppliedSet(ctx); err != nil {
 		return err
 	}
-	if err := r.Assets.noteApplied(); err != nil {
+	if err := r.Assets.noteApplied(r.Assets.Revision); err != nil {
 		r.Log("warning: this directory cannot record the apply, so taking it back will need --allow %s: %v",
 			Rollback, err)
 	}
-	return nil
+	if !r.takesOver {
+		return nil
+	}
+	return r.until(ctx, takingRecord, func(ctx context.Context) error {
+		return r.setRecord(ctx, map[string]*string{record.BootstrappedKey: new("true"), record.AddonsPendingKey: nil})
+	})
+}
+
+// applyBatch leaves out what is blocked, and recreates what has to be.
+func (r *run) applyBatch(ctx context.Context, b *batch) error {
+	b.leaveOut(r.isBlocked)
+	b.write = r.write
+	return b.apply(ctx)
 }
 
 func (r *run) applyManifests(ctx context.Context) error {
@@ -109,7 +134,7 @@ func (r *run) applyManifests(ctx context.Context) error {
 		stages[stage] = append(stages[stage], o)
 	}
 	for stage := range stageCount {
-		if err := r.apply(ctx, asset.Manifests+"/", stages[stage], nil); err != nil {
+		if err := r.applyBatch(ctx, r.newBatch(asset.Manifests+"/", stages[stage])); err != nil {
 			return err
 		}
 		if err := r.awaitStage(ctx, stage, stages[stage]); err != nil {
@@ -135,10 +160,22 @@ func (r *run) awaitStage(ctx context.Context, stage stage, objects []object.Obje
 
 // applyRest waits for rollouts only once everything is in: a workload may need a worker, and the worker an add-on.
 func (r *run) applyRest(ctx context.Context) error {
-	if err := r.ApplyDirs(ctx, r.laterDirs()...); err != nil {
+	rest := r.batchOf(r.laterDirs()...)
+	rest.leaveOut(r.machines.holdsBack)
+	if err := r.applyBatch(ctx, rest); err != nil {
 		return err
 	}
-	if err := r.awaitRollouts(ctx, r.objects()); err != nil {
+	rest.logApplied()
+	if err := r.revokeAccess(ctx); err != nil {
+		return err
+	}
+	if err := r.awaitReplacements(ctx); err != nil {
+		return err
+	}
+	if err := r.applyBatch(ctx, r.newBatch("the pools that shrink", r.machines.heldBack)); err != nil {
+		return err
+	}
+	if err := r.awaitRollouts(ctx, slices.DeleteFunc(r.objects(), r.isBlocked)); err != nil {
 		return err
 	}
 	return r.storeAppliedSet(ctx)

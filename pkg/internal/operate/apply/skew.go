@@ -39,12 +39,12 @@ func (r *run) skew(ctx context.Context, running, server string) (string, error) 
 		return "", nil
 	}
 	etcdPods := kube.Labelled(kube.PodsIn(metav1.NamespaceSystem), "tier=control-plane,component=etcd")
-	nodes, nodesErr := kube.Get[corev1.NodeList](ctx, r.API, kube.Nodes)
-	members, membersErr := kube.Get[corev1.PodList](ctx, r.API, etcdPods)
+	nodes, nodesErr := kube.List[corev1.Node](ctx, r.API, kube.Nodes)
+	members, membersErr := kube.List[corev1.Pod](ctx, r.API, etcdPods)
 	if err := errors.Join(nodesErr, membersErr); err != nil {
 		return "", err
 	}
-	for _, node := range nodes.Items {
+	for _, node := range nodes {
 		kubelet := node.Status.NodeInfo.KubeletVersion
 		if kubelet != "" && wantMinor-record.Minor(kubelet) > maxKubeletLag {
 			return fmt.Sprintf("the kubelet of %s is at %s, more than %d minors behind %s; upgrade it first",
@@ -54,7 +54,7 @@ func (r *run) skew(ctx context.Context, running, server string) (string, error) 
 	if r.Preflight {
 		return "", nil
 	}
-	for _, pod := range members.Items {
+	for _, pod := range members {
 		if image := pod.Spec.Containers[0].Image; image != r.Assets.etcdImage() {
 			return fmt.Sprintf("etcd goes first, and %s still has %s; run `render install --only etcd` on each member",
 				pod.Spec.NodeName, image), nil

@@ -43,6 +43,7 @@ func readAppliedSet(ctx context.Context, api *kube.Client) (*appliedSet, error) 
 		return nil, diag.Errorf("the Secret kube-system/%s is damaged; "+
 			"delete it, after which nothing that was applied so far is pruned", appliedSetName)
 	}
+	s.storedSerial = s.Serial
 	return s, nil
 }
 
@@ -63,17 +64,19 @@ func (s *appliedSet) write(ctx context.Context, api *kube.Client) error {
 		return err
 	}
 	s.resourceVersion = version
+	s.storedSerial = s.Serial
 	return nil
 }
 
-// afterConflict tells another apply from an earlier try of this one whose answer was lost.
-// In that case it readies the set for the next try.
+// afterConflict tells another apply from a write that entered no other output, such as a label, or an earlier try
+// of this one whose answer was lost. In that case it readies the set for the next try.
 func (s *appliedSet) afterConflict(ctx context.Context, api *kube.Client, conflict error) error {
 	stored, err := readAppliedSet(ctx, api)
 	if err != nil {
 		return err
 	}
-	if stored.current() != s.current() || stored.Serial != s.Serial {
+	isOwn := stored.current() == s.current() && stored.Serial == s.Serial
+	if !isOwn && stored.Serial != s.storedSerial {
 		return diag.Errorf("another apply, of the revision %s, has begun meanwhile, so this one stops",
 			stored.current())
 	}

@@ -51,7 +51,7 @@ func (w workload) replicas() replicas {
 			available: status.NumberAvailable,
 		}
 	case "MachineDeployment":
-		// It is done when no old machine is left. An apply does not wait for a cloud to have new ones to give.
+		// It is done when no old machine is left. Only awaitReplacements waits for new ones to be Ready.
 		return replicas{
 			wanted:    status.Replicas,
 			updated:   status.UpToDateReplicas,

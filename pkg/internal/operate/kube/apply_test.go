@@ -157,7 +157,7 @@ func TestDryRun(t *testing.T) {
 	} {
 		got, err := client.DryRun(t.Context(), test.object)
 		check(t, err)
-		wantEqual(t, name, got, test.want)
+		wantEqual(t, name, got.Action, test.want)
 	}
 	for _, r := range server.Requests() {
 		if r.Writes() {
@@ -221,4 +221,50 @@ func TestDeleteOwn(t *testing.T) {
 		remains := server.Has(path) || server.Has("/apis/example.com/v2/widgets/w")
 		wantEqual(t, test.name, result{foreign, err != nil, remains}, test.want)
 	}
+}
+
+func TestDryRunTellsAnImmutableFieldFromAWrongValue(t *testing.T) {
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: a, namespace: default}, spec: {clusterIP: %s}}"
+	server := kubetest.New(t)
+	client := server.Client()
+	check(t, client.Apply(t.Context(), parse(t, service, "10.0.0.5")))
+	preview, err := client.DryRun(t.Context(), parse(t, service, "None"))
+	check(t, err)
+	wantEqual(t, "the action", preview.Action, kube.Recreate)
+	wantEqual(t, "the fields", preview.Immutable, []string{"spec.clusterIP"})
+
+	isCreate := func(r kubetest.Request) bool { return r.Verb == kubetest.Create && r.DryRun }
+	server.Fail(1, kubetest.Failure{Code: 422, Message: "must be a valid IP"}, isCreate)
+	_, err = client.DryRun(t.Context(), parse(t, service, "nonsense"))
+	if !isFinal(err) || !strings.Contains(err.Error(), "must be a valid IP") {
+		t.Errorf("got %v, want a refusal of the value", err)
+	}
+}
+
+func TestAnotherClientsWriteIsNotTakenForAChange(t *testing.T) {
+	server := kubetest.New(t)
+	client := server.Client()
+	o := parse(t, settings, "a: b")
+	check(t, client.Apply(t.Context(), o))
+	server.Intercept(func(r kubetest.Request) kubetest.Failure {
+		if r.DryRun {
+			server.Intercept(nil)
+			check(t, server.Client().SetData(t.Context(), "settings", map[string]string{"theirs": "1"}))
+		}
+		return kubetest.Failure{}
+	})
+	preview, err := client.DryRun(t.Context(), o)
+	check(t, err)
+	wantEqual(t, "the action", preview.Action, kube.Unchanged)
+}
+
+func TestListReadsEveryPage(t *testing.T) {
+	server := kubetest.New(t)
+	for i := range 1202 {
+		server.SetYAML(fmt.Sprintf("{kind: Node, metadata: {name: n%d, labels: {odd: '%d'}}}", i, i%2))
+	}
+	nodes, err := kube.List[corev1.Node](t.Context(), server.Client(), kube.Labelled(kube.Nodes, "odd=1"))
+	check(t, err)
+	wantEqual(t, "the nodes", len(nodes), 601)
+	wantEqual(t, "the requests", len(server.Requests()), 2)
 }

@@ -49,20 +49,39 @@ func newCredentials(config *rest.Config) Credentials {
 
 // Dial returns a client that uses the environment's proxy, as kubectl does. If the server's certificate
 // does not have the URL's host yet, the client checks it for "kubernetes", a name that every API server has.
-func (c Credentials) Dial(ctx context.Context, server string) (*Client, error) {
+func (c Credentials) Dial(_ context.Context, server string) (*Client, error) {
 	config := rest.CopyConfig(c.config)
 	config.Host = server
-	client, err := newClient(config)
+	byCommonName := rest.CopyConfig(config)
+	byCommonName.ServerName = "kubernetes"
+	fallback, err := rest.TransportFor(byCommonName)
 	if err != nil {
 		return nil, err
 	}
-	_, err = client.Text(ctx, "/version")
-	if _, wrongName := errors.AsType[x509.HostnameError](err); wrongName {
-		config.ServerName = "kubernetes"
-		return newClient(config)
-	}
-	return client, nil
+	config.Wrap(func(first http.RoundTripper) http.RoundTripper { return eitherName{first, fallback} })
+	return newClient(config)
 }
+
+// eitherName decides for each request, since the servers behind one address get a new name one after the other.
+type eitherName struct{ first, fallback http.RoundTripper }
+
+func (e eitherName) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := e.first.RoundTrip(request)
+	if _, wrongName := errors.AsType[x509.HostnameError](err); !wrongName {
+		return response, err
+	}
+	again := request.Clone(request.Context())
+	if request.GetBody != nil {
+		again.Body, err = request.GetBody()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return e.fallback.RoundTrip(again)
+}
+
+// WrappedRoundTripper lets client-go find the connections to close.
+func (e eitherName) WrappedRoundTripper() http.RoundTripper { return e.first }
 
 // Connect returns a client for the API server at a URL, which it dials with no proxy.
 func (c Credentials) Connect(server string) (*Client, error) {

@@ -1,6 +1,7 @@
 package kube_test
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -47,6 +48,15 @@ func TestDialTakesTheURLsNameOrKubernetes(t *testing.T) {
 		check(t, err)
 		wantEqual(t, "a certificate for "+name+" is trusted", client.Probe(t.Context(), "/readyz") == nil, trusted)
 	}
+}
+
+func TestDialFindsTheNameAfterAFailedRequest(t *testing.T) {
+	server, ca := serveTLS(t, "kubernetes")
+	over, cancel := context.WithCancel(t.Context())
+	cancel()
+	client, err := kube.FromPEM(ca, nil, nil).Dial(over, server.URL)
+	check(t, err)
+	check(t, client.Apply(t.Context(), parse(t, settings, "a: b")))
 }
 
 func TestOnlyConnectLoopbackTakesAnotherCA(t *testing.T) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -45,17 +47,69 @@ func (c *Client) pathOf(ctx context.Context, kind schema.GroupVersionKind, id ob
 	return path.Join(versionPath(kind), "namespaces", id.Namespace, resource.Name, id.Name), nil
 }
 
-// pathInAnyVersion is pathOf, but falls back on the group's preferred version if the kind's own is not served.
-func (c *Client) pathInAnyVersion(ctx context.Context, kind schema.GroupVersionKind, id object.ID) (string, error) {
+// Find returns an object as the server has it, or nil. If the version is not served, it takes one that is.
+func (c *Client) Find(
+	ctx context.Context, kind schema.GroupVersionKind, id object.ID,
+) (*unstructured.Unstructured, error) {
+	kind, resource, err := c.inServedVersion(ctx, kind)
+	if err != nil || resource.Namespaced && id.Namespace == "" {
+		return nil, unlessAbsent(err)
+	}
 	target, err := c.pathOf(ctx, kind, id)
+	if err != nil {
+		return nil, err
+	}
+	live, err := Get[*unstructured.Unstructured](ctx, c, target)
+	return live, unlessAbsent(err)
+}
+
+// FindAll is Find for all the objects of a kind in a namespace.
+func (c *Client) FindAll(
+	ctx context.Context, kind schema.GroupVersionKind, namespace string,
+) ([]*unstructured.Unstructured, error) {
+	kind, resource, err := c.inServedVersion(ctx, kind)
+	if err != nil {
+		return nil, unlessAbsent(err)
+	}
+	collection := path.Join(versionPath(kind), "namespaces", namespace, resource.Name)
+	return List[*unstructured.Unstructured](ctx, c, collection)
+}
+
+// unlessAbsent returns nil for an error which says that an object, or its whole kind, is not there.
+func unlessAbsent(err error) error {
+	if errors.Is(err, errNotServed) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// inServedVersion prefers the kind's own version. The group's preferred one need not have the kind, so it tries all.
+func (c *Client) inServedVersion(
+	ctx context.Context, kind schema.GroupVersionKind,
+) (schema.GroupVersionKind, metav1.APIResource, error) {
+	resource, err := c.resourceOf(ctx, kind)
 	if !errors.Is(err, errNotServed) || kind.Group == "" {
-		return target, err
+		return kind, resource, err
 	}
 	group, err := Get[metav1.APIGroup](ctx, c, "/apis/"+kind.Group)
 	if err != nil {
-		return "", err
+		return kind, resource, err
 	}
-	return c.pathOf(ctx, kind.GroupKind().WithVersion(group.PreferredVersion.Version), id)
+	for _, version := range group.Versions {
+		other := kind.GroupKind().WithVersion(version.Version)
+		resource, err := c.resourceOf(ctx, other)
+		if !errors.Is(err, errNotServed) {
+			return other, resource, err
+		}
+	}
+	return kind, resource, errNotServed
+}
+
+// forgetGroup is for when a group's versions or scopes may have changed.
+func (c *Client) forgetGroup(group string) {
+	maps.DeleteFunc(c.resources, func(versionPath string, _ []metav1.APIResource) bool {
+		return strings.HasPrefix(versionPath, "/apis/"+group+"/")
+	})
 }
 
 func (c *Client) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (metav1.APIResource, error) {

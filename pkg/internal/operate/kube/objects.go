@@ -31,8 +31,7 @@ func Labelled(collection, selector string) string {
 // SystemPods returns the pods of kube-system on one node.
 func (c *Client) SystemPods(ctx context.Context, node string) ([]corev1.Pod, error) {
 	query := url.Values{"fieldSelector": {"spec.nodeName=" + node}}
-	list, err := Get[corev1.PodList](ctx, c, PodsIn(metav1.NamespaceSystem)+"?"+query.Encode())
-	return list.Items, err
+	return List[corev1.Pod](ctx, c, PodsIn(metav1.NamespaceSystem)+"?"+query.Encode())
 }
 
 // SetData sets keys of a ConfigMap in kube-system.

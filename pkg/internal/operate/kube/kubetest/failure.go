@@ -1,6 +1,7 @@
 package kubetest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"syscall"
@@ -13,6 +14,8 @@ import (
 type Failure struct {
 	// Code is the HTTP status to answer with, such as 403, 409, 429 or 503.
 	Code int
+	// Message is the server's own, in place of the status's name.
+	Message string
 	// Err is what the client gets, at once, in place of any answer. Over a socket, the connection is closed.
 	Err error
 	// After has the request take effect first, so that only its answer is lost.
@@ -53,5 +56,7 @@ func (s *Server) Fail(times int, failure Failure, matches func(Request) bool) {
 func (f Failure) status(r Request) error {
 	resource := schema.GroupResource{Group: r.Group, Resource: r.Resource}
 	message := http.StatusText(f.Code)
-	return apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, message, 0, false)
+	status := apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, message, 0, false)
+	status.ErrStatus.Message = cmp.Or(f.Message, status.ErrStatus.Message)
+	return status
 }

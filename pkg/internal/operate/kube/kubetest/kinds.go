@@ -24,6 +24,9 @@ func (r resource) key(namespace, name string) key {
 }
 
 func (r resource) groupResource() schema.GroupResource {
+	if r.Group == "events.k8s.io" { // two groups serve the same Events
+		return schema.GroupResource{Resource: r.plural}
+	}
 	return schema.GroupResource{Group: r.Group, Resource: r.plural}
 }
 
@@ -47,6 +50,7 @@ var builtIn = slices.Concat(
 	group("certificates.k8s.io/v1", "CertificateSigningRequest", ""),
 	group("coordination.k8s.io/v1", "", "Lease"),
 	group("discovery.k8s.io/v1", "", "EndpointSlice"),
+	group("events.k8s.io/v1", "", "Event"),
 	group("flowcontrol.apiserver.k8s.io/v1", "FlowSchema PriorityLevelConfiguration", ""),
 	group("networking.k8s.io/v1", "IngressClass", "Ingress NetworkPolicy"),
 	group("node.k8s.io/v1", "RuntimeClass", ""),

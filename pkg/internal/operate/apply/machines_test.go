@@ -1,0 +1,123 @@
+package apply_test
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
+)
+
+const machineDeployments = "/apis/cluster.x-k8s.io/v1beta2/namespaces/render-pools/machinedeployments/"
+
+// pools renders the cloud with two zones, a and b.
+func pools(t *testing.T, list string) asset.Set {
+	const subnet = "eu-west-1a: subnet-0123456789abcdef0"
+	config := strings.Replace(cloud, subnet, subnet+", eu-west-1b: subnet-0123456789abcdef1", 1)
+	return slim(render(t, config+"pools: ["+list+"]\n", clusterAPI...))
+}
+
+func clusterWithPools(t *testing.T, list string) cluster {
+	files := pools(t, list)
+	c := bootstrap(t, files)
+	c.apply(files).succeeds()
+	return c
+}
+
+// replicas returns those of each MachineDeployment, by its pool and its zone's letter.
+func (c cluster) replicas() map[string]int {
+	counts := map[string]int{}
+	for _, name := range c.Paths() {
+		if strings.HasPrefix(name, machineDeployments) {
+			short := strings.NewReplacer("demo-", "", "eu-west-1", "").Replace(path.Base(name))
+			counts[short] = kubetest.Read[struct{ Spec struct{ Replicas int } }](c.Server, name).Spec.Replicas
+		}
+	}
+	return counts
+}
+
+func (c cluster) scale(deployment string, replicas int) {
+	patch := map[string]map[string]int{"spec": {"replicas": replicas}}
+	check(c.t, kube.Merge(c.t.Context(), c.Client(), machineDeployments+deployment, patch))
+}
+
+func TestMachinesGoOnlyOnceTheirReplacementsAreReady(t *testing.T) {
+	type counts = map[string]int
+	const inBoth = "{name: web, replicas: 4}"
+	const inOne = "{name: web, replicas: 4, zones: [eu-west-1a]}"
+	for _, test := range []struct {
+		name, before, after, says string
+		meanwhile, finally        counts
+	}{
+		{"a renamed pool", inOne, strings.Replace(inOne, "web", "new", 1), "4 machines",
+			counts{"web-a": 4, "new-a": 4}, counts{"new-a": 4}},
+		{"a dropped zone", inBoth, inOne, "2 machines", counts{"web-a": 4, "web-b": 2}, counts{"web-a": 4}},
+		{"an added zone", inOne, inBoth, "2 machines", counts{"web-a": 4, "web-b": 2}, counts{"web-a": 2, "web-b": 2}},
+		{"a successor that scales from zero", inOne, "{name: new, autoscale: {min: 0, max: 6}}", "4 machines",
+			counts{"web-a": 4, "new-a": 2, "new-b": 2}, counts{"new-a": 2, "new-b": 2}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			c := clusterWithPools(t, test.before)
+			files := pools(t, test.after)
+			c.RunControllers(false)
+			for _, from := range []cluster{c, c.elsewhere()} { // a rerun waits as the first run did
+				done := from.apply(files).timesOut("before any other is deleted")
+				want := "destroy " + test.says + " of the pool web, once the replacements are Ready"
+				wantEqual(t, "the last line of the plan", done.printed[len(done.printed)-1], want)
+				wantEqual(t, "the replicas meanwhile", c.replicas(), test.meanwhile)
+			}
+			c.RunControllers(true)
+			c.apply(files).succeeds()
+			wantEqual(t, "the replicas in the end", c.replicas(), test.finally)
+			wantEqual(t, "a further plan", c.apply(files).succeeds().printed, nil)
+		})
+	}
+}
+
+func TestARenamedPoolKeepsWhatTheAutoscalerAdded(t *testing.T) {
+	const pool = ", autoscale: {min: 1, max: 9}, zones: [eu-west-1a]}"
+	c := clusterWithPools(t, "{name: web"+pool)
+	c.scale("demo-web-eu-west-1a", 7)
+	c.apply(pools(t, "{name: new"+pool)).succeeds()
+	wantEqual(t, "the replicas", c.replicas(), map[string]int{"new-a": 7})
+}
+
+func TestARemovedPoolDoesNotWaitForAnUnrelatedOne(t *testing.T) {
+	const other = "{name: other, replicas: 3, zones: [eu-west-1a]}"
+	c := clusterWithPools(t, other+", {name: web, replicas: 2}")
+	c.RunControllers(false)
+	unready := map[string]map[string]int{"status": {"availableReplicas": 0}}
+	check(t, kube.Merge(t.Context(), c.Client(), machineDeployments+"demo-other-eu-west-1a/status", unready))
+	printed := c.apply(pools(t, other)).succeeds().printed
+	wantEqual(t, "the last line of the plan", printed[len(printed)-1], "destroy 2 machines of the pool web")
+	wantEqual(t, "the replicas", c.replicas(), map[string]int{"other-a": 3})
+}
+
+func TestAPoolThatIsHandedOverKeepsItsMachines(t *testing.T) {
+	const external = "{name: web, replicas: 2, managedBy: external}"
+	for _, other := range []string{"", ", {name: other}"} {
+		c := clusterWithPools(t, "{name: web, replicas: 2}"+other)
+		needed := slices.DeleteFunc(c.Paths(), func(path string) bool {
+			return strings.Contains(path, "other") || strings.Contains(path, "bootstrap-token")
+		})
+		done := c.apply(pools(t, external+other), change.Everything).succeeds()
+		wantEqual(t, "what was deleted", done.deletions(), nil)
+		wantIn(t, strings.Join(done.printed, "\n"), "release MachineDeployment render-pools/demo-web-eu-west-1a")
+		wantEqual(t, "a further plan", c.apply(pools(t, external+other)).succeeds().printed, nil)
+
+		c.apply(pools(t, ""), change.Everything).succeeds() // nor do they go later, with the last pool
+		wantEqual(t, "what is missing", slices.DeleteFunc(needed, c.Has), []string{})
+	}
+}
+
+func TestNoMachineGoesWhileThePoolsAreLeftOut(t *testing.T) {
+	c := clusterWithPools(t, "{name: web, replicas: 2}")
+	files := pools(t, "{name: new, replicas: 2}")
+	files[asset.Pools+"/unknown.yaml"] = asset.File{Data: []byte(widget("v1", ""))}
+	wantIn(t, c.apply(files).succeeds().log, "pools/ is left out")
+	wantEqual(t, "the replicas", c.replicas(), map[string]int{"web-a": 1, "web-b": 1})
+}

@@ -1,0 +1,52 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/object"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+)
+
+// schemaLag is how long an API server may go on validating by a CRD's earlier schema.
+const schemaLag = 10 * time.Second
+
+// redefinitions has kinds whose CRD changes, each with the time at which that was last seen to or applied.
+type redefinitions map[schema.GroupKind]time.Time
+
+func (d redefinitions) has(o object.Object) bool {
+	_, found := d[o.GroupVersionKind().GroupKind()]
+	return found
+}
+
+// write takes one object to the cluster, in the way that the dry run has found.
+func (r *run) write(ctx context.Context, o object.Object) error {
+	err := r.applyOrRecreate(ctx, o)
+	now := r.Clock.Now()
+	if kind, defines := o.DefinedKind(); defines {
+		if _, changes := r.redefined[kind]; changes {
+			r.redefined[kind] = now
+		}
+	}
+	refusal, final := diag.As(err)
+	if final && now.Sub(r.redefined[o.GroupVersionKind().GroupKind()]) < schemaLag {
+		return errors.New(refusal[0].Message)
+	}
+	return err
+}
+
+func (r *run) applyOrRecreate(ctx context.Context, o object.Object) error {
+	preview := r.previews[o.ID()]
+	if preview.Action != kube.Recreate {
+		return r.API.Apply(ctx, o)
+	}
+	recreate := func(ctx context.Context) error { return r.API.Recreate(ctx, o, preview.Live.GetUID()) }
+	if ranks[o.ID().Kind] < rankSettings { // whatever was applied meanwhile would go with it
+		return r.until(ctx, "the API to recreate "+o.ID().String(), recreate)
+	}
+	return recreate(ctx)
+}
