@@ -104,11 +104,13 @@ func review(t *testing.T, config string) map[string]string {
 }
 
 func journalOf(t *testing.T, files map[string]string) string {
+	listed := slices.DeleteFunc(allNames(files), func(name string) bool { return name == "inventory.json" })
 	text, err := json.MarshalIndent(struct {
-		Format int      `json:"format"`
-		Review bool     `json:"review"`
-		Files  []string `json:"files"`
-	}{Format: 1, Review: true, Files: allNames(files)}, "", "  ")
+		Format    int      `json:"format"`
+		Review    bool     `json:"review"`
+		Files     []string `json:"files"`
+		Inventory bool     `json:"inventory"`
+	}{Format: 1, Review: true, Files: listed, Inventory: true}, "", "  ")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ const (
 	otherUUID    = "11111111-89ab-cdef-0123-456789abcdef"
 	quietPolicy  = `"{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"`
 	someChecksum = "{amd64: a123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef}"
+	someArchive  = "{amd64: {url: 'https://files.example.com/r.tar', sha256: " + archiveSum + "}}"
 )
 
 var effectBases = map[string]string{
@@ -176,6 +177,7 @@ var keyEffects = []keyEffect{
 	{"images.credentials[].username", "metal", "other", "install"},
 	{"images.credentials[].password", "metal", "other", "install"},
 	{"downloads.mirror", "metal", "https://files.example.com", "install"},
+	{"downloads.renderer", "metal", someArchive, "install"},
 	{"downloads.sha256.kubelet", "pinned", someChecksum, "install"},
 	{"downloads.sha256.cniPlugins", "metal", someChecksum, "install"},
 	{"proxy.http", "metal", "http://other.example.com:3128", "install"},

@@ -24,6 +24,7 @@ const (
 	Systemd            = "systemd"
 	Secrets            = "secrets"
 	Images             = "images.txt"
+	Inventory          = "inventory.json"
 	Checksums          = "SHA256SUMS"
 )
 

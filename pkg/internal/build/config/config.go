@@ -35,7 +35,7 @@ type Config struct {
 	Addons          []string     `json:"addons,omitzero" doc:"Manifests, directories of them, or kustomizations, applied last"`
 	PKI             PKI          `json:"pki,omitzero" doc:"Keys and certificates"`
 	Images          Images       `json:"images,omitzero" doc:"Where container images come from"`
-	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet and the CNI plugins come from"`
+	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet, the CNI plugins and the renderer's image come from"`
 	Proxy           Proxy        `json:"proxy,omitzero" doc:"How machines reach the outside"`
 	TrustedCAs      []*Text      `json:"trustedCAs,omitzero" doc:"More CAs for every machine to trust, in PEM"`
 	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`

@@ -10,6 +10,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -61,15 +62,19 @@ type rendererValues struct {
 	Version, RendererImage string
 	// Renderer is its binary on the node. The name has the version, so that a new version is extracted anew.
 	Renderer string
+	// DownloadsImage is true if the unit has to have the image loaded before it runs it. It starts render-image.service
+	// as a step of its own: with Wants it would go on after a wrong checksum, and with Requires it would not try again.
+	DownloadsImage bool
 }
 
 func (b *builder) rendererValues() rendererValues {
-	images := b.Cluster.Config.Images
+	cfg := b.Cluster.Config
 	return rendererValues{
-		host:          b.host,
-		Version:       buildinfo.Version,
-		RendererImage: images.Mirror.Of(string(images.Renderer)),
-		Renderer:      path.Join(b.host.OS.Bin, "render-"+buildinfo.Version),
+		host:           b.host,
+		Version:        buildinfo.Version,
+		RendererImage:  cfg.RendererImage(),
+		DownloadsImage: len(cfg.Downloads.Renderer) > 0,
+		Renderer:       path.Join(b.host.OS.Bin, "render-"+buildinfo.Version),
 	}
 }
 
@@ -82,6 +87,17 @@ func (b *builder) addGuard() {
 	values := guardValues{b.rendererValues(), b.node.ControlPlane}
 	b.addFetchingUnit("control-plane-node/render-extract.service", values.rendererValues)
 	b.addUnit("control-plane-node/render-guard.service", values).Enabled = new(true)
+	if values.DownloadsImage {
+		archive := b.Cluster.Config.Downloads.Renderer[b.node.Settings.Arch]
+		b.addFetchingUnit("control-plane-node/render-image.service",
+			imageValues{values.rendererValues, machine.ExecWord(string(archive.URL)), archive.SHA256})
+	}
+}
+
+type imageValues struct {
+	rendererValues
+	URL    string // a word of an Exec line
+	SHA256 config.Checksum
 }
 
 type bootstrapValues struct {
@@ -112,7 +128,9 @@ func (b *builder) addBootstrapUnits() {
 	serves := b.Cluster.ServedByFirstNode
 	if b.Cluster.ConfigServer != "" {
 		port := cmp.Or(cfg.Delivery.URL.Parsed().Port(), "443")
-		b.addFetchingUnit("control-plane-node/render-serve.service", serveValues{renderer, port}).Enabled = new(serves)
+		server := serveValues{renderer, port}
+		server.DownloadsImage = renderer.DownloadsImage && serves // or the unit is for a host that is no node
+		b.addFetchingUnit("control-plane-node/render-serve.service", server).Enabled = new(serves)
 	}
 	if serves {
 		// Each render renews the server's certificate if that is due.

@@ -14,11 +14,11 @@ import (
 // ImageSources returns each image by the name that the output has for it, with its name before mirroring.
 func (p *Plan) ImageSources() map[string]string {
 	own := p.cluster.Config.Images
-	sources := []string{string(own.Renderer), string(own.Bootkube)}
+	sources := []string{string(own.Bootkube)}
 	for _, m := range p.cluster.Machines {
 		sources = append(sources, p.cluster.PauseImage(m))
 	}
-	images := map[string]string{}
+	images := map[string]string{p.cluster.Config.RendererImage(): string(own.Renderer)}
 	for _, source := range sources {
 		images[own.Mirror.Of(source)] = source
 	}
@@ -49,6 +49,9 @@ func (p *Plan) DownloadSources() map[string]string {
 		arch := m.Settings.Arch
 		add(cfg.Kubernetes.KubeletDownload(string(arch)), cfg.Downloads.SHA256.Kubelet[arch])
 		add(cfg.Kubernetes.CNIPluginsDownload(string(arch)), cfg.Downloads.SHA256.CNIPlugins[arch])
+	}
+	for _, archive := range cfg.Downloads.Renderer {
+		urls[string(archive.URL)] = string(archive.URL)
 	}
 	return urls
 }

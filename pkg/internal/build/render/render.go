@@ -97,6 +97,7 @@ func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
 	}
 	maps.Copy(files, nodeconfig.DeliveryFiles(p.cluster, keys))
 	files[asset.Images] = p.imageList()
+	files[asset.Inventory] = nodeconfig.InventoryFile(p.cluster)
 
 	if keys.IsPlaceholders() { // a placeholder is no secret, and anyone may read a review
 		for name, file := range files {

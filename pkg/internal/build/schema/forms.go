@@ -36,6 +36,7 @@ var patterns = map[reflect.Type]string{
 	reflect.TypeFor[config.Taint]():       `[\w./-]+(=[\w.-]*)?:` + taintEffect,
 	reflect.TypeFor[record.Duration]():    `[0-9]+d|([0-9.]+(h|m|s|ms))+`,
 	reflect.TypeFor[config.BaseURL]():     `[hH][tT][tT][pP][sS]?://[^@?#]+`,
+	reflect.TypeFor[config.FileURL]():     `[hH][tT][tT][pP][sS]?://[^@/?#\s]+[/?][^#\s]+`,
 	reflect.TypeFor[config.DeliveryURL](): `([hH][tT][tT][pP][sS]|s3)://[^@?#]+`,
 	reflect.TypeFor[platform.Size]():      `[0-9.]+ ?[KMGT]iB?`,
 }

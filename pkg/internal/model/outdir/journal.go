@@ -28,6 +28,8 @@ type journal struct {
 	// Identity has a fingerprint of each root that the output was rendered with.
 	Identity map[string]string `json:"identity,omitempty"`
 	Files    []string          `json:"files"`
+	// Inventory stands for inventory.json, on disk only. 0.1.0 would take that name among the files for damage.
+	Inventory bool `json:"inventory,omitempty"`
 	// Secret is absent in a review output, and in a directory that 0.1.0 wrote last.
 	Secret secrecy `json:"secret,omitempty"`
 }
@@ -43,6 +45,10 @@ func readJournal(locked *durable.Dir) (journal, error) {
 	}
 	at := diag.Position{File: path.Join(locked.Name(), journalFile)}
 	err = json.Unmarshal(data, &j)
+	if j.Inventory {
+		j.Files = append(j.Files, asset.Inventory)
+		slices.Sort(j.Files)
+	}
 	hasStrayPath := slices.ContainsFunc(j.Files, func(name string) bool { return !isOutput(name) })
 	switch {
 	case j.Format > journalFormat:
@@ -60,7 +66,7 @@ func isOutput(name string) bool {
 	if nested {
 		return fs.ValidPath(name) && slices.Contains(asset.Dirs, top)
 	}
-	return name == asset.Images || name == asset.Checksums || name == gitignore
+	return slices.Contains(topFiles, name)
 }
 
 func (j journal) equal(other journal) bool {
@@ -76,6 +82,8 @@ func (j journal) secrecy(files asset.Set) secrecy {
 }
 
 func (j journal) file() asset.File {
+	j.Inventory = slices.Contains(j.Files, asset.Inventory)
+	j.Files = slices.DeleteFunc(slices.Clone(j.Files), func(name string) bool { return name == asset.Inventory })
 	data, _ := json.MarshalIndent(j, "", "  ") // strings and numbers always marshal
 	return asset.File{Data: append(data, '\n')}
 }

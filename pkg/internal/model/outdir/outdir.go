@@ -32,9 +32,12 @@ const (
 	dirMode     = 0o755
 )
 
+// topFiles are those that a render writes outside asset.Dirs.
+var topFiles = []string{asset.Images, asset.Inventory, asset.Checksums, gitignore}
+
 // gitignoreText names what a render writes rather than everything, since the config may lie beside it.
 func gitignoreText() string {
-	names := append([]string{asset.Secrets, asset.Images, asset.Checksums, ".render-*", gitignore}, asset.Dirs...)
+	names := slices.Concat([]string{asset.Secrets, ".render-*"}, topFiles, asset.Dirs)
 	const heading = "# This tree holds the cluster's keys. Commit one made with --review instead."
 	return heading + "\n/" + strings.Join(names, "\n/") + "\n"
 }

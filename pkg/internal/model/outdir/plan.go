@@ -86,7 +86,7 @@ func plan(locked *durable.Dir, earlier journal, files asset.Set) (Changes, error
 // survey returns the mode of all but the directories, wherever a render might write.
 func survey(locked *durable.Dir) (map[string]fs.FileMode, error) {
 	present := map[string]fs.FileMode{}
-	for _, top := range append([]string{asset.Images, asset.Checksums, gitignore}, asset.Dirs...) {
+	for _, top := range slices.Concat(topFiles, asset.Dirs) {
 		info, err := locked.Lstat(top)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
