@@ -100,6 +100,8 @@ func (h *Handler) answer(r *http.Request) (string, answer) {
 	switch {
 	case current == nil:
 		return unnamed, plainText(http.StatusServiceUnavailable, "not rendered yet, or a render is under way")
+	case !isConfig && !current.validity.covers(h.clock.Now()):
+		return unnamed, plainText(http.StatusServiceUnavailable, "%s", current.validity.problem(h.clock.Now()))
 	case !isConfig:
 		return unnamed, plainText(http.StatusOK, "ok")
 	case name == "etcd" && r.URL.Query().Has("etcd_index"):

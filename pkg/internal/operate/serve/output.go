@@ -26,6 +26,7 @@ type output struct {
 	tokenKey    string
 	generations map[string]uint // of the tokens that have been replaced
 	cert        tls.Certificate
+	validity    validity
 }
 
 // opens reports whether a token is that of a config, which need not be in this output.
@@ -59,6 +60,10 @@ func load(dir string) (*output, error) {
 		return nil, err
 	}
 	o.cert, err = tls.X509KeyPair(files[asset.ServerCert].Data, files[asset.ServerKey].Data)
+	if err != nil {
+		return nil, err
+	}
+	o.validity, err = validityOf(o.cert)
 	if err != nil {
 		return nil, err
 	}

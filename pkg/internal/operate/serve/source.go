@@ -29,12 +29,15 @@ type source struct {
 	lastSums os.FileInfo // of its SHA256SUMS
 	failure  error
 	failedAt time.Time
+	// expiryProblem is what was last logged of the certificate.
+	expiryProblem string
 }
 
 // current returns the output that is on disk now, or nil if none is whole.
 func (s *source) current() *output {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	defer s.warnOfExpiry()
 	sums, err := os.Stat(filepath.Join(s.dir, asset.Checksums))
 	switch {
 	case err != nil && !errors.Is(err, os.ErrPermission):
