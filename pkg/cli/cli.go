@@ -106,7 +106,7 @@ func remedy(err error) string {
 		return fmt.Sprintf("\nThis ran as user %d. In a container, "+
 			"pass --user \"$(id -u):$(id -g)\" to docker run, and create the output directory first.", os.Getuid())
 	case errors.Is(err, syscall.EROFS):
-		return "\nIn a container, --out has to be a writable mount."
+		return "\nIn a container, that directory has to be a writable mount."
 	}
 	return ""
 }

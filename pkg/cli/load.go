@@ -25,6 +25,8 @@ type loaded struct {
 // Whether the files that secretFile names are opened.
 const withSecrets, withoutSecrets = true, false
 
+var errStrict = diag.Errorf("--strict makes a warning fail")
+
 // configSource is the config that a command was given.
 type configSource struct {
 	path   string
@@ -47,7 +49,6 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	if err != nil {
 		return nil, err
 	}
-	defer inputs.Close()
 	l := &loaded{cluster: cluster.New(cfg), inputs: inputs.Paths()}
 	if path != "-" {
 		l.inputs = append(l.inputs, path)
@@ -59,7 +60,7 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	warnings := cfg.Source.Diagnostics()
 	streams.report(warnings)
 	if source.strict && len(warnings) > 0 {
-		return nil, diag.Errorf("--strict makes a warning fail")
+		return nil, errStrict
 	}
 	return l, nil
 }

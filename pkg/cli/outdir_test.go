@@ -144,3 +144,22 @@ func holdsSecret(name, text string) bool {
 	}
 	return strings.HasSuffix(name, ".ign")
 }
+
+func TestAReviewOutputSurvivesGitsLineEndings(t *testing.T) {
+	const config = single + `  files: [{path: /etc/dos, contents: "a\r\nb\r\n"}]` + "\n"
+	for _, ending := range []string{"\r\n", "\n"} {
+		p := newProject(t, config)
+		p.render(0, "--review")
+		for name, text := range p.files("out") {
+			p.write("out/"+name, strings.NewReplacer("\r\n", ending, "\n", ending).Replace(text))
+		}
+		p.diff(0, "--review")
+		wantIn(t, p.render(0, "--review"), "out is up to date")
+
+		p.write("cluster.yaml", strings.ReplaceAll(config, `\r`, ""))
+		wantIn(t, p.diff(1, "--review"), "-a\r\n", "+a\n")
+		wantNoWarning(t, p.render(0, "--review"))
+		p.write("out/images.txt", "edited"+ending)
+		wantIn(t, p.render(0, "--review"), "images.txt: warning: a change made by hand")
+	}
+}

@@ -3,19 +3,15 @@ package cli
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/diag"
-	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/diff"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
-	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
@@ -116,10 +112,8 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 	if err != nil {
 		return err
 	}
-	if earlier, exists := dir.EarlierRecord(); exists {
-		if err := o.checkChange(earlier, l.cluster, streams); err != nil {
-			return err
-		}
+	if err := o.checkChange(dir, update, l.cluster, streams); err != nil {
+		return err
 	}
 	files, err := l.plan.Files(update.Bundle)
 	if err != nil {
@@ -141,27 +135,6 @@ func (o renderOptions) fillSecrets(ctx context.Context, dir *outdir.Dir, l *load
 		issuer.Own = &own.OwnCA
 	}
 	return dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer)
-}
-
-// checkChange refuses what the cluster of the earlier output would not survive.
-func (o renderOptions) checkChange(earlier record.Record, c *cluster.Cluster, streams Streams) error {
-	source := c.Config.Source
-	known := source.Diagnostics()
-	for _, b := range change.Breaks(earlier, c.Record) {
-		switch r := source.At(b.Key...); {
-		case o.allow.Has(b.Permit):
-		case b.Fixable && !o.config.strict:
-			r.Warnf("%s; `render apply` takes this only with --allow %s", b.Message, b.Permit)
-		default:
-			r.Errorf("%s; if the cluster of %s is not running, or to go on regardless, add --allow %s",
-				b.Message, o.out, b.Permit)
-		}
-	}
-	found := slices.DeleteFunc(source.Diagnostics(), func(f diag.Diagnostic) bool { return slices.Contains(known, f) })
-	if found.Err() == nil {
-		streams.report(found)
-	}
-	return found.Err()
 }
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {

@@ -55,7 +55,7 @@ func (o OIDC) check(r diag.Report) {
 		r.At("clientID").Add(errRequired)
 	}
 	if o.CA != nil {
-		r.At("ca").Add(checkCertificates(o.CA))
+		checkTrusted(r.At("ca"), o.CA)
 	}
 }
 

@@ -6,7 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
 
@@ -22,9 +25,24 @@ func Certificates(t *Text) []string {
 	return all
 }
 
-func checkCertificates(t *Text) error {
-	_, err := readCertificates(t)
-	return err
+func checkTrusted(r diag.Report, t *Text) {
+	certs, err := readCertificates(t)
+	r.Add(err)
+	warnOfExpiry(r, certs)
+}
+
+// expiryNotice is how long before its end a certificate of the user's is warned of. Nothing here can renew one.
+const expiryNotice = 30 * 24 * time.Hour
+
+// warnOfExpiry goes by the certificate that lasts longest, since a bundle often keeps old ones.
+func warnOfExpiry(r diag.Report, certs []*x509.Certificate) {
+	if len(certs) == 0 {
+		return
+	}
+	last := slices.MaxFunc(certs, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	if time.Until(last.NotAfter) < expiryNotice {
+		r.Warnf("%s is valid only until %s; replace it", subject(last), last.NotAfter.Format(time.DateOnly))
+	}
 }
 
 // readCertificates returns none for a text that is not known.

@@ -123,7 +123,7 @@ func (c *Config) check(r diag.Report) {
 	c.Proxy.check(r.At("proxy"))
 	c.Delivery.check(r.At("delivery"), c)
 	for i, ca := range c.TrustedCAs {
-		r.At("trustedCAs").Index(i).Add(checkCertificates(ca))
+		checkTrusted(r.At("trustedCAs").Index(i), ca)
 	}
 	c.PKI.check(r.At("pki"))
 	if c.PKI.AdminGeneration > 0 && c.ControlPlane.Bootstrap == Bootkube {

@@ -149,9 +149,10 @@ func (x ExternalEtcd) check(r diag.Report) {
 			r.At("endpoints").Index(i).Errorf("expected https, a host and a port, such as https://192.0.2.5:2379")
 		}
 	}
-	r.At("ca").Add(checkCertificates(x.CA))
+	checkTrusted(r.At("ca"), x.CA)
 	certs, err := readCertificates(x.Cert)
 	r.At("cert").Add(err)
+	warnOfExpiry(r.At("cert"), certs[:min(len(certs), 1)])
 	switch {
 	case x.Key == nil:
 		r.At("key").Add(errRequired)

@@ -28,8 +28,7 @@ type Inputs struct {
 
 	files  config.Files
 	opened map[string]manifests.Source // by path, since many pools may share an overlay
-	roots  []*os.Root
-	err    error // the first failure to read
+	err    error                       // the first failure to read
 }
 
 // inputKind says what a path in the config may name.
@@ -54,7 +53,6 @@ func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
 		in.poolOverlays[pool.Name] = in.openAll(pool.Source.At("overlays"), pool.Overlays, dirOnly)
 	}
 	if in.err != nil {
-		in.Close()
 		return nil, in.err
 	}
 	return in, nil
@@ -71,17 +69,16 @@ func (in *Inputs) openAll(list diag.Report, names []string, kind inputKind) []ma
 				name)
 			continue
 		}
-		isFile := err == nil && !info.IsDir() // any other error comes up again in opening it
-		if isFile && kind == dirOnly {
-			at.Errorf("%s is a file; name the directory that holds the kustomization", name)
-			continue
-		}
-		source, err := in.open(name, isFile)
 		if err != nil {
 			in.err = cmp.Or(in.err, fmt.Errorf("reading %s: %w", at.Path(), err))
 			continue
 		}
-		all = append(all, source)
+		isFile := !info.IsDir()
+		if isFile && kind == dirOnly {
+			at.Errorf("%s is a file; name the directory that holds the kustomization", name)
+			continue
+		}
+		all = append(all, in.open(name, isFile))
 	}
 	return all
 }
@@ -92,35 +89,23 @@ func isWrongPath(err error) bool {
 	return slices.ContainsFunc(wrong, func(target error) bool { return errors.Is(err, target) })
 }
 
-func (in *Inputs) open(name string, isFile bool) (manifests.Source, error) {
+func (in *Inputs) open(name string, isFile bool) manifests.Source {
 	source, isOpen := in.opened[name]
 	if isOpen {
-		return source, nil
+		return source
 	}
 	if isFile {
 		dir := filepath.Dir(name)
 		source = manifests.Source{Dir: overlay.NewDir(dir, os.DirFS(dir)), File: filepath.Base(name)}
 	} else {
-		root, err := os.OpenRoot(name)
-		if err != nil {
-			return source, err
-		}
-		in.roots = append(in.roots, root)
-		source = manifests.Source{Dir: overlay.NewDir(name, root.FS())}
+		source = manifests.Source{Dir: overlay.NewDir(name, confinedDir(name))}
 	}
 	in.opened[name] = source
-	return source, nil
+	return source
 }
 
 // Paths returns where the inputs are.
 func (in *Inputs) Paths() []string { return slices.Sorted(maps.Keys(in.opened)) }
-
-// Close closes the directories, which were only read.
-func (in *Inputs) Close() {
-	for _, root := range in.roots {
-		_ = root.Close()
-	}
-}
 
 func (in *Inputs) forManifests() manifests.Inputs {
 	return manifests.Inputs{Overlays: dirsOf(in.overlays), Network: in.network, Addons: in.addons}

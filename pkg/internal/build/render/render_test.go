@@ -45,7 +45,6 @@ func renderConfig(t *testing.T, rest string) asset.Set {
 	check(err)
 	inputs, err := OpenInputs(cfg, files)
 	check(err)
-	defer inputs.Close()
 	c := cluster.New(cfg)
 	plan, err := NewPlan(c, inputs)
 	check(err)

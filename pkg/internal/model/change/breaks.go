@@ -35,7 +35,7 @@ func Breaks(before, after record.Record) []Breakage {
 	b.checkIdentity(before, after)
 	b.checkVersion(before, after)
 	b.checkEndpoint(before, after)
-	b.checkGenerations(before, after)
+	b = append(b, Revivals(record.History{}.After(before), after)...)
 	b.checkEtcd(before, after)
 	return b
 }
@@ -116,25 +116,6 @@ func Serves(rec record.Record, host string) bool {
 	}
 	_, domain, _ := strings.Cut(host, ".")
 	return slices.Contains(names, host) || slices.Contains(names, "*."+domain)
-}
-
-func (b *breakages) checkGenerations(before, after record.Record) {
-	if after.AdminGeneration < before.AdminGeneration {
-		b.add(Revoked, "pki.adminGeneration",
-			"the cluster is at the admin generation %d, and going back to %d makes a replaced kubeconfig good again; "+
-				"only ever raise it", before.AdminGeneration, after.AdminGeneration)
-	}
-	generations := map[string]uint{}
-	for _, pool := range before.Pools {
-		generations[pool.Name] = pool.TokenGeneration
-	}
-	for _, pool := range after.Pools {
-		if pool.TokenGeneration < generations[pool.Name] {
-			b.add(Revoked, "pools",
-				"the pool %s is at the tokenGeneration %d, and going back to %d makes a revoked token good again; "+
-					"only ever raise it", pool.Name, generations[pool.Name], pool.TokenGeneration)
-		}
-	}
 }
 
 func (b *breakages) checkEtcd(before, after record.Record) {

@@ -36,6 +36,7 @@ func Look(ctx context.Context, dir string, review bool, waiting func(dir string)
 // itself. Each says what is secret in it.
 func (d *Dir) Earlier() (asset.Set, error) {
 	files := asset.Set{}
+	sums := d.recordedSums()
 	for _, name := range d.earlier.Files {
 		if name == gitignore || name == asset.Checksums {
 			continue
@@ -44,7 +45,7 @@ func (d *Dir) Earlier() (asset.Set, error) {
 		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 			continue
 		}
-		data, err := d.locked.ReadFile(name)
+		data, err := d.readRendered(name, sums[name])
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", d.name, err)
 		}

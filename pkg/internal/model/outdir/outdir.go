@@ -131,7 +131,7 @@ func (d *Dir) Write(output asset.Set) (changes Changes, err error) {
 	files[asset.Checksums] = checksums(files)
 	next.Files = files.Paths()
 
-	changes, err = plan(d.locked, d.earlier, files)
+	changes, err = d.plan(files)
 	if err != nil {
 		return changes, err
 	}
@@ -164,7 +164,11 @@ func (d *Dir) discard() error {
 	if d.secretsDir == nil {
 		return d.locked.Discard()
 	}
-	return errors.Join(d.locked.Discard(), d.secretsDir.Discard())
+	err := d.secretsDir.Discard()
+	if secrets.IsReadOnly(err) { // they were copied with what a killed run left
+		err = nil
+	}
+	return errors.Join(d.locked.Discard(), err)
 }
 
 func (d *Dir) stage(changed bool, changes Changes, files asset.Set, next journal) error {

@@ -30,18 +30,17 @@ type Changes struct {
 const maxConflicts = 10
 
 // plan compares the directory with the files, and refuses to touch what is not ours.
-func plan(locked *durable.Dir, earlier journal, files asset.Set) (Changes, error) {
+func (d *Dir) plan(files asset.Set) (Changes, error) {
 	var changes Changes
-	present, err := survey(locked)
+	present, err := survey(d.locked)
 	if err != nil {
 		return changes, err
 	}
 	owned := map[string]bool{}
-	for _, name := range earlier.Files {
+	for _, name := range d.earlier.Files {
 		owned[name] = true
 	}
-	sums, _ := locked.ReadFile(asset.Checksums) // without it, edits go unremarked
-	recorded := parseChecksums(sums)
+	recorded := d.recordedSums()
 
 	var conflicts []string
 	wantedDirs := dirsOf(files)
@@ -50,9 +49,9 @@ func plan(locked *durable.Dir, earlier journal, files asset.Set) (Changes, error
 		mode := present[name]
 		var data []byte
 		if mode.IsRegular() && (wanted || owned[name]) {
-			data, err = locked.ReadFile(name)
+			data, err = d.readRendered(name, recorded[name])
 			if err != nil {
-				return changes, fmt.Errorf("reading %s: %w", locked.Name(), err)
+				return changes, fmt.Errorf("reading %s: %w", d.name, err)
 			}
 		}
 		switch ours := owned[name] && mode.IsRegular(); {
@@ -80,7 +79,7 @@ func plan(locked *durable.Dir, earlier journal, files asset.Set) (Changes, error
 		}
 	}
 	slices.Sort(changes.Written)
-	return changes, refuse(locked.Name(), conflicts)
+	return changes, refuse(d.name, conflicts)
 }
 
 // survey returns the mode of all but the directories, wherever a render might write.

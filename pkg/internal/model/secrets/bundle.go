@@ -3,6 +3,7 @@
 //	roots/format      the version of this layout
 //	roots/current/    the CAs and keys, which are never replaced
 //	leaves/           certificates, a cache that keeps the output's bytes stable
+//	history.json      the cluster's name, and which credentials it has revoked
 //
 // Other directories in roots/ are reserved for a second set during a rotation.
 package secrets

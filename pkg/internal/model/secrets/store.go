@@ -14,6 +14,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 // Update is the secrets for one render, and what must be stored to keep them.
@@ -21,9 +22,13 @@ type Update struct {
 	*Bundle
 	NewIdentity bool
 	Issued      []Issued
+	// History is the stored one. It is zero if there is none.
+	History  record.History
+	Warnings diag.Diagnostics
 
-	write  asset.Set
-	remove []string
+	apiNames []string
+	write    asset.Set
+	remove   []string
 }
 
 // Stored is what a secrets directory holds.
@@ -103,10 +108,17 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 		return nil, err
 	}
 	u := &Update{Bundle: bundle, NewIdentity: !s.HasRoots(), Issued: issued, write: asset.Set{}}
+	u.Warnings = r.expiryWarnings(s.dir, issuer)
 	if u.NewIdentity {
 		u.write = u.Roots()
 		if !s.hasGitignore {
 			u.write[gitignore] = asset.File{Data: []byte(gitignoreText)}
+		}
+	} else {
+		u.apiNames = s.apiNames()
+		u.History, err = s.history()
+		if err != nil {
+			return nil, err
 		}
 	}
 	for _, issued := range u.Issued {
@@ -139,24 +151,41 @@ func (s Stored) roots(issuer pki.Issuer) (*roots, error) {
 	return r, nil
 }
 
-// Stage takes the disk space that Commit needs, and changes nothing else.
+// Stage takes the disk space that Commit needs, and changes nothing else. Secrets that cannot be written, as on a
+// read-only mount, serve as long as no certificate has to be issued.
 func (u *Update) Stage(locked *durable.Dir) error {
 	private := asset.Set{}
 	for name, file := range u.write {
 		private[name] = asset.File{Data: file.Data, Secret: true}
 	}
-	return locked.Stage(private, 0o700)
+	err := locked.Stage(private, 0o700)
+	switch {
+	case !IsReadOnly(err):
+		return err
+	case len(u.Issued) == 0:
+		u.write = nil
+		return nil
+	case errors.Is(err, fs.ErrPermission):
+		return err
+	}
+	return fmt.Errorf("the secrets in %s are on a read-only mount, and have to take a new %s (%s); "+
+		"render once where they are writable", locked.Name(), u.Issued[0].Name, u.Issued[0].Reason)
+}
+
+// IsReadOnly reports whether an error comes from a directory that this process may not change.
+func IsReadOnly(err error) bool {
+	return errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
 }
 
 // Commit stores what was staged. A new identity appears in one rename, after the ignore
 // file and before any leaf. A kill between a leaf's two files only has that leaf issued again.
 func (u *Update) Commit(locked *durable.Dir) error {
-	var roots, leaves []string
+	var roots, others []string
 	for _, name := range u.write.Paths() {
 		if strings.HasPrefix(name, rootsDir+"/") {
 			roots = append(roots, name)
 		} else if name != gitignore {
-			leaves = append(leaves, name)
+			others = append(others, name)
 		}
 	}
 	if _, staged := u.write[gitignore]; staged {
@@ -169,7 +198,7 @@ func (u *Update) Commit(locked *durable.Dir) error {
 			return err
 		}
 	}
-	if err := locked.Publish(leaves, 0o700); err != nil {
+	if err := locked.Publish(others, 0o700); err != nil {
 		return err
 	}
 	for name, file := range u.files {
@@ -181,5 +210,8 @@ func (u *Update) Commit(locked *durable.Dir) error {
 			_ = locked.Chmod(name, file.Mode())
 		}
 	}
-	return locked.Delete(u.remove)
+	if err := locked.Delete(u.remove); !IsReadOnly(err) { // no output has a stale leaf, so it can wait
+		return err
+	}
+	return nil
 }
