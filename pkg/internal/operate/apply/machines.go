@@ -171,6 +171,32 @@ func (r *run) checkReady(ctx context.Context, deployment object.Object, needed i
 	return nil
 }
 
+// drainLastPools deletes the machines first, if the run also prunes what Cluster API needs to drain them.
+func (r *run) drainLastPools(ctx context.Context) error {
+	stale := r.prunable()
+	if !slices.ContainsFunc(stale, isSharedByPools) {
+		return nil
+	}
+	deployments := slices.DeleteFunc(stale, func(e *entry) bool { return !change.IsMachineDeployment(e.ID) })
+	for _, e := range deployments {
+		if err := r.delete(ctx, e); err != nil {
+			return err
+		}
+	}
+	return r.until(ctx, "the pools to go", func(ctx context.Context) error {
+		for _, e := range deployments {
+			live, err := r.API.Find(ctx, e.kind(), e.ID)
+			if err != nil {
+				return err
+			}
+			if live != nil && kube.IsOwn(live) {
+				return fmt.Errorf("%s is there, so its machines are still being drained", e)
+			}
+		}
+		return nil
+	})
+}
+
 // replicasOf returns 0 for nil.
 func replicasOf(live *unstructured.Unstructured) int {
 	if live == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
@@ -120,4 +121,27 @@ func TestNoMachineGoesWhileThePoolsAreLeftOut(t *testing.T) {
 	files[asset.Pools+"/unknown.yaml"] = asset.File{Data: []byte(widget("v1", ""))}
 	wantIn(t, c.apply(files).succeeds().log, "pools/ is left out")
 	wantEqual(t, "the replicas", c.replicas(), map[string]int{"web-a": 1, "web-b": 1})
+}
+
+func TestTheLastPoolIsDrainedBeforeItsClusterGoes(t *testing.T) {
+	c := clusterWithPools(t, "{name: web, replicas: 1, zones: [eu-west-1a]}")
+	// The deletion is accepted, and a finalizer keeps the object.
+	c.Fail(1, kubetest.Failure{Code: 404}, writeTo(machineDeployments+"demo-web-eu-west-1a"))
+	c.apply(pools(t, ""), change.Everything).timesOut("its machines are still being drained")
+	for _, path := range []string{capiCluster, poolSecrets + record.PoolAccount} {
+		wantEqual(t, path+" is there", c.Has(path), true)
+	}
+	c.apply(pools(t, ""), change.Everything).succeeds()
+	wantEqual(t, "the Cluster is there", c.Has(capiCluster), false)
+}
+
+func TestANewEndpointRecreatesOnlyTheProvidersCluster(t *testing.T) {
+	c := clusterWithPools(t, "{name: web}")
+	const api = "endpoint: api.example.com"
+	moved := strings.Replace(cloud, api, "endpoint: new.example.com, extraSANs: [api.example.com]", 1)
+	files := slim(render(t, moved+"pools: [{name: web}]\n", clusterAPI...))
+	c.apply(files).endsRefused("AWSCluster render-pools/demo stays as it is")
+	wantEqual(t, "what was deleted", c.apply(files, change.Recreate).succeeds().deletions(), []string{cloudCluster})
+	infrastructure := kubetest.Read[struct{ Status struct{ Ready bool } }](c.Server, cloudCluster)
+	wantEqual(t, "the infrastructure is ready", infrastructure.Status.Ready, true)
 }

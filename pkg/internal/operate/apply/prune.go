@@ -52,6 +52,9 @@ func (r *run) prune(ctx context.Context) error {
 	if err := r.until(ctx, "the API to show what is to be pruned", r.resolveIdentities); err != nil {
 		return err
 	}
+	if err := r.drainLastPools(ctx); err != nil {
+		return err
+	}
 	for _, e := range r.prunable() {
 		if err := r.delete(ctx, e); err != nil {
 			return err
@@ -73,7 +76,7 @@ func (r *run) pruneEarly(
 	ctx context.Context, mayBeUrgent func(object.ID) bool, isUrgent func(*unstructured.Unstructured) bool,
 ) error {
 	for _, e := range r.prunable() {
-		if !mayBeUrgent(e.ID) {
+		if !mayBeUrgent(e.ID) || isSharedByPools(e) {
 			continue
 		}
 		var urgent bool
