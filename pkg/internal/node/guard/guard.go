@@ -128,6 +128,8 @@ func (g guard) repeat(ctx context.Context, j job) {
 	for {
 		err := j.run(ctx)
 		switch now := g.now(); {
+		case ctx.Err() != nil: // then it failed only because the guard is stopping
+			return
 		case err == nil:
 			nextLog = time.Time{}
 		case nextLog.IsZero():

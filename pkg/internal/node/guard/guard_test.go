@@ -35,7 +35,7 @@ func TestOnlyErrorsThatLastAreLogged(t *testing.T) {
 		switch second {
 		case 25:
 			return nil
-		case 400:
+		case 659: // when the next line would be due
 			cancel()
 		}
 		return fmt.Errorf("at-%d", second)

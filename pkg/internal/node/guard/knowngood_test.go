@@ -114,6 +114,9 @@ func TestPromotion(t *testing.T) {
 		"a revision that needs the API": {api, func(f fixture) {
 			f.setRevision(api, "serviceAccountName: a, containers: [{name: kube-apiserver}]")
 		}, never, false},
+		"the guards' ConfigMap is deleted": {api, func(f fixture) {
+			f.Cluster.Remove(kube.SystemConfigMaps + "/" + knownGoodConfigMap)
+		}, 20, false},
 		"a renamed container": {api, func(f fixture) { f.setRevision(api, "containers: [{name: a}]") }, never, false},
 	} {
 		f := newFixture(t)
@@ -137,7 +140,10 @@ func TestPromotion(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%s: saved at %d, want %d", name, got, test.want)
 		}
-		data := kubetest.Read[corev1.ConfigMap](f.Cluster, kube.SystemConfigMaps+"/"+knownGoodConfigMap).Data
+		var data map[string]string
+		if target := kube.SystemConfigMaps + "/" + knownGoodConfigMap; f.Cluster.Has(target) {
+			data = kubetest.Read[corev1.ConfigMap](f.Cluster, target).Data
+		}
 		if published := data[scheduler] == "r1" || data[manager] == "r1"; published != test.published {
 			t.Errorf("%s: the other guards are told %v", name, data)
 		}
