@@ -67,7 +67,7 @@ network: {<network>}
 controlPlane:
   hosting: <hosting>
   nodes: [{name: m0, address: <address>}, <controlPlaneNodes>]
-  files: [<controlPlaneFiles>]
+  files: [{path: /etc/role, contents: a}, <controlPlaneFiles>]
   apiServer: {extraArgs: [<apiServerArgs>], <apiServer>}
   controllerManager: {extraArgs: [<managerArgs>]}
   scheduler: {extraArgs: [<schedulerArgs>]}
