@@ -217,3 +217,27 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		}
 	}
 }
+
+func TestLikewiseIsOnlyForTheSameKey(t *testing.T) {
+	const object = "{apiVersion: a.test/v1, kind: A, metadata: {name: %s}, spec: {%s: {memory: %s}}}\n---\n"
+	p := newProject(t, single+"addons: [a.yaml]")
+	write := func(size string) {
+		all := fmt.Sprintf(object+object+object, "a", "limits", size, "b", "requests", size, "c", "limits", size)
+		p.write("a.yaml", all)
+	}
+	write("1Gi")
+	p.render(0, "--review")
+	write("2Gi")
+	wantIn(t, p.diff(1, "--review"), "   requests:\n-    memory: 1Gi", "# likewise addons/a_c.yaml")
+}
+
+func TestTheTextNamesEveryPlaceOfAChange(t *testing.T) {
+	var workers []string
+	for i := range 12 {
+		workers = append(workers, fmt.Sprintf("{name: w%02d}", i))
+	}
+	config := single + "pools: [{name: p, nodes: [" + strings.Join(workers, ", ") + "]}]\n"
+	p := edited(t, config, config+"machineDefaults: {kubelet: {maxPods: 50}}", "--review")
+	_, places, _ := strings.Cut(p.diff(1, "--review"), "# likewise")
+	wantIn(t, places, "w10, w11")
+}

@@ -55,7 +55,8 @@ type File struct {
 	Data []byte
 	// Secret is set where the file is made. Nothing guesses it later from a path, a mode or the contents.
 	Secret bool
-	// SecretParts is for a node config: the paths of those files in it that are secret, in order.
+	// SecretParts has, in order, the paths of a node config's secret files, or of an object's fields that an overlay
+	// has copied out of a Secret.
 	SecretParts []string
 }
 

@@ -5,6 +5,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,16 @@ type Etcd struct {
 	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags for etcd, each --name=value"`
 	Disk      string         `json:"disk,omitzero" doc:"A device for each member's data, formatted if it is blank"`
 	Backup    *Backup        `json:"backup,omitzero" doc:"Snapshots that each member takes of itself; {} for the defaults"`
+}
+
+// MaxObject returns the most bytes that one object may take. Where etcd's default of 1.5 MiB may have been raised,
+// the limit is that of the API server's client.
+func (e Etcd) MaxObject() int {
+	setsLimit := func(f cmdline.Flag) bool { return strings.HasPrefix(string(f), "--max-request-bytes=") }
+	if e.External != nil || slices.ContainsFunc(e.ExtraArgs, setsLimit) {
+		return 2 << 20
+	}
+	return 3 << 19
 }
 
 // ExternalEtcd is an etcd that the user runs, and the API servers' credentials for it.

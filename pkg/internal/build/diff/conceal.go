@@ -61,6 +61,12 @@ func describeCerts(data []byte) string {
 func shownObjects(before, after *asset.File) (string, string) {
 	var contents [2]*unstructured.Unstructured
 	var texts [2]string
+	var copied []string // the fields that are copied from a Secret, on either side
+	for _, file := range []*asset.File{before, after} {
+		if file != nil {
+			copied = append(copied, file.SecretParts...)
+		}
+	}
 	for side, file := range []*asset.File{before, after} {
 		if file == nil {
 			continue
@@ -69,19 +75,19 @@ func shownObjects(before, after *asset.File) (string, string) {
 		switch {
 		case err != nil || len(objects) != 1:
 			texts[side] = "<not one object: edited by hand>\n"
-		case !objects[0].IsSecret():
+		case !objects[0].IsSecret() && len(copied) == 0:
 			texts[side] = string(file.Data)
 		default:
 			contents[side] = objects[0].Unstructured()
-			texts[side] = redact(objects[0], contents[0])
+			texts[side] = redact(objects[0], copied, contents[0])
 		}
 	}
 	return texts[0], texts[1]
 }
 
-func redact(secret object.Object, earlier *unstructured.Unstructured) string {
+func redact(secret object.Object, copied []string, earlier *unstructured.Unstructured) string {
 	values := secret.Unstructured()
-	shown := secret.Redacted().Unstructured()
+	shown := secret.Without(copied).Redacted().Unstructured()
 	for _, field := range []string{"data", "stringData"} {
 		keys, _ := shown.Object[field].(map[string]any)
 		for key := range keys {
@@ -90,7 +96,7 @@ func redact(secret object.Object, earlier *unstructured.Unstructured) string {
 			}
 			was, had, _ := unstructured.NestedFieldNoCopy(earlier.Object, field, key)
 			is, _, _ := unstructured.NestedFieldNoCopy(values.Object, field, key)
-			if had && !reflect.DeepEqual(was, is) {
+			if had && secret.IsSecret() && !reflect.DeepEqual(was, is) {
 				keys[key] = "<secret, changed>"
 			}
 		}

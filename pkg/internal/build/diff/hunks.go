@@ -15,7 +15,7 @@ import (
 
 const (
 	contextLines = 2
-	// mostPlaces is how many other places of one change are named. The summary has the machines in full.
+	// mostPlaces is how many other places of one change are named where space is short.
 	mostPlaces = 8
 )
 
@@ -37,43 +37,15 @@ func (c *comparison) add(from string, before *asset.File, to string, after *asse
 	if before != nil && old == now { // what differs is not for showing, as with a certificate's key
 		now += "<changed in what is not shown>\n"
 	}
-	unified, err := udiff.ToUnified("a", "b", old, udiff.Lines(old, now), contextLines)
+	edits := udiff.Lines(old, now)
+	unified, err := udiff.ToUnified("a", "b", old, edits, contextLines)
 	if err != nil {
 		return err
 	}
 	hunks := strings.TrimPrefix(unified, "--- a\n+++ b\n")
 	isCert := describeCerts(after.Data) != ""
-	c.group(c.gist(to, hunks, isCert), &fileChange{from: from, to: to, hunks: hunks})
+	c.group(c.gist(to, old, edits, isCert), &fileChange{from: from, to: to, hunks: hunks})
 	return nil
-}
-
-// gist is the same for two files in which the same lines change. It passes over only what the renderer itself
-// varies: a machine's own name and addresses, a template's name, and the time of day at which a certificate ends.
-func (c *comparison) gist(name, hunks string, isCert bool) string {
-	var gist strings.Builder
-	for line := range strings.Lines(hunks) {
-		if line[0] != '+' && line[0] != '-' {
-			continue
-		}
-		text := strings.TrimLeft(line[1:], " ")
-		if isCert && strings.HasPrefix(text, "expires ") {
-			text, _, _ = strings.Cut(text, "T")
-		}
-		value, isName := strings.CutPrefix(strings.TrimSpace(text), "name: ")
-		if isName && path.Dir(name) == asset.Pools && c.templates[value] {
-			text = "\x00template\n"
-		}
-		gist.WriteString(line[:1] + text)
-	}
-	machine, _, onMachine := machineOf(name)
-	if !onMachine {
-		return gist.String()
-	}
-	var own []string
-	for i, address := range c.nodes[machine].Addresses {
-		own = append(own, address.String(), fmt.Sprint("\x00address", i, "\x00"))
-	}
-	return strings.NewReplacer(append(own, machine, "\x00name")...).Replace(gist.String())
 }
 
 func (c *comparison) group(gist string, next *fileChange) {
@@ -85,7 +57,8 @@ func (c *comparison) group(gist string, next *fileChange) {
 	c.changes = append(c.changes, next)
 }
 
-func (c *fileChange) String() string {
+// text names at most so many of the other places, and of the machines at each.
+func (c *fileChange) text(most int) string {
 	label := func(side, name string) string {
 		if name == "" {
 			return "/dev/null"
@@ -93,14 +66,14 @@ func (c *fileChange) String() string {
 		return side + name
 	}
 	text := fmt.Sprintf("--- %s\n+++ %s\n%s", label("a/", c.from), label("b/", c.to), c.hunks)
-	for _, place := range places(c.alsoIn) {
+	for _, place := range places(c.alsoIn, most) {
 		text += "# likewise " + strings.TrimSpace(place) + "\n"
 	}
 	return text
 }
 
 // places names each file once, with the machines that have it.
-func places(files []string) []string {
+func places(files []string, most int) []string {
 	var all []string
 	machines := map[string][]string{}
 	for _, name := range files {
@@ -111,15 +84,15 @@ func places(files []string) []string {
 		}
 	}
 	for _, inner := range slices.Sorted(maps.Keys(machines)) {
-		names := shortened(machines[inner], "and %d more")
+		names := shortened(machines[inner], most, "and %d more")
 		all = append(all, strings.TrimPrefix(inner, "files")+" on "+strings.Join(names, ", "))
 	}
-	return shortened(all, "%d more places")
+	return shortened(all, most, "%d more places")
 }
 
-func shortened(items []string, rest string) []string {
-	if len(items) <= mostPlaces {
+func shortened(items []string, most int, rest string) []string {
+	if len(items) <= most {
 		return items
 	}
-	return append(items[:mostPlaces-1], fmt.Sprintf(rest, len(items)-mostPlaces+1))
+	return append(items[:most-1], fmt.Sprintf(rest, len(items)-most+1))
 }

@@ -26,7 +26,7 @@ func (r Report) Markdown() string {
 	fence := "```"
 	left := 0
 	for _, c := range r.changes {
-		hunks := c.String()
+		hunks := c.text(mostPlaces)
 		wider := fenceAround(hunks, fence)
 		if len(text)+body.Len()+len(hunks)+2*len(wider) > maxComment {
 			left++

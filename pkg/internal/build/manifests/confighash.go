@@ -71,6 +71,7 @@ func addConfigHash(workload *object.Object, contents []byte) error {
 		return err
 	}
 	annotated.Origin = workload.Origin
+	annotated.SecretValues = workload.SecretValues
 	*workload = annotated
 	return nil
 }

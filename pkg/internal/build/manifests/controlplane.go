@@ -102,7 +102,12 @@ func takePods(
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, problem := range podProblems(program, builtin.Spec, pod.Spec, c.Config) {
+		problems := podProblems(program, builtin.Spec, pod.Spec, c.Config)
+		for _, field := range objects[i].SecretFields() {
+			problems = append(problems, field+" is copied from a Secret, and a control-plane pod is not kept secret; "+
+				"put the value on the nodes with files and a secretFile")
+		}
+		for _, problem := range problems {
 			at := cmp.Or(objects[i].Origin, program.Source.Position())
 			diagnostics = append(diagnostics, at.Errorf("%s: %s", id, problem)...)
 		}

@@ -33,15 +33,11 @@ func (s *Set) Files(c *cluster.Cluster, keys *secrets.Bundle) (asset.Set, error)
 // addObjects adds one file for each object, which is the only form that bootkube reads.
 func addObjects(files asset.Set, dir string, objects []object.Object, redact bool) error {
 	for i, name := range object.FileNames(objects) {
-		o := objects[i]
-		if redact {
-			o = o.Redacted()
-		}
-		text, err := o.YAML()
+		file, err := objects[i].File(redact)
 		if err != nil {
 			return err
 		}
-		files[dir+"/"+name] = asset.File{Data: text, Secret: o.IsSecret()}
+		files[dir+"/"+name] = file
 	}
 	return nil
 }

@@ -49,7 +49,8 @@ type Set struct {
 func Build(c *cluster.Cluster, in Inputs) (*Set, diag.Diagnostics, error) {
 	s := &Set{ImageSources: map[string]string{}}
 	var diagnostics diag.Diagnostics
-	for _, step := range []func(*cluster.Cluster, Inputs) error{s.buildObjects, s.buildAddons, s.checkTogether} {
+	steps := []func(*cluster.Cluster, Inputs) error{s.buildObjects, s.buildAddons, s.checkTogether, s.checkRecordSize}
+	for _, step := range steps {
 		err := step(c, in)
 		found, isBadInput := diag.As(err)
 		if err != nil && !isBadInput {
@@ -120,7 +121,8 @@ func (s *Set) checkTogether(c *cluster.Cluster, in Inputs) error {
 	if err != nil {
 		return err
 	}
-	return object.Check(slices.Concat(own, s.Objects, s.Addons)).Err()
+	all := slices.Concat(own, s.Objects, s.Addons)
+	return append(object.Check(all), object.CheckWhole(all, c.Config.Etcd.MaxObject())...).Err()
 }
 
 // load returns the objects of all the sources, and the diagnostics of all of them.

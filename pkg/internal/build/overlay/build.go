@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -22,26 +23,36 @@ func (p *plan) build() ([]object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, err := p.run(a.file, len(p.steps), nil)
+	results, err := a.runAll()
 	if len(a.skipped) > 0 && slices.ContainsFunc(results, p.renamed) {
 		// Any other object may refer to the old name, or have the new one.
 		a, err = p.newAttempt(func(object.Object) bool { return true })
 		if err != nil {
 			return nil, err
 		}
-		results, err = p.run(a.file, len(p.steps), nil)
+		results, err = a.runAll()
 	}
 	for err != nil {
-		if !a.reportFailure(err) {
+		if errors.Is(err, errReported) || !a.reportFailure(err) {
 			return nil, p.err()
 		}
-		results, err = p.run(a.file, len(p.steps), nil)
+		results, err = a.runAll()
 	}
 	a.checkMatches(results)
 	if err := p.err(); err != nil {
 		return nil, err
 	}
 	return p.finish(slices.Concat(a.skipped, results)), nil
+}
+
+// errReported stands for an error that the plan has recorded at its step.
+var errReported = errors.New("reported")
+
+func (a attempt) runAll() ([]result, error) {
+	if !a.checkReplacements() {
+		return nil, errReported
+	}
+	return a.run(a.file, len(a.steps), nil)
 }
 
 // mayChange reports whether any step could select an object. The others are kept from kustomize,
@@ -85,6 +96,7 @@ func (p *plan) finish(results []result) []object.Object {
 			results[i].source = slices.IndexFunc(p.sources, func(o object.Object) bool { return o.ID() == r.ID() })
 		}
 	}
+	p.markCopiedSecrets(results)
 	rank := func(r result) int {
 		if r.source < 0 {
 			return p.given
@@ -101,6 +113,7 @@ func (p *plan) finish(results []result) []object.Object {
 			continue // kustomize leaves local config out of its output
 		}
 		if unchanged {
+			before.SecretValues = r.SecretValues
 			objects = append(objects, before)
 		} else {
 			r.Origin = p.origin(r)

@@ -30,6 +30,9 @@ func (a attempt) reportFailure(err error) bool {
 		s.at.Errorf("%s; to change an object that is already there, use a patch", message)
 	case strings.Contains(message, "cannot merge or replace"):
 		s.at.Errorf("no object of this kind, name and namespace exists to merge into or replace")
+	case strings.Contains(message, "accumulated size increase of copy"):
+		s.at.Errorf(tooMuchCopy)
+		return false // each further build would be as large
 	case s.match == nil:
 		s.at.Errorf("%s", message)
 	case strings.Contains(message, "no matches for Id"), strings.Contains(message, "does not match a config"):

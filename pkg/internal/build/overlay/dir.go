@@ -57,6 +57,8 @@ func (d *Dir) read(name string) ([]byte, error) {
 		return nil, badPath(d.show(name) + " is a directory; expected a file")
 	case !info.Mode().IsRegular(): // reading a pipe would never end
 		return nil, badPath(d.show(name) + " is not a regular file")
+	case info.Size() > maxFile:
+		return nil, badPath(fmt.Sprintf("%s is larger than the limit of %d MiB", d.show(name), maxFile>>20))
 	}
 	text, err := fs.ReadFile(d.fsys, name)
 	if err != nil {

@@ -44,3 +44,29 @@ func TestAnEnvFileIsReadHoweverItWasSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestNoValueOfASecretBecomesAKey(t *testing.T) {
+	const kustomization = "secretGenerator: [{name: a, namespace: a, envs: [a.env]}]"
+	wrapped := "KEY=" + strings.Repeat("aB3d", 16) + "\n"
+	for env, line := range map[string]string{
+		"A=b\nKEY=\"-----BEGIN KEY-----\nhunter2=\n-----END KEY-----\"\n": "2",
+		"KEY=-----BEGIN KEY-----\nhunter2=\n-----END KEY-----\n":          "1",
+		"KEY='first\nhunter2=second'\n":                                   "1",
+		"KEY=first\\\nhunter2\n":                                          "2",
+		"KEY={\n  \"password\": \"hunter2=\"\n}\n":                        "2",
+		"KEY: hunter2\n":         "1",
+		"hunter2\n":              "1",
+		wrapped + "hunter2Abc==": "2",
+		wrapped + "hunter2Abcd=": "2",
+	} {
+		_, err := Load(files{"kustomization.yaml": kustomization, "a.env": env}.dir())
+		wantDiagnostics(t, err, "prod/a.env:"+line+" under files")
+	}
+	_, err := Load(files{"kustomization.yaml": "secretGenerator: [{name: a, literals: [hunter2Abc==]}]"}.dir())
+	wantDiagnostics(t, err, "prod/kustomization.yaml:1 expected key=value")
+
+	good := "# a comment\n\n" + wrapped + "TOKENID=\nA=\"open\nB=\"both\"\n  c.d-e=YQ==\n"
+	if _, err := Load(files{"kustomization.yaml": kustomization, "a.env": good}.dir()); err != nil {
+		t.Error(err)
+	}
+}

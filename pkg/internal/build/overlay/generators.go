@@ -13,24 +13,24 @@ import (
 )
 
 func (k *kustomization) readGenerators() {
-	k.layer.fixed.GeneratorOptions = k.written.GeneratorOptions
+	k.layer.fixed.GeneratorOptions = withEscapedKeys(k.written.GeneratorOptions)
 	for i, g := range k.written.ConfigMapGenerator {
 		at := k.report.At("configMapGenerator").Index(i)
 		s := k.step(at, func(out *types.Kustomization) {
 			out.ConfigMapGenerator = append(out.ConfigMapGenerator, g)
 		})
-		k.rewriteGenerator(s, &g.GeneratorArgs)
+		k.rewriteGenerator(s, &g.GeneratorArgs, false)
 	}
 	for i, g := range k.written.SecretGenerator {
 		at := k.report.At("secretGenerator").Index(i)
 		s := k.step(at, func(out *types.Kustomization) { out.SecretGenerator = append(out.SecretGenerator, g) })
-		k.rewriteGenerator(s, &g.GeneratorArgs)
+		k.rewriteGenerator(s, &g.GeneratorArgs, true)
 	}
 }
 
 // rewriteGenerator points a generator at stored files, and has it mark what it makes.
 // It also catches the errors whose message from kustomize would show a secret value.
-func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs) {
+func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs, isSecret bool) {
 	if g.Name == "" {
 		s.at.Errorf("needs a name")
 	}
@@ -39,8 +39,11 @@ func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs) {
 		s.at.At("behavior").Errorf("expected create, merge or replace%s", diag.Suggest(g.Behavior, behaviors))
 	}
 	for i, literal := range g.LiteralSources {
+		at := s.at.At("literals").Index(i)
 		if strings.Index(literal, "=") < 1 {
-			s.at.At("literals").Index(i).Errorf("expected key=value")
+			at.Errorf("expected key=value")
+		} else if problem := pairProblem(literal); isSecret && problem != "" {
+			at.Errorf("%s", problem)
 		}
 	}
 	sources := types.KvPairSources{LiteralSources: g.LiteralSources}
@@ -48,14 +51,28 @@ func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs) {
 		sources.FileSources = append(sources.FileSources, k.fileSource(s.at.At("files").Index(i), written))
 	}
 	for i, written := range g.EnvSources {
-		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("envs").Index(i), written))
+		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("envs").Index(i), written, isSecret))
 	}
 	if g.EnvSource != "" {
-		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("env"), g.EnvSource))
+		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("env"), g.EnvSource, isSecret))
 	}
 	g.KvPairSources = sources
 	mark := &types.GeneratorOptions{Annotations: map[string]string{stepMark(s.number): "generated"}}
-	g.Options = types.MergeGlobalOptionsIntoLocal(g.Options, mark)
+	g.Options = types.MergeGlobalOptionsIntoLocal(withEscapedKeys(g.Options), mark)
+}
+
+// withEscapedKeys keeps a generated object that is only local config among kustomize's results, where its values are
+// needed to tell what was copied from it.
+func withEscapedKeys(options *types.GeneratorOptions) *types.GeneratorOptions {
+	if options == nil {
+		return nil
+	}
+	escaped := *options
+	escaped.Annotations = map[string]string{}
+	for key, value := range options.Annotations {
+		escaped.Annotations[escapeText(key)] = value
+	}
+	return &escaped
 }
 
 func (k *kustomization) fileSource(at diag.Report, written string) string {
@@ -70,7 +87,7 @@ func (k *kustomization) fileSource(at diag.Report, written string) string {
 	return key + "=" + k.store(text)
 }
 
-func (k *kustomization) envSource(at diag.Report, written string) string {
+func (k *kustomization) envSource(at diag.Report, written string, isSecret bool) string {
 	// kustomize stops at a longer line without a word, and drops the rest of the file.
 	const maxLine = 64<<10 - 1
 	name, data, _ := k.file(at, written)
@@ -93,6 +110,9 @@ func (k *kustomization) envSource(at diag.Report, written string) string {
 		if len(line) > maxLine {
 			refuse(i+1, "expected a line of UTF-8 under 64 KiB; put this value in a file of its own, under files")
 		}
+	}
+	if line, problem := envProblem(string(text)); isSecret && line > 0 {
+		refuse(line, problem)
 	}
 	return k.store(text)
 }

@@ -57,6 +57,15 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 	}
 	flush(operations)
 	k.matchTarget(s, listed, patch.Target)
+	k.addToEach(s, weight(items))
+	for _, op := range written {
+		if op.Op == "copy" || op.Op == "move" {
+			s.copies = append(s.copies, operationCopy(op, patch.Target.ResId))
+		}
+	}
+	if slices.ContainsFunc(written, func(op operation) bool { return op.Op == "copy" }) {
+		k.usage.copyPatches += max(k.selected(s), 1)
+	}
 	s.match.explain = func(message string, matched []object.Object) string {
 		return explainPath(message, written, matched)
 	}
@@ -118,9 +127,18 @@ func explainPath(message string, operations []operation, matched []object.Object
 	return message
 }
 
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+func splitPointer(pointer string) []string {
+	parts := strings.Split(pointer, "/")[1:]
+	for i, part := range parts {
+		parts[i] = pointerEscapes.Replace(part)
+	}
+	return parts
+}
+
 // firstMissing returns the shortest prefix of a JSON pointer that a value lacks, with a hint, or "".
 func firstMissing(value any, pointer string) string {
-	decoder := strings.NewReplacer("~1", "/", "~0", "~")
 	var walked string
 	for _, part := range strings.Split(pointer, "/")[1:] {
 		walked += "/" + part
@@ -134,7 +152,7 @@ func firstMissing(value any, pointer string) string {
 			continue
 		}
 		fields, _ := value.(map[string]any)
-		key := decoder.Replace(part)
+		key := pointerEscapes.Replace(part)
 		value = fields[key]
 		if value != nil {
 			continue

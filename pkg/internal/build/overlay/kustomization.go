@@ -46,7 +46,7 @@ func (p *plan) read(l *layer, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	text, err := p.input.read(name)
+	text, err := p.readFile(name)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (k *kustomization) step(at diag.Report, add func(*types.Kustomization)) *st
 func (k *kustomization) file(at diag.Report, written string) (name string, text []byte, ok bool) {
 	name, err := resolve(k.dir, written)
 	if err == nil {
-		text, err = k.input.read(name)
+		text, err = k.readFile(name)
 	}
 	return name, text, k.ok(at, err)
 }

@@ -10,13 +10,14 @@ import (
 	"strings"
 	"sync"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
-// schemaLock guards kustomize's OpenAPI schema, which is global to the process.
+// schemaLock guards kustomize's OpenAPI schema and its limit on copies, which are global to the process.
 var schemaLock sync.Mutex
 
 // run builds the first count steps on the file of given objects. If probed is not nil, its probe comes last.
@@ -49,11 +50,11 @@ func (p *plan) run(given []byte, count int, probed *step) ([]result, error) {
 		}
 		files[dir+"/kustomization.yaml"] = text
 	}
-	return kustomize(files, p.customSchema)
+	return kustomize(files, p.customSchema, p.usage.copyLimit())
 }
 
 // kustomize builds /top of the files, in memory. A panic of the library comes back as an error.
-func kustomize(files map[string][]byte, customSchema bool) (results []result, err error) {
+func kustomize(files map[string][]byte, customSchema bool, copyLimit int64) (results []result, err error) {
 	memory := filesys.MakeFsInMemory()
 	for name, text := range files {
 		if err := memory.WriteFile(name, text); err != nil {
@@ -62,6 +63,7 @@ func kustomize(files map[string][]byte, customSchema bool) (results []result, er
 	}
 	schemaLock.Lock()
 	defer schemaLock.Unlock()
+	jsonpatch.AccumulatedCopySizeLimit = copyLimit
 	if customSchema { // otherwise keep the built-in one, which is slow to load
 		openapi.ResetOpenAPI()
 		defer openapi.ResetOpenAPI()

@@ -10,6 +10,8 @@
 package overlay
 
 import (
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -33,7 +35,7 @@ func Apply(objects []object.Object, component *Dir) ([]object.Object, error) {
 // Load reads an add-on: a kustomization if the directory has one, and otherwise every
 // manifest below it in path order, where a subdirectory may be a kustomization.
 func Load(d *Dir) ([]object.Object, error) {
-	objects, err := loadDir(d, ".")
+	objects, err := (&walk{dir: d}).loadDir(".")
 	if err == nil && len(objects) == 0 {
 		return nil, d.position(".").Errorf("holds no Kubernetes object; expected *.yaml, *.yml or *.json files, " +
 			"or a kustomization.yaml that lists some")
@@ -62,7 +64,29 @@ func parseFile(d *Dir, name string) ([]object.Object, error) {
 	return object.Parse(d.show(name), text)
 }
 
-func loadDir(d *Dir, dir string) ([]object.Object, error) {
+// walk loads the manifests below a directory. It enters each directory once, however many links lead there.
+type walk struct {
+	dir     *Dir
+	entered []fs.FileInfo
+}
+
+func (w *walk) enter(dir string) bool {
+	info, err := fs.Stat(w.dir.fsys, dir)
+	if err != nil {
+		return true // listing it reports the error
+	}
+	if slices.ContainsFunc(w.entered, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return false
+	}
+	w.entered = append(w.entered, info)
+	return true
+}
+
+func (w *walk) loadDir(dir string) ([]object.Object, error) {
+	if !w.enter(dir) {
+		return nil, nil
+	}
+	d := w.dir
 	names, err := d.list(dir)
 	if err != nil {
 		return nil, d.diagnose(dir, err)
@@ -77,7 +101,7 @@ func loadDir(d *Dir, dir string) ([]object.Object, error) {
 	var objects []object.Object
 	var diagnostics diag.Diagnostics
 	for _, name := range names {
-		more, err := loadEntry(d, path.Join(dir, name))
+		more, err := w.loadEntry(path.Join(dir, name))
 		if bad, ok := diag.As(err); ok {
 			diagnostics = append(diagnostics, bad...)
 		} else if err != nil {
@@ -91,7 +115,8 @@ func loadDir(d *Dir, dir string) ([]object.Object, error) {
 	return objects, nil
 }
 
-func loadEntry(d *Dir, name string) ([]object.Object, error) {
+func (w *walk) loadEntry(name string) ([]object.Object, error) {
+	d := w.dir
 	if strings.HasPrefix(path.Base(name), ".") {
 		return nil, nil
 	}
@@ -99,7 +124,7 @@ func loadEntry(d *Dir, name string) ([]object.Object, error) {
 	extension := strings.ToLower(path.Ext(name))
 	switch {
 	case isDir:
-		return loadDir(d, name)
+		return w.loadDir(name)
 	case slices.Contains([]string{".yaml", ".yml", ".json"}, extension):
 		return parseFile(d, name)
 	case err != nil && extension == "":

@@ -47,6 +47,10 @@ func (k *kustomization) readPatch(at diag.Report, patch types.Patch) {
 
 // addPatch adds one document of the patch that is listed at a field.
 func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch) {
+	if k.usage.isOverloaded() {
+		k.reportOverload(listed)
+		return
+	}
 	switch body := escape(e.value).(type) {
 	case map[string]any:
 		k.addMergePatch(listed, e.at, body, patch)
@@ -81,6 +85,7 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 	patch.Path = k.storeJSON(at, body)
 	if patch.Target != nil {
 		k.matchTarget(s, listed, patch.Target)
+		k.addToEach(s, weight(body))
 		return
 	}
 	group, version := resid.ParseGroupVersion(object.TextAt(body, "apiVersion"))

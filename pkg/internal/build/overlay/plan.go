@@ -29,6 +29,7 @@ type plan struct {
 	given   int
 
 	customSchema bool
+	usage        usage
 
 	reports     []diag.Report
 	diagnostics diag.Diagnostics
@@ -40,6 +41,8 @@ type layer struct {
 	dir      string
 	fixed    types.Kustomization
 	isolated bool // under resources at some level, so it does not see the given objects
+	// firstSource is where those of the sources start that its steps can see.
+	firstSource int
 }
 
 // step is one entry of a kustomization.
@@ -56,6 +59,10 @@ type step struct {
 	touched func(before, after object.Object) bool
 	// match is set if it is an error for the step to match nothing.
 	match *match
+
+	copies []fieldCopy
+	// isReplacement is true of a step that is nothing but its one copy.
+	isReplacement bool
 }
 
 // match tells whether a step found something to change.
@@ -77,6 +84,7 @@ func newPlan(dir *Dir, given []object.Object) *plan {
 		files:   map[string][]byte{},
 		sources: slices.Clip(given), // so that an append leaves the caller's slice alone
 		given:   len(given),
+		usage:   usage{seen: map[string]bool{}},
 	}
 }
 
@@ -101,6 +109,7 @@ func (p *plan) newStep(l *layer, at diag.Report, add func(*types.Kustomization))
 func (p *plan) store(text []byte) string {
 	name := fmt.Sprintf("/files/%d", len(p.files))
 	p.files[name] = text
+	p.usage.loaded += len(text)
 	return name
 }
 
@@ -119,6 +128,8 @@ func (p *plan) newReport(name string, text []byte, root *yaml.Node) diag.Report 
 func (p *plan) ok(at diag.Report, err error) bool {
 	if diagnostics, isDiagnostic := diag.As(err); isDiagnostic {
 		p.diagnostics = append(p.diagnostics, diagnostics...)
+	} else if errors.Is(err, errRepeated) {
+		p.reportOverload(at)
 	} else if _, isBad := errors.AsType[badPath](err); isBad {
 		at.Add(err)
 	} else {

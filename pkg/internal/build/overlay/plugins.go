@@ -69,7 +69,8 @@ func (k *kustomization) readTransformers() {
 			text, err := json.Marshal(e.value)
 			if k.ok(e.at, err) {
 				stored := k.store(text)
-				k.step(e.at, func(out *types.Kustomization) { out.Transformers = append(out.Transformers, stored) })
+				add := func(out *types.Kustomization) { out.Transformers = append(out.Transformers, stored) }
+				k.addToEach(k.step(e.at, add), len(text))
 			}
 		}
 	}

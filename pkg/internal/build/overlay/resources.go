@@ -64,6 +64,10 @@ func (k *kustomization) readSubdirectory(at diag.Report, dir, kind string) {
 	}
 	below := k.newLayer(kind)
 	below.isolated = k.layer.isolated || kind == types.KustomizationKind
+	below.firstSource = k.layer.firstSource
+	if kind == types.KustomizationKind {
+		below.firstSource = len(k.sources)
+	}
 	s := k.step(at, func(out *types.Kustomization) {
 		if kind == types.ComponentKind {
 			out.Components = append(out.Components, ".."+below.dir)
@@ -101,6 +105,7 @@ func (k *kustomization) readConfiguration() {
 
 func (k *kustomization) fileStep(at diag.Report, written string, add func(out *types.Kustomization, stored string)) {
 	if _, text, ok := k.file(at, written); ok {
+		checkExpansion(at, text)
 		stored := k.store(textfile.Decode(text))
 		k.step(at, func(out *types.Kustomization) { add(out, stored) })
 	}

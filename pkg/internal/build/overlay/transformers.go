@@ -17,7 +17,9 @@ func (k *kustomization) readMetadata() {
 	w := k.written
 	take := func(used bool, field string, add func(*types.Kustomization)) {
 		if used {
-			k.step(k.report.At(field), add)
+			var added types.Kustomization
+			add(&added)
+			k.addToEach(k.step(k.report.At(field), add), textWeight(added))
 		}
 	}
 	//nolint:staticcheck // passed on as labels, for which kustomize prints no warning
@@ -142,7 +144,9 @@ func (k *kustomization) addReplacement(at diag.Report, replacement types.Replace
 			checkSelector(at.At("reject").Index(j), reject)
 		}
 	}
-	k.step(at, func(out *types.Kustomization) {
+	s := k.step(at, func(out *types.Kustomization) {
 		out.Replacements = append(out.Replacements, types.ReplacementField{Replacement: replacement})
 	})
+	s.copies = []fieldCopy{replacementCopy(replacement)}
+	s.isReplacement = true
 }

@@ -48,14 +48,11 @@ func (s *Set) Files(c *cluster.Cluster, pool cluster.Machine, boot NodeConfig, r
 
 func addObjects(files asset.Set, objects []namedObject, redact bool) error {
 	for _, o := range objects {
-		if redact {
-			o.Object = o.Redacted()
-		}
-		text, err := o.YAML()
+		file, err := o.File(redact)
 		if err != nil {
 			return err
 		}
-		files[path.Join(asset.Pools, o.file)] = asset.File{Data: text, Secret: o.IsSecret()}
+		files[path.Join(asset.Pools, o.file)] = file
 	}
 	return nil
 }
@@ -93,6 +90,7 @@ func withHashedNames(objects []namedObject, templateKind string, digest []byte) 
 		if err != nil {
 			return nil, err
 		}
+		o.SecretValues = objects[i].SecretValues
 		hashed[i] = namedObject{Object: o, file: objects[i].file}
 	}
 	return hashed, nil

@@ -83,7 +83,7 @@ func Build(c *cluster.Cluster, overlaysOf map[string][]*overlay.Dir) (*Set, diag
 		rest = rest[count:]
 	}
 	s.shared = rest
-	return s, append(diagnostics, object.Check(all)...), nil
+	return s, slices.Concat(diagnostics, object.Check(all), object.CheckWhole(all, c.Config.Etcd.MaxObject())), nil
 }
 
 func withFileNames(objects []object.Object) []namedObject {

@@ -38,7 +38,7 @@ func Check(objects []Object) diag.Diagnostics {
 		} else {
 			first[id] = o
 		}
-		diagnostics = append(diagnostics, o.checkImages()...)
+		diagnostics = append(diagnostics, slices.Concat(o.checkImages(), o.checkSize(), o.checkDataKeys())...)
 	}
 	return diagnostics
 }

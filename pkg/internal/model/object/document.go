@@ -17,6 +17,9 @@ type Document struct {
 // Documents returns the documents of a YAML or JSON file, without those that are empty or have errors.
 // The diagnostics have no excerpt, because any line may belong to a Secret.
 func Documents(file string, text []byte) ([]Document, diag.Diagnostics) {
+	if yamldoc.CountItems(text) > maxItems {
+		return nil, diag.Position{File: file}.Errorf(TooLarge)
+	}
 	var diagnostics diag.Diagnostics
 	nodes, problem := yamldoc.Parse(text)
 	if problem != nil {
@@ -24,7 +27,7 @@ func Documents(file string, text []byte) ([]Document, diag.Diagnostics) {
 		diagnostics = at.Errorf("%s", problem.Message)
 	}
 	var documents []Document
-	budget := maxAliased
+	budget := min(leastAliased+aliasedPerByte*len(text), maxAliased)
 	for _, node := range nodes {
 		r := reader{file: file, budget: &budget}
 		value := r.value(node)

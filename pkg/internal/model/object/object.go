@@ -25,6 +25,8 @@ type Object struct {
 	// Origin is the user's file and line that made or last changed the object.
 	// It is zero for the renderer's own.
 	Origin diag.Position
+	// SecretValues are texts in the object that an overlay has copied out of a Secret.
+	SecretValues []string
 }
 
 // ID tells the objects of a cluster apart. It has no version, since every version

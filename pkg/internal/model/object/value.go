@@ -17,7 +17,17 @@ import (
 const (
 	maxDepth   = 500
 	maxAliased = 500_000
+	// A small file gets less, since there may be many.
+	leastAliased   = 20_000
+	aliasedPerByte = 10
+	// bytesPerNode is how much aliased text counts as one more node.
+	bytesPerNode = 32
+	// maxItems bounds the parser's memory.
+	maxItems = 2_000_000
 )
+
+// TooLarge is the message for a file that passes one of those.
+const TooLarge = "aliases, nesting or the number of values make the document too large"
 
 // reader turns nodes into values. It goes by the nodes, not by a second parse with
 // kubectl's library, to know each error's line.
@@ -39,11 +49,11 @@ func (r *reader) value(node *yaml.Node) any {
 		return nil
 	}
 	if r.aliases > 0 {
-		*r.budget--
+		*r.budget -= 1 + len(node.Value)/bytesPerNode
 	}
 	if *r.budget < 0 || r.depth > maxDepth {
 		*r.budget = -1
-		r.errorf(node, "aliases or nesting make the document too large")
+		r.errorf(node, TooLarge)
 		return nil
 	}
 	r.depth++

@@ -7,8 +7,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 )
 
-// secrecy has the path of each secret file of an output, and for a node config the paths of the secret files
-// in it. The journal stores it, so that a later diff knows what it may show of this output.
+// secrecy has the path of each secret file of an output, with its SecretParts. The journal stores it, so that a
+// later diff knows what it may show of this output.
 type secrecy map[string][]string
 
 func secrecyOf(files asset.Set) secrecy {
