@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -28,7 +29,7 @@ func (o renderOptions) checkChange(dir *outdir.Dir, keys *secrets.Update, c *clu
 	o.reportBreaks(source, breaks)
 	o.reportRevivals(source, change.Revivals(history, c.Record), breaks)
 	if !o.review {
-		o.checkOwner(source, history, !hasEarlier && keys.CertifiedOther(c.Record), c.Record)
+		o.reportOwner(source, otherOwner(keys, history, c.Record, hasEarlier))
 		o.remember(keys, history, c.Record)
 	}
 
@@ -75,24 +76,43 @@ func (o renderOptions) reportRevivals(source diag.Report, revivals, reported []c
 	}
 }
 
-// checkOwner refuses another cluster's secrets. Whoever could get into one of the two could get into the other.
-func (o renderOptions) checkOwner(source diag.Report, history record.History, certifiedOther bool, now record.Record) {
-	var owner string
+// owner is another cluster that the secrets seem to belong to. It is zero if there is none.
+type owner struct {
+	description string
+	isCertain   bool
+}
+
+// otherOwner leaves a new endpoint to change.Breaks if there is an earlier output.
+func otherOwner(keys *secrets.Update, history record.History, now record.Record, hasEarlier bool) owner {
+	dialled := []string{now.Endpoint.Host}
+	for _, name := range now.ExtraSANs {
+		dialled = append(dialled, string(name))
+	}
+	var addresses []string
+	for _, node := range now.ControlPlaneNodes {
+		addresses = append(addresses, record.Strings(node.Addresses)...)
+	}
 	switch {
 	case history.Cluster != "" && history.Cluster != now.Name:
-		owner = "the cluster " + history.Cluster
-	case certifiedOther:
-		owner = "a cluster whose API is not at " + now.Endpoint.Host
-	default:
-		return
+		return owner{"the cluster " + history.Cluster, true}
+	case !hasEarlier && keys.CertifiedOthers(dialled):
+		return owner{"a cluster whose API is not at " + now.Endpoint.Host, keys.CertifiedOthers(addresses)}
 	}
-	const message = "the secrets in %s are those of %s, and two clusters with the same keys are open to each other; " +
-		"a new cluster needs an empty --out, and with --secrets an empty directory and --new-secrets"
-	at := source.At("name")
-	if o.allow.Has(change.Rename) {
-		at.Warnf(message, o.secrets.Path(o.out), owner)
-	} else {
-		at.Errorf(message+"; if this is the same cluster, add --allow %s", o.secrets.Path(o.out), owner, change.Rename)
+	return owner{}
+}
+
+// reportOwner refuses another cluster's secrets. Whoever could get into one of the two could get into the other.
+func (o renderOptions) reportOwner(source diag.Report, other owner) {
+	message := fmt.Sprintf("the secrets in %s are those of %s, and two clusters with the same keys are open to "+
+		"each other; a new cluster needs an empty --out, and with --secrets an empty directory and --new-secrets",
+		o.secrets.Path(o.out), other.description)
+	mustAllow := other.isCertain || o.config.strict
+	switch at := source.At("name"); {
+	case other.description == "":
+	case mustAllow && !o.allow.Has(change.Rename):
+		at.Errorf("%s; if this is the same cluster, add --allow %s", message, change.Rename)
+	default:
+		at.Warnf("%s", message)
 	}
 }
 

@@ -59,6 +59,10 @@ func TestAClusterThatMovesKeepsItsSecrets(t *testing.T) {
 	p := newProject(t, "")
 	p.renderAfresh(0, single)
 	wantNoWarning(t, p.renderAfresh(0, single+"api: {endpoint: new.test, extraSANs: [192.0.2.10]}"))
+
+	const other = single + "api: {endpoint: other.test}" // or another cluster, at the same private address
+	p.renderAfresh(2, other, "--strict")
+	wantIn(t, p.renderAfresh(0, other), "warning", "API is not at other.test")
 }
 
 func TestSecretsWithoutAHistoryAreLeftAsTheyAre(t *testing.T) {

@@ -50,10 +50,11 @@ func TestWhatIsTooLargeForTheAPIIsRefused(t *testing.T) {
 }
 
 func TestTheRecordHasToFitItsConfigMap(t *testing.T) {
+	const ranges = "network: {podCIDR: 10.128.0.0/9}"
 	var nodes strings.Builder
 	for i := range 14_000 {
 		fmt.Fprintf(&nodes, "{name: w%d%s},", i, strings.Repeat("a", 55))
 	}
-	p := newProject(t, single+"pools: [{name: p, nodes: ["+nodes.String()+"]}]")
+	p := newProject(t, single+"pools: [{name: p, nodes: ["+nodes.String()+"]}]\n"+ranges)
 	wantIn(t, p.validate(2), "cluster.yaml:8:", "cluster-config lists every named node")
 }

@@ -52,13 +52,11 @@ func (s Stored) apiNames() []string {
 	return names
 }
 
-// CertifiedOther reports whether the API servers' stored certificates have none of the names under which this
-// cluster's are dialled. That tells whose the secrets are where there is no history, or where two clusters have
-// one name.
-func (u *Update) CertifiedOther(r record.Record) bool {
-	wasCertified := func(name record.SAN) bool { return slices.Contains(u.apiNames, string(name)) }
-	dialled := append([]record.SAN{record.SAN(r.Endpoint.Host)}, r.ExtraSANs...)
-	return len(u.apiNames) > 0 && !slices.ContainsFunc(dialled, wasCertified)
+// CertifiedOthers reports whether API servers' certificates are stored, and none has any of these names. That tells
+// whose the secrets are where there is no history, or where two clusters have one name.
+func (u *Update) CertifiedOthers(names []string) bool {
+	wasCertified := func(name string) bool { return slices.Contains(u.apiNames, name) }
+	return len(u.apiNames) > 0 && !slices.ContainsFunc(names, wasCertified)
 }
 
 // Remember has the next history stored. Secrets that have none are left as they are, until they change anyway or
