@@ -52,7 +52,7 @@ func TestWhatIsTooLargeForTheAPIIsRefused(t *testing.T) {
 func TestTheRecordHasToFitItsConfigMap(t *testing.T) {
 	const ranges = "network: {podCIDR: 10.128.0.0/9}"
 	var nodes strings.Builder
-	for i := range 14_000 {
+	for i := range 16_000 {
 		fmt.Fprintf(&nodes, "{name: w%d%s},", i, strings.Repeat("a", 55))
 	}
 	p := newProject(t, single+"pools: [{name: p, nodes: ["+nodes.String()+"]}]\n"+ranges)
