@@ -55,14 +55,18 @@ func onAssets(
 	return action(func(ctx context.Context) error {
 		ctx, stop := untilSignalOr(ctx, *timeout)
 		defer stop()
-		files, err := outdir.Read(ctx, *dir, streams.waiting)
-		if err != nil {
-			return err
-		}
-		assets, err := apply.NewAssets(*dir, files)
+		assets, err := readAssets(ctx, *dir, streams)
 		if err != nil {
 			return err
 		}
 		return work(ctx, assets)
 	})
+}
+
+func readAssets(ctx context.Context, dir string, streams Streams) (*apply.Assets, error) {
+	files, err := outdir.Read(ctx, dir, streams.waiting)
+	if err != nil {
+		return nil, err
+	}
+	return apply.NewAssets(dir, files)
 }

@@ -28,6 +28,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.AddCommand(
 		initCommand(streams),
 		diffCommand(streams),
+		deployCommand(streams),
+		statusCommand(streams),
 		applyCommand(streams),
 		certsCommand(streams),
 		etcdCommand(streams),
@@ -39,6 +41,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		installCommand(streams),
 		startCommand(streams),
 		guardCommand(streams),
+		agentCommand(streams),
 		extractCommand(streams),
 	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args

@@ -26,15 +26,19 @@ import (
 
 const maxNodeConfig = 64 << 20
 
-func installCommand(streams Streams) *cobra.Command {
-	var from string
-	var dryRun bool
-	installer := install.Installer{
+func localInstaller(streams Streams) install.Installer {
+	return install.Installer{
 		Host:          host.Local("/"),
 		Build:         buildinfo.This(),
 		ServerVersion: install.AskAPIServer,
 		Log:           streams.say,
 	}
+}
+
+func installCommand(streams Streams) *cobra.Command {
+	var from string
+	var dryRun bool
+	installer := localInstaller(streams)
 	command := &cobra.Command{
 		Use:   "install --from FILE|URL",
 		Short: "Lay one node's config onto a host that is already running",

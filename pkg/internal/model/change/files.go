@@ -41,8 +41,8 @@ func IsCopyOfInput(name string) bool {
 	return isOwn && slices.Contains(copies, top)
 }
 
-// renewedFiles returns the certificates and keys that a node issues for itself.
-func renewedFiles(m *machine.Machine) []string {
+// RenewedFiles returns the certificates and keys that a node issues for itself.
+func RenewedFiles(m *machine.Machine) []string {
 	identity, _ := record.ParseIdentity(m.File(paths.IdentityFile))
 	var leaves []pki.Leaf
 	if identity.Etcd {

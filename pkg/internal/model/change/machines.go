@@ -47,10 +47,9 @@ func (m Machine) String() string {
 
 // The changes that an install does not make.
 const (
-	sshKeysByHand = "sshKeys take effect only at a first boot, since `render install` leaves accounts alone; " +
-		"edit authorized_keys"
-	labelsByHand = "labels and taints take effect only when a Node registers; use `kubectl label` and `kubectl taint`"
-	podByHand    = "a static pod of your own names a file that changes; restart it"
+	sshKeysByHand = "`render install` leaves accounts alone, so it takes `render deploy` to change the sshKeys"
+	labelsByHand  = "a kubelet registers its labels and taints only once, so it takes `render deploy` to change those"
+	podByHand     = "a static pod of your own names a file that changes; restart it"
 )
 
 // roles returns that of each named machine and each pool.
@@ -125,7 +124,8 @@ func (m *Machine) compareConfigs(before, after State) {
 	if m.Effect == Replace {
 		return
 	}
-	m.compareFiles(was, is, after.Record.ServedByFirstNode)
+	changed, removed := changedFiles(was, is)
+	m.noteFiles(is, FileChanges{changed, removed, was.Contents}, after.Record.ServedByFirstNode)
 	earlierStates := unitStates(was)
 	states := unitStates(is)
 	for _, name := range keysOfBoth(earlierStates, states) {
@@ -140,16 +140,20 @@ func (m *Machine) compareConfigs(before, after State) {
 		m.note(Install, "its sshKeys change")
 		m.byHand = append(m.byHand, sshKeysByHand)
 	}
-	if !reflect.DeepEqual(machine.RegistrationOf(was), machine.RegistrationOf(is)) {
+	if !reflect.DeepEqual(machine.RegistrationOf(was.Contents), machine.RegistrationOf(is.Contents)) {
 		m.byHand = append(m.byHand, labelsByHand)
 	}
 }
 
-// compareFiles tells the files that running programs use from the copies that are kept for later. servesConfigs is
+// noteFiles tells the files that running programs use from the copies that are kept for later. servesConfigs is
 // true if the first control-plane node renders from its copy of the input.
-func (m *Machine) compareFiles(before, after *machine.Machine, servesConfigs bool) {
-	changed, removed := changedFiles(before, after)
-	renewed := renewedFiles(after)
+func (m *Machine) noteFiles(after *machine.Machine, files FileChanges, servesConfigs bool) {
+	changed, removed := files.Paths, files.Removed
+	registration := files.onlyInRegistration(after)
+	if len(registration) > 0 {
+		m.note(Apply, "its Node's labels or taints change")
+	}
+	renewed := RenewedFiles(after)
 	var spare []string
 	for _, name := range changed {
 		verb := "changes"
@@ -157,6 +161,7 @@ func (m *Machine) compareFiles(before, after *machine.Machine, servesConfigs boo
 			verb = "is removed"
 		}
 		switch {
+		case slices.Contains(registration, name):
 		case slices.Contains(renewed, name):
 			spare = append(spare, "it reissues its certificates by itself")
 		case path.Dir(name) == paths.RenderedPods:
@@ -174,7 +179,7 @@ func (m *Machine) compareFiles(before, after *machine.Machine, servesConfigs boo
 		m.note(None, "%s", reason)
 	}
 	m.written = changed
-	if m.Effect == None {
+	if m.Effect <= Apply {
 		return
 	}
 	m.Units = UnitsToRestart(after, changed)

@@ -80,7 +80,7 @@ func (p *Plan) order(newCluster bool) []Step {
 	if !applyFirst {
 		installControlPlane()
 	}
-	if len(p.Objects) > 0 && !newCluster {
+	if (len(p.Objects) > 0 || p.objectsDiffer) && !newCluster {
 		steps = append(steps, Step{Task: ApplyObjects, Permits: p.applyPermits()})
 	}
 	add(CreateMachines, func(m Machine) bool { return m.New && joinsEtcd(m) })
@@ -89,8 +89,8 @@ func (p *Plan) order(newCluster bool) []Step {
 		installControlPlane()
 	}
 	add(InstallMachines, installsAs(Worker))
-	add(RefreshMachines, func(m Machine) bool { return m.Effect == None })
-	add(RebootMachines, func(m Machine) bool { return m.Effect == Reboot })
+	add(RefreshMachines, func(m Machine) bool { return m.Effect <= Apply })
+	add(RebootMachines, func(m Machine) bool { return m.Effect == Reboot && !m.New })
 	add(CreateMachines, func(m Machine) bool { return m.New && !joinsEtcd(m) })
 	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace && !joinsEtcd(m) })
 	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy && !leavesEtcd(m) })

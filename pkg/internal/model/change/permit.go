@@ -36,6 +36,9 @@ const (
 // Skew permits an upgrade out of order.
 const Skew Permit = "version-skew"
 
+// RemoveMachines lets a deploy take a machine out of the cluster.
+const RemoveMachines Permit = "remove-machines"
+
 // Everything stands for all permits.
 const Everything Permit = "all"
 

@@ -29,6 +29,8 @@ type Plan struct {
 
 	// dropsName is true if the API loses a name. Only the cluster knows whether that was its endpoint once.
 	dropsName bool
+	// objectsDiffer stands in for Objects where only the cluster can tell which they are.
+	objectsDiffer bool
 	// leavingMembers and joiningMembers are those of etcd. One that is replaced under its own name is in both.
 	leavingMembers, joiningMembers []string
 }
@@ -124,13 +126,18 @@ func (p *Plan) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *Plan) warnOfMachines() {
-	for _, advice := range []string{sshKeysByHand, labelsByHand, podByHand} {
-		names := p.names(func(m Machine) bool { return slices.Contains(m.byHand, advice) })
-		if len(names) > 0 {
-			p.warn("%s on %s", advice, strings.Join(names, ", "))
-		}
+// warnOf names the machines that have a change which an install does not make.
+func (p *Plan) warnOf(advice string) {
+	names := p.names(func(m Machine) bool { return slices.Contains(m.byHand, advice) })
+	if len(names) > 0 {
+		p.warn("%s on %s", advice, strings.Join(names, ", "))
 	}
+}
+
+func (p *Plan) warnOfMachines() {
+	p.warnOf(sshKeysByHand)
+	p.warnOf(labelsByHand)
+	p.warnOf(podByHand)
 	if p.Kubernetes.raisesMinor() && slices.ContainsFunc(p.Machines, func(m Machine) bool { return m.feedsPrograms }) {
 		p.warn("an upgrade goes to the control plane before its nodes, and the control plane's files go to its nodes " +
 			"first; make these two changes one after the other")

@@ -40,7 +40,7 @@ func OSOf(read func(path string) []byte) OSName {
 
 // ArchOf returns the architecture that a node config is for, or "". It goes by the kubelet that the machine fetches.
 func ArchOf(read func(path string) []byte) string {
-	for _, word := range execWords(read(UnitDir + "/kubelet-download.service")) {
+	for _, word := range execWords(read(KubeletDownloadUnit)) {
 		_, rest, found := strings.Cut(word, "/bin/linux/")
 		if arch, program := path.Split(rest); found && program == "kubelet" {
 			return path.Clean(arch)
@@ -51,22 +51,53 @@ func ArchOf(read func(path string) []byte) string {
 
 // Registration is what a kubelet tells the API only when its Node is created.
 type Registration struct {
+	// Labels are each key=value.
 	Labels []string
 	Taints []corev1.Taint
 }
 
-// RegistrationOf returns that of a machine.
-func RegistrationOf(m *Machine) Registration {
+// The paths of the units that fetch and run the kubelet.
+const (
+	KubeletDownloadUnit = UnitDir + "/kubelet-download.service"
+	KubeletUnit         = UnitDir + "/kubelet.service"
+)
+
+// LabelsFlag starts each argument of the kubelet that has labels.
+const LabelsFlag = "--node-labels="
+
+// RegistrationOf returns that of a node config. read returns the contents of one of its files.
+func RegistrationOf(read func(path string) []byte) Registration {
 	var r Registration
-	for _, word := range execWords(m.Contents(UnitDir + "/kubelet.service")) {
-		if labels, found := strings.CutPrefix(word, "--node-labels="); found {
-			r.Labels = append(r.Labels, labels)
+	for _, word := range execWords(read(KubeletUnit)) {
+		if labels, found := strings.CutPrefix(word, LabelsFlag); found && labels != "" {
+			r.Labels = append(r.Labels, strings.Split(labels, ",")...)
 		}
 	}
 	var kubelet struct{ RegisterWithTaints []corev1.Taint }
-	_ = yaml.Unmarshal(m.File(paths.KubeletConfig), &kubelet) // a render wrote it
+	_ = yaml.Unmarshal(read(paths.KubeletConfig), &kubelet) // a damaged one registers nothing
 	r.Taints = kubelet.RegisterWithTaints
 	return r
+}
+
+// Renderer is how a machine runs this program.
+type Renderer struct {
+	// Program is the path of the binary that its units run.
+	Program string
+	// Runner is docker or podman, and Image is where that finds the binary.
+	Runner, Image string
+}
+
+// RendererOf returns that of a node config. It is empty for a worker, which runs none.
+func RendererOf(read func(path string) []byte) Renderer {
+	words := execWords(read(UnitDir + "/render-extract.service"))
+	command := slices.Index(words, "extract")
+	target := slices.Index(words, "--to")
+	volume := slices.Index(words, "--volume")
+	if command < 1 || target < 0 || volume < 0 || max(target, volume) == len(words)-1 {
+		return Renderer{}
+	}
+	bin, _, _ := strings.Cut(words[volume+1], ":")
+	return Renderer{Program: path.Join(bin, path.Base(words[target+1])), Runner: words[0], Image: words[command-1]}
 }
 
 // execWords returns the words of a unit's ExecStart lines, without undoing any quotes.

@@ -97,6 +97,29 @@ func (c *Client) Add(ctx context.Context, address netip.Addr, log progress.Log) 
 	})
 }
 
+// Announce is the first half of Add, for a caller that starts the member itself.
+func (c *Client) Announce(ctx context.Context, address netip.Addr, log progress.Log) error {
+	return log.Until(ctx, c.clock, "etcd to take a member at "+address.String(), func(ctx context.Context) error {
+		err := c.advance(ctx, address, log)
+		if errors.Is(err, errAnnounced) {
+			return nil
+		}
+		return err
+	})
+}
+
+// Expel removes the member at an address, if there is one. etcd refuses for a few seconds after any member has
+// restarted, so it tries until that works.
+func (c *Client) Expel(ctx context.Context, address netip.Addr, log progress.Log) error {
+	return log.Until(ctx, c.clock, "etcd to let go of "+address.String(), func(ctx context.Context) error {
+		members, err := c.List(ctx)
+		if err != nil || !slices.ContainsFunc(members, func(m Member) bool { return m.hasAddress(address) }) {
+			return err
+		}
+		return c.Remove(ctx, address.String(), log)
+	})
+}
+
 // These say how far a new member has come, while Add waits for it.
 var (
 	errAnnounced = errors.New("it is announced; boot its machine now")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
@@ -18,7 +19,7 @@ const ActivationUnit = "render-install.service"
 const (
 	activationPath = machine.UnitDir + "/" + ActivationUnit
 	// activationLink is there while the activation is pending. The unit's last step removes it.
-	activationLink = machine.UnitDir + "/multi-user.target.wants/" + ActivationUnit
+	activationLink = paths.Activation
 )
 
 // activation is what ActivationUnit does, and what its template sees. The names are words of an Exec line.

@@ -152,7 +152,7 @@ func TestWhatWaitsForAReboot(t *testing.T) {
 	wantEqual(t, want, n.install(m).Reboot)
 	wantEqual(t, want, n.install(m).Reboot)
 
-	check(t, n.Remove(installed.RebootMark))
+	check(t, n.Remove(paths.RebootMark))
 	wantEqual(t, nil, n.install(m).Reboot)
 	image := runningNode(t, config(t, member))
 	image.install(m)
@@ -172,7 +172,7 @@ func TestAPreviewSaysWhatTheInstallationThenDoes(t *testing.T) {
 		Pods:    []string{"etcd"},
 	}, got)
 	n.install(m)
-	changes := except(n.TakeChanges(), installed.JournalFile, installed.ReceiptFile, activationPath, activationLink)
+	changes := except(n.TakeChanges(), installed.JournalFile, paths.Receipt, activationPath, activationLink)
 	wantEqual(t, slices.Sorted(slices.Values(slices.Concat(got.Written, got.Removed))),
 		slices.Sorted(slices.Values(changes)))
 

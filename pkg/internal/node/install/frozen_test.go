@@ -77,7 +77,7 @@ func TestTakesOverANodeOfTheFirstRelease(t *testing.T) {
 			unpack(t, "0.1.0-nodes-throwaway-keys.tar.gz", strings.TrimSuffix(file, path.Ext(file)), n.Fake)
 			wantEqual(t, true, n.install(m).Pending)
 			wantEqual(t, []string{}, except(n.TakeChanges(),
-				paths.State, installed.Dir, installed.JournalFile, installed.ReceiptFile, replaced))
+				paths.State, installed.Dir, installed.JournalFile, paths.Receipt, replaced))
 			wantIn(t, n.Snapshot()[replaced], "drwx------")
 			wantNothingLost(t, n, load(file))
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/node/install"
-	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
 
 func TestAFreshHostGetsTheWholeConfig(t *testing.T) {
@@ -174,7 +173,7 @@ func TestOnlyReplacesStaticPodsAndNothingElse(t *testing.T) {
 	n.installer.Only = "etcd"
 	m := config(t, member, touchFile(etcdPod), touchFile(paths.KubeletConfig))
 	result := n.install(m)
-	wantEqual(t, []string{etcdPod, installed.ReceiptFile}, n.TakeChanges())
+	wantEqual(t, []string{etcdPod, paths.Receipt}, n.TakeChanges())
 	wantEqual(t, string(m.File(etcdPod)), n.Text(etcdPod))
 	wantEqual(t, false, result.Pending)
 	wantEqual(t, 0, n.install(m).Written)

@@ -11,13 +11,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
-// traces are what some cluster leaves on its nodes: ours, kubeadm's, k3s's, RKE2's, k0s's or MicroK8s's.
-var traces = []string{
-	etcdMemberData, paths.KubeletKubeconfig, "/var/lib/kubelet/pki/kubelet-client-current.pem",
-	"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/kubeconfig",
-	"/var/lib/rancher/k3s/agent", "/var/lib/rancher/rke2/agent", "/var/lib/k0s/pki", "/var/snap/microk8s/current",
-}
-
 // currentIdentity returns which node the host is now. It is empty on a fresh host, and may be
 // after a first installation was cut short. A damaged one counts as empty, so that installing repairs it.
 func (in Installer) currentIdentity() record.Identity {
@@ -33,8 +26,9 @@ func (in Installer) checkOwner(node record.Identity, ca []byte) error {
 	const remedy = "remove it from that cluster and wipe it first"
 	currentCA, err := in.Host.ReadFile(paths.ClusterCA)
 	if errors.Is(err, fs.ErrNotExist) {
-		if i := slices.IndexFunc(traces, in.Host.Exists); i >= 0 {
-			return diag.Errorf("this host belongs to another cluster, since it has %s; %s", traces[i], remedy)
+		if i := slices.IndexFunc(paths.ClusterTraces, in.Host.Exists); i >= 0 {
+			return diag.Errorf("this host belongs to another cluster, since it has %s; %s",
+				paths.ClusterTraces[i], remedy)
 		}
 		return nil
 	}

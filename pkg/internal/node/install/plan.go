@@ -10,6 +10,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/receipt"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
@@ -38,7 +39,7 @@ type plan struct {
 	steps      []step
 	finished   installed.Journal
 	// receipt is nil if the host's stays as it is.
-	receipt *installed.Receipt
+	receipt *receipt.Receipt
 }
 
 // plan checks that the host can take the config, and works out what has to change. It changes nothing.

@@ -126,7 +126,7 @@ func TestOnlyAddsTheFilesThatANewPodNames(t *testing.T) {
 	n := runningNode(t, before)
 	n.installer.Only = "etcd"
 	n.install(config(t, member, podNaming(etcdPod, "a"), appFile("a", ""), appFile("unnamed", "")))
-	changes := except(n.TakeChanges(), installed.JournalFile, installed.ReceiptFile)
+	changes := except(n.TakeChanges(), installed.JournalFile, paths.Receipt)
 	wantEqual(t, []string{appDir + "/a", etcdPod}, changes)
 
 	n.installer.Only = ""

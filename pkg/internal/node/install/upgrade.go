@@ -25,9 +25,8 @@ import (
 var Permits = change.Permits{change.Skew, change.Downgrade, change.SkipMinor, change.EtcdDisk, change.APIEndpoint}
 
 const (
-	etcdMemberData = paths.EtcdData + "/member"
-	etcdMount      = machine.UnitDir + "/var-lib-etcd.mount"
-	howToAllow     = "to go on regardless, add --allow"
+	etcdMount  = machine.UnitDir + "/var-lib-etcd.mount"
+	howToAllow = "to go on regardless, add --allow"
 )
 
 // checkChange refuses a config that is out of date, or that the node's data would not survive.
@@ -84,7 +83,7 @@ func etcdVersion(manifest []byte) string {
 
 // strandsEtcdData reports whether the host has a member's data, on another disk than the config mounts for it.
 func (in Installer) strandsEtcdData(m *machine.Machine) bool {
-	if !in.Host.Exists(etcdMemberData) {
+	if !in.Host.Exists(paths.EtcdMember) {
 		return false
 	}
 	current, _ := in.Host.ReadFile(etcdMount) // with none, the data is on the root disk

@@ -33,7 +33,7 @@ func (in Installer) write(p plan) error {
 // removeTemporaries removes what a killed installation has left beside the files that it was writing.
 func (in Installer) removeTemporaries(p plan) error {
 	others := []string{
-		activationPath, activationLink, paths.KubeletKubeconfig, installed.JournalFile, installed.RebootMark,
+		activationPath, activationLink, paths.KubeletKubeconfig, installed.JournalFile, paths.RebootMark,
 	}
 	var dirs []string
 	for _, name := range union(p.held.all(), p.wanted, p.names(writeBinary), others) {
@@ -115,5 +115,5 @@ func (in Installer) finish(p plan) error {
 	if p.receipt == nil {
 		return nil
 	}
-	return p.receipt.Write(in.Host)
+	return installed.WriteReceipt(in.Host, *p.receipt)
 }

@@ -22,9 +22,9 @@ import (
 
 const (
 	// Dir has the journal, and is what is locked. The lock on paths.State would not do: a bootstrap holds it long.
-	Dir = paths.State + "/install"
+	Dir = paths.Installed
 	// JournalFile is missing on a node that only its first boot, or release 0.1.0, has set up.
-	JournalFile = Dir + "/journal.yaml"
+	JournalFile = paths.InstallJournal
 )
 
 // Journal is what a node has to know besides its inventory. It only ever gains keys.

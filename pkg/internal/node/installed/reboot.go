@@ -6,15 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// RebootMark lists paths. It is under /run, so the reboot itself takes it away.
-const RebootMark = "/run/render/reboot-pending"
-
 // RebootPending returns the paths that have changed since the host booted, and that take effect at its next boot.
 func RebootPending(h host.Host) ([]string, error) {
-	text, err := h.ReadFile(RebootMark)
+	text, err := h.ReadFile(paths.RebootMark)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -31,5 +29,5 @@ func MarkReboot(h host.Host, names []string) error {
 		return err
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(pending, names))))
-	return h.WriteFile(RebootMark, []byte(strings.Join(all, "\n")+"\n"), 0o644)
+	return h.WriteFile(paths.RebootMark, []byte(strings.Join(all, "\n")+"\n"), 0o644)
 }

@@ -1,53 +1,18 @@
 package installed
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/receipt"
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// ReceiptFile is missing on a node that only its first boot, or release 0.1.0, has set up.
-const ReceiptFile = Dir + "/receipt.yaml"
-
-// Receipt says what the last finished installation wrote, so that a node that is behind its config can be told
-// from one that was edited by hand. It only ever gains keys.
-type Receipt struct {
-	// Config is the Digest of the node config's file. It is empty while only a part of that is installed.
-	Config string `json:"config"`
-	// Files has the regular files that the node has from it, by path.
-	Files map[string]Digests `json:"files"`
-}
-
-// Digests are those of one file. They differ if the installation adapted it to the host.
-type Digests struct {
-	Rendered string `json:"rendered"`
-	Written  string `json:"written"`
-}
-
-// Digest returns the SHA-256 of data, in hex.
-func Digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// ParseReceipt reads the text of ReceiptFile.
-func ParseReceipt(text []byte) (Receipt, error) {
-	var receipt Receipt
-	if err := yaml.Unmarshal(text, &receipt); err != nil {
-		return Receipt{}, fmt.Errorf("%s is damaged; install again: %w", ReceiptFile, err)
-	}
-	return receipt, nil
-}
-
-// Write stores the receipt, unless the node has it already. The caller holds the lock.
-func (r Receipt) Write(h host.Host) error {
+// WriteReceipt stores a receipt, unless the node has it already. The caller holds the lock.
+func WriteReceipt(h host.Host, r receipt.Receipt) error {
 	text, err := yaml.Marshal(r)
 	if err != nil {
 		return err
 	}
-	return writeIfChanged(h, ReceiptFile, text)
+	return writeIfChanged(h, paths.Receipt, text)
 }

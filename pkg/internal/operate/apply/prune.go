@@ -32,7 +32,7 @@ func (r *run) printPrunes() {
 		case slices.Contains(r.machines.released, e.ID):
 			r.Print(fmt.Sprintf("%s %s, for the machines that are handed over", change.Release, e))
 		case reason != "":
-			r.Print(fmt.Sprintf("keep %s, which the output no longer has; %s", e, reason))
+			r.printKept(fmt.Sprintf("keep %s, which the output no longer has; %s", e, reason))
 		default:
 			r.Print(fmt.Sprintf("%s %s", change.Prune, e))
 		}
@@ -110,4 +110,12 @@ func (r *run) delete(ctx context.Context, e *entry) error {
 		}
 		return err
 	})
+}
+
+func (r *run) printKept(line string) {
+	if r.PrintKept != nil {
+		r.PrintKept(line)
+		return
+	}
+	r.Print(line)
 }

@@ -21,6 +21,8 @@ type Options struct {
 	Allow     change.Permits
 	// Print takes a line for each object that changes.
 	Print func(line string)
+	// PrintKept, if set, takes in place of Print the lines for objects that stay although the output lacks them.
+	PrintKept func(line string)
 }
 
 // run is one `render apply`. It stores the applied set again after each stage. That fails if

@@ -28,6 +28,7 @@ const (
 // That cache has no lock, so only one goroutine may use the methods that take an object or a kind.
 type Client struct {
 	rest      *rest.RESTClient
+	config    *rest.Config
 	resources map[string][]metav1.APIResource // by the path of their group and version
 }
 

@@ -114,7 +114,7 @@ func newClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{rest: client, resources: map[string][]metav1.APIResource{}}, nil
+	return &Client{rest: client, config: config, resources: map[string][]metav1.APIResource{}}, nil
 }
 
 func noProxy(*http.Request) (*url.URL, error) { return nil, nil }

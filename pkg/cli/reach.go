@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/operate/remote"
+	"github.com/renderer/renderer/pkg/internal/operate/survey"
+)
+
+// reach is the flags that say how deploy and status get to a cluster.
+type reach struct {
+	dir    string
+	ssh    remote.SSH
+	user   *string
+	server record.Endpoint
+}
+
+func (r *reach) addFlags(command *cobra.Command) {
+	dirFlag(command, &r.dir, "assets", "the rendered output")
+	require(command, "assets")
+	flags := command.Flags()
+	flags.Func("ssh", "the `command` to run in place of ssh, such as 'ssh -F my-config'", func(text string) error {
+		r.ssh.Command = strings.TrimSpace(text)
+		if r.ssh.Command == "" {
+			return errors.New("the command is empty")
+		}
+		return nil
+	})
+	const userUsage = "log in under this `name`, or with '' as ssh's own config says (default the OS's usual user)"
+	flags.Func("ssh-user", userUsage, func(name string) error {
+		r.user = &name
+		if strings.HasPrefix(name, "-") || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' }) {
+			return errors.New("expected the name of a user")
+		}
+		return nil
+	})
+	flags.Func("server", "reach the API at this `host:port`, in place of api.endpoint",
+		func(text string) error { return r.server.UnmarshalText([]byte(text)) })
+}
+
+// credentialLifetime outlasts a deploy to a large cluster. The credentials never leave this process.
+const credentialLifetime = 7 * 24 * time.Hour
+
+// surveyor reads the output, and makes no connection yet.
+func (r *reach) surveyor(ctx context.Context, streams Streams) (survey.Surveyor, error) {
+	if err := r.ssh.Check(); err != nil {
+		return survey.Surveyor{}, err
+	}
+	assets, err := readAssets(ctx, r.dir, streams)
+	if err != nil {
+		return survey.Surveyor{}, err
+	}
+	credentials, err := assets.AdminCredentials(time.Now(), credentialLifetime)
+	if err != nil {
+		return survey.Surveyor{}, err
+	}
+	s := survey.Surveyor{Assets: assets, Prober: survey.SSHProber{SSH: r.ssh}, Dial: credentials.Dial, User: r.user}
+	if r.server.Host != "" {
+		s.Server = r.server.URL()
+	}
+	return s, nil
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
+	"github.com/renderer/renderer/pkg/internal/operate/nodebinary"
+	"github.com/renderer/renderer/pkg/internal/operate/status"
+)
+
+func statusCommand(streams Streams) *cobra.Command {
+	var cluster reach
+	format := "text"
+	command := &cobra.Command{
+		Use:   "status --assets DIR",
+		Short: "Say how the cluster and each machine are, against this output; exit status 1 if anything is off",
+		Args:  cobra.NoArgs,
+		RunE:  action(func(ctx context.Context) error { return runStatus(ctx, &cluster, format, streams) }),
+	}
+	cluster.addFlags(command)
+	choiceFlag(command, &format, "format", "how to print it", "text", "json")
+	return command
+}
+
+func runStatus(ctx context.Context, cluster *reach, format string, streams Streams) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	surveyor, err := cluster.surveyor(ctx, streams)
+	if err != nil {
+		return err
+	}
+	binaries, err := nodebinary.Load(buildinfo.This(), nil)
+	if err != nil {
+		return err
+	}
+	checker := status.Checker{Surveyor: surveyor, Build: binaries.ID, Now: time.Now()}
+	if surveyor.Assets.Record.Renderer != buildinfo.Version {
+		checker.Build = func(string) string { return "" } // this output wants another program than this one
+	}
+	found, err := checker.Check(ctx)
+	if err != nil {
+		return err
+	}
+	text := found.Text()
+	if format == "json" {
+		text, err = json.MarshalIndent(found, "", "  ")
+		text = append(text, '\n')
+	}
+	if err := streams.print(text, err); err != nil || found.OK {
+		return err
+	}
+	return errFound
+}

@@ -1,0 +1,63 @@
+package change
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/settings"
+)
+
+// FileChanges is how a machine's files differ from those of its new config.
+type FileChanges struct {
+	// Paths are those that an install writes or removes, in order. Removed are the second kind.
+	Paths, Removed []string
+	// Before returns the earlier contents of the kubelet's unit and config.
+	Before ReadFile
+}
+
+// onlyInRegistration returns the files that differ in nothing but the labels and taints of the Node.
+// A kubelet that is running has no use for those.
+func (f FileChanges) onlyInRegistration(after *machine.Machine) []string {
+	was := machine.RegistrationOf(f.Before)
+	is := machine.RegistrationOf(after.Contents)
+	var names []string
+	unit := machine.KubeletUnit
+	if !slices.Equal(was.Labels, is.Labels) && withoutLabels(f.Before(unit)) == withoutLabels(after.Contents(unit)) {
+		names = append(names, unit)
+	}
+	config := paths.KubeletConfig
+	sameSettings := reflect.DeepEqual(withoutTaints(f.Before(config)), withoutTaints(after.Contents(config)))
+	if !reflect.DeepEqual(was.Taints, is.Taints) && sameSettings {
+		names = append(names, config)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(f.Paths, name) })
+}
+
+// KeepsKubelet is true if the kubelet would restart only because its Node's labels or taints change.
+// It then runs as it did before, so its pods need not move.
+func (f FileChanges) KeepsKubelet(after *machine.Machine) bool {
+	registration := f.onlyInRegistration(after)
+	others := slices.DeleteFunc(slices.Clone(f.Paths), func(name string) bool {
+		return slices.Contains(registration, name)
+	})
+	return len(registration) > 0 && !slices.Contains(UnitsToRestart(after, others), "kubelet.service")
+}
+
+func withoutLabels(unit []byte) string {
+	words := slices.DeleteFunc(strings.Fields(string(unit)), func(word string) bool {
+		return word == `\` || strings.HasPrefix(word, machine.LabelsFlag)
+	})
+	return strings.Join(words, " ")
+}
+
+func withoutTaints(config []byte) settings.Values {
+	var values settings.Values
+	_ = yaml.Unmarshal(config, &values) // a damaged one differs in everything
+	delete(values, "registerWithTaints")
+	return values
+}

@@ -1,0 +1,48 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/renderer/renderer/pkg/internal/base/progress"
+	"github.com/renderer/renderer/pkg/internal/model/agentapi"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/node/accounts"
+)
+
+func (s *session) convergeKeys(context.Context) error {
+	m, err := machine.Decode(s.Config)
+	if err != nil {
+		return err
+	}
+	var keys []string
+	for _, user := range m.Users {
+		keys = append(keys, user.SSHKeys...)
+	}
+	user := machine.System(machine.OSOf(m.Contents)).User
+	return accounts.Converge(s.Installer.Host, user, keys, s.askForLogin, lineWriter{s.log})
+}
+
+// askForLogin has deploy prove that it can still log in.
+func (s *session) askForLogin() error {
+	if err := s.send(agentapi.Message{WantsLogin: true}); err != nil {
+		return err
+	}
+	answer, answered := <-s.answers
+	switch {
+	case !answered:
+		return errors.New("deploy has gone away")
+	case answer != agentapi.LoginWorks:
+		return errors.New(answer)
+	}
+	return nil
+}
+
+// lineWriter takes a line with each write.
+type lineWriter struct{ log progress.Log }
+
+func (w lineWriter) Write(line []byte) (int, error) {
+	w.log("%s", strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}

@@ -1,0 +1,167 @@
+package deploy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+	"github.com/renderer/renderer/pkg/internal/operate/survey"
+)
+
+func refuse(refused diag.Diagnostics, format string, args ...any) diag.Diagnostics {
+	return append(refused, diag.Position{}.Errorf(format, args...)...)
+}
+
+// checkOutput refuses an output of another version, whose units would not run this program.
+func (r *run) checkOutput() error {
+	assets := r.Surveyor.Assets
+	if version := assets.Record.Renderer; version != r.Version {
+		return diag.Position{File: assets.Dir}.Errorf(
+			"render %s wrote this output, and this is render %s; render again, and read the diff", version, r.Version)
+	}
+	return nil
+}
+
+// checkCluster refuses what no step could do safely. It changes nothing.
+func (r *run) checkCluster() error {
+	if errors.Is(r.cluster.EndpointErr, survey.ErrAnotherCluster) {
+		return diag.Errorf("%v; nothing is deployed", r.cluster.EndpointErr)
+	}
+	refused := r.checkSelection()
+	for _, m := range r.machines(r.selects) {
+		if reason := r.refusal(m); reason != "" {
+			refused = refuse(refused, "%s: %s", m.Name, reason)
+		}
+	}
+	if joining := r.machines(func(m *survey.Machine) bool { return m.Joining }); len(joining) > 1 {
+		refused = refuse(refused, "etcd takes one new member at a time, and the config has %s; "+
+			"add one to the config, deploy, and then the next", strings.Join(names(joining), " and "))
+	}
+	if len(refused) > 0 {
+		return refused
+	}
+	return r.checkReachable()
+}
+
+func (r *run) refusal(m *survey.Machine) string {
+	mayRemove := r.Allow.Has(change.RemoveMachines)
+	const allow = "add --allow " + string(change.RemoveMachines)
+	switch {
+	case m.Config == nil && !mayRemove && r.cluster.API != nil:
+		return "the config no longer has it; to drain it and take it out of the cluster, " + allow
+	case m.Config == nil || m.Report == nil:
+		return ""
+	case m.Refusal() != "":
+		return m.Refusal()
+	case m.Report.Bare() && m.Node != nil && kube.NodeReady(*m.Node).Status == corev1.ConditionTrue:
+		return "the host at " + m.Target.Host + " is bare, and a Node of this name is Ready; " +
+			"switch the earlier machine off, and wait until its Node is no longer Ready"
+	case m.Joining && !r.joinsInRecord(m):
+		return "it would start an etcd of its own; give it `join: true`"
+	case m.Joining && m.Report.Has(paths.EtcdMember) && !r.isAnnounced(m):
+		return "etcd has no member at its address, and it has the data of an earlier one; wipe the machine"
+	case m.Leaving != nil && !mayRemove:
+		return "it has been made anew, and etcd still has its earlier member; to replace that, " + allow
+	case m.Installed() && !r.Reboot && m.Target.Host != hostOf(m) && changesAddress(m):
+		return "its address changes, which takes a reboot; add --reboot"
+	}
+	return ""
+}
+
+func (r *run) joinsInRecord(m *survey.Machine) bool {
+	for _, member := range r.Surveyor.Assets.Record.Etcd {
+		if member.Name == m.Name {
+			return member.Join
+		}
+	}
+	return false
+}
+
+func (r *run) isAnnounced(m *survey.Machine) bool {
+	return m.Leaving == nil && slices.ContainsFunc(r.cluster.Members, func(member survey.Member) bool {
+		return member.Address == m.Config.Identity.Addresses[0]
+	})
+}
+
+// hostOf returns the address that a machine's config gives it, or "".
+func hostOf(m *survey.Machine) string {
+	if addresses := m.Config.Identity.Addresses; len(addresses) > 0 {
+		return addresses[0].String()
+	}
+	return ""
+}
+
+func changesAddress(m *survey.Machine) bool {
+	return hostOf(m) != "" && !slices.Equal(m.Report.Identity().Addresses, m.Config.Identity.Addresses)
+}
+
+// checkReachable leaves out the workers that do not answer. It stops at any other machine, since the control plane
+// has too few to spare, and at a worker that a deploy may have broken, since the next would go the same way.
+func (r *run) checkReachable() error {
+	touchesControlPlane := slices.ContainsFunc(r.machines(r.selects), isControlPlane)
+	var problems []string
+	for _, m := range r.cluster.Machines {
+		switch {
+		case m.Report != nil || m.Config == nil:
+		case isControlPlane(m) && touchesControlPlane:
+			problems = append(problems, fmt.Sprintf("%s does not answer: %v", m.Name, m.Err))
+		case !r.selects(m):
+		case m.CordonedByDeploy():
+			problems = append(problems, fmt.Sprintf("%s has not answered since a deploy began on it: %v",
+				m.Name, m.Err))
+		default:
+			r.skip(m, m.Err)
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s\nNothing has been changed. Bring the machine back, take it out of the config, "+
+		"or leave it out with --pool or --node", strings.Join(problems, "\n"))
+}
+
+// isControlPlane is also true of a dedicated etcd node.
+func isControlPlane(m *survey.Machine) bool { return m.Role != change.Worker }
+
+func isWorker(m *survey.Machine) bool { return m.Role == change.Worker }
+
+// checkPlan refuses a plan that could not be finished.
+func (r *run) checkPlan(changes change.Plan) error {
+	var refused diag.Diagnostics
+	var checked []string
+	for _, outcome := range changes.Machines {
+		m := r.cluster.Machine(outcome.Name)
+		if m.Report == nil {
+			continue
+		}
+		if arch := m.Report.Arch; !slices.Contains(checked, arch) {
+			checked = append(checked, arch)
+			missing, _ := diag.As(r.Agents.Check(arch))
+			refused = append(refused, missing...)
+		}
+		if changes.RaisesMinor() && m.Role == change.ControlPlane && lacksNamedFile(m) {
+			refused = refuse(refused, "%s: the control plane would be upgraded before the node has a new file that it "+
+				"names; deploy the upgrade and the other change one after the other", m.Name)
+		}
+	}
+	if changes.RaisesMinor() && !r.selectsObjects() {
+		refused = refuse(refused, "an upgrade goes to the whole control plane first; deploy with --pool %s",
+			controlPlanePool)
+	}
+	return refused.Err()
+}
+
+func lacksNamedFile(m *survey.Machine) bool {
+	if !m.Installed() {
+		return false
+	}
+	absent := slices.DeleteFunc(m.FileChanges().Paths, m.Report.Has)
+	return len(change.PodsToRestart(m.Config.Model, absent)) > 0
+}

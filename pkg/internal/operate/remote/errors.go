@@ -1,0 +1,81 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"unicode"
+)
+
+// sshFailed is the exit status of ssh itself, as opposed to that of the script.
+const sshFailed = 255
+
+// Unreachable means that ssh could not log in, or lost its connection.
+type Unreachable struct {
+	Target Target
+	// Said is what ssh printed.
+	Said string
+}
+
+func (u *Unreachable) Error() string {
+	message := fmt.Sprintf("ssh to %s failed: %s", u.Target, cmp.Or(LastLine(u.Said), "the connection was lost"))
+	switch {
+	case strings.Contains(u.Said, "IDENTIFICATION HAS CHANGED"):
+		return message + " Its host key has changed; if you have made the machine anew, run: ssh-keygen -R " +
+			u.Target.Host
+	case strings.Contains(u.Said, "Host key verification failed"):
+		return message + " Check its host key and add it to known_hosts, as a first `ssh " + u.Target.String() +
+			"` does"
+	case strings.Contains(u.Said, "Permission denied"):
+		return message + " Load your key with ssh-add, or name another user with --ssh-user"
+	}
+	return message
+}
+
+// turnedAway is true if sshd, or a jump host, dropped the connection because it had too many at once.
+func (u *Unreachable) turnedAway() bool { return strings.Contains(u.Said, "_exchange_identification") }
+
+// IsUnreachable reports whether an error is ssh's own.
+func IsUnreachable(err error) bool {
+	_, is := errors.AsType[*Unreachable](err)
+	return is
+}
+
+// explain turns the end of a process into an error for people.
+func (s SSH) explain(ctx context.Context, target Target, err error, said string) error {
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case !exited:
+		return fmt.Errorf("running ssh: %w", err)
+	case exit.ExitCode() == sshFailed:
+		return &Unreachable{Target: target, Said: said}
+	case strings.HasPrefix(LastLine(said), "sudo:"):
+		return fmt.Errorf("%s needs sudo with no password, or --ssh-user root: %s", target, LastLine(said))
+	}
+	return fmt.Errorf("on %s: %s", target.Host, cmp.Or(LastLine(said), exit.Error()))
+}
+
+// Printable returns a machine's text with nothing in it that a terminal would act on.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// LastLine returns the last line of a machine's text that is not blank, fit to be printed.
+func LastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return Printable(text[strings.LastIndexByte(text, '\n')+1:])
+}

@@ -1,0 +1,157 @@
+// Package survey finds out what a running cluster and its machines are like, and how they differ from an output.
+// `render status` prints that, and `render deploy` acts on it.
+//
+// It changes nothing and keeps nothing. It goes on without the API, and without any machine that does not answer.
+// Machines that Cluster API runs are not among its machines.
+package survey
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/operate/apply"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
+	"github.com/renderer/renderer/pkg/internal/operate/remote"
+)
+
+// atOnce is how many machines are asked at the same time.
+const atOnce = 32
+
+// Surveyor looks at the cluster of one output.
+type Surveyor struct {
+	Assets *apply.Assets
+	Prober Prober
+	// Dial returns a client for the API server at a URL.
+	Dial func(ctx context.Context, server string) (*kube.Client, error)
+	// Server, if set, is where the API is reached in place of the output's endpoint.
+	Server string
+	// User, if set, is who logs in, in place of each OS's usual user.
+	User *string
+}
+
+// Cluster is what was found.
+type Cluster struct {
+	// API is nil if no API server answers. EndpointErr says why the endpoint does not, even if a node does.
+	API         *kube.Client
+	EndpointErr error
+	// Record is the cluster's own. It is nil if the API does not answer, or has none yet.
+	Record *record.Record
+	// Revision is that of the objects which were applied last.
+	Revision     string
+	PoolsPending bool
+	// AddonsPending is true if the bootstrap has left some add-ons to an apply.
+	AddonsPending bool
+	// Bootstrapped is true if the API or any control-plane node says that the bootstrap has finished.
+	Bootstrapped bool
+	// Nodes has every Node, also those that are not among Machines.
+	Nodes []corev1.Node
+	// Machines has etcd's own nodes first, then the control plane's, and then the workers.
+	Machines []*Machine
+	// Members are those of etcd, if a healthy one has answered.
+	Members []Member
+}
+
+// Survey looks at everything once. Its error is about the output, or the end of ctx.
+func (s Surveyor) Survey(ctx context.Context) (*Cluster, error) {
+	c := &Cluster{}
+	c.API, c.EndpointErr = s.Connect(ctx)
+	if c.API != nil {
+		if err := c.readAPI(ctx); err != nil {
+			c.API = nil
+			c.EndpointErr = err
+		}
+	}
+	list := machineList{Surveyor: s, cluster: c, byName: map[string]*Machine{}, poolConfigs: map[string]*Config{}}
+	if err := list.fill(); err != nil {
+		return nil, err
+	}
+	s.inspectAll(ctx, c.Machines)
+	for _, m := range c.Machines {
+		list.reclassify(m)
+	}
+	c.noteBootstrap()
+	c.Members = membersSeenBy(c.Machines)
+	if c.Bootstrapped {
+		s.inspectAll(ctx, list.matchMembers())
+	}
+	slices.SortStableFunc(c.Machines, func(a, b *Machine) int { return rank(a) - rank(b) })
+	return c, context.Cause(ctx)
+}
+
+// ControlPlane returns the logins on the output's control-plane nodes.
+func (s Surveyor) ControlPlane() ([]remote.Target, error) {
+	list := machineList{Surveyor: s}
+	var targets []remote.Target
+	for _, node := range s.Assets.Record.ControlPlaneNodes {
+		config, err := list.config(node.Name)
+		if err != nil {
+			return nil, err
+		}
+		user := list.user(&Machine{Config: config})
+		targets = append(targets, remote.Target{Host: node.Addresses[0].String(), User: user})
+	}
+	return targets, nil
+}
+
+func rank(m *Machine) int {
+	return slices.Index([]change.Role{change.Etcd, change.ControlPlane, change.Worker}, m.Role)
+}
+
+func (s Surveyor) inspectAll(ctx context.Context, machines []*Machine) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, m := range machines {
+		group.Go(func() error { return s.Inspect(ctx, m) })
+	}
+	_ = group.Wait() // each machine has its own error
+}
+
+func (c *Cluster) readAPI(ctx context.Context) error {
+	configMap, err := kube.Get[corev1.ConfigMap](ctx, c.API, recordPath)
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	if running, err := record.Parse(configMap.Data); err == nil {
+		c.Record = &running
+	}
+	c.Bootstrapped = configMap.Data[record.BootstrappedKey] != ""
+	c.AddonsPending = configMap.Data[record.AddonsPendingKey] != ""
+	c.Revision = configMap.Data[record.RevisionKey]
+	c.PoolsPending = configMap.Data[record.PoolsPendingKey] == "true"
+	c.Nodes, err = kube.List[corev1.Node](ctx, c.API, kube.Nodes)
+	return err
+}
+
+// noteBootstrap asks the nodes, if the API does not answer.
+func (c *Cluster) noteBootstrap() {
+	if c.API != nil {
+		return
+	}
+	for _, m := range c.Machines {
+		if m.Report != nil && (m.Report.Has(paths.Bootstrapped) || m.Report.Has(paths.LastRecord)) {
+			c.Bootstrapped = true
+		}
+	}
+}
+
+// Machine returns the one of that name, or nil.
+func (c *Cluster) Machine(name string) *Machine {
+	if i := slices.IndexFunc(c.Machines, func(m *Machine) bool { return m.Name == name }); i >= 0 {
+		return c.Machines[i]
+	}
+	return nil
+}
+
+func (s Surveyor) ca() []byte {
+	return s.Assets.Files[path.Join(asset.TLS, string(pki.ControllerManager), pki.KubernetesCA.Cert())].Data
+}
