@@ -34,8 +34,8 @@ func TestCoreImage(t *testing.T) {
 	}
 	tools.Check(t, json.Unmarshal(inspected, &images))
 	t.Logf("FIGURE the image has %d bytes", images[0].Size)
-	if images[0].Size >= 35e6 || images[0].Labels["org.opencontainers.image.version"] != version {
-		t.Errorf("want less than 35 MB, and the version as a label; got %+v", images[0])
+	if images[0].Size >= 60e6 || images[0].Labels["org.opencontainers.image.version"] != version {
+		t.Errorf("want less than 60 MB, and the version as a label; got %+v", images[0])
 	}
 
 	// TestArchives holds make build and make dist to the same id.

@@ -188,8 +188,8 @@ var keyEffects = []keyEffect{
 
 	{"machineDefaults.os", "metal", "ubuntu", "replace"},
 	{"machineDefaults.arch", "metal", "arm64", "replace"},
-	{"machineDefaults.labels", "metal", "{a: b}", "install"},
-	{"machineDefaults.taints", "metal", `["a=b:PreferNoSchedule"]`, "install"},
+	{"machineDefaults.labels", "metal", "{a: b}", "apply"},
+	{"machineDefaults.taints", "metal", `["a=b:PreferNoSchedule"]`, "apply"},
 	{"machineDefaults.files[].path", "metal", "/etc/b", "install"},
 	{"machineDefaults.files[].mode", "metal", `"0600"`, "install"},
 	{"machineDefaults.files[].contents", "metal", "other", "install"},
