@@ -21,12 +21,15 @@ import (
 )
 
 // The control-plane node's name is a private DNS name, so nothing on it asks a metadata service. No worker
-// boots, and neither AWS's provider nor its controller manager runs.
+// boots, and neither AWS's provider nor its controller manager runs. A Node that the test plays stays Ready.
 const onAWS = `apiVersion: renderer/v1
 kind: ClusterConfig
 name: lab
 kubernetes: %s
-controlPlane: {nodes: [{name: ip-192-0-2-10.ec2.internal, address: 192.0.2.10}]}
+controlPlane:
+  nodes: [{name: ip-192-0-2-10.ec2.internal, address: 192.0.2.10}]
+  controllerManager: {extraArgs: [--node-monitor-grace-period=1h]}
+overlays: [without-rollouts]
 delivery: {url: "s3://configs"}
 platform: {aws: {region: us-east-1, subnets: {us-east-1a: subnet-a, us-east-1b: subnet-b, us-east-1c: subnet-c}}}
 pools:
@@ -62,7 +65,10 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	installation["webhooks.yaml"] = service.ReplaceAllString(rendered.Files(t, core+"/webhook")["manifests.yaml"],
 		"url: https://"+lab.Endpoint+":9443$1\n    caBundle: "+base64.StdEncoding.EncodeToString(certPEM))
 
-	files := map[string]string{"cluster.yaml": fmt.Sprintf(onAWS, tools.Release134.Kubernetes)}
+	files := map[string]string{
+		"cluster.yaml":                        fmt.Sprintf(onAWS, tools.Release134.Kubernetes),
+		"without-rollouts/kustomization.yaml": withoutRollouts,
+	}
 	for name, text := range installation {
 		files["cluster-api/"+name] = text
 	}
@@ -111,6 +117,10 @@ func testClusterAPI(t *testing.T, asAddon bool) {
 	})
 	c.checkDrainOnDelete()
 	c.checkEviction()
+	if asAddon {
+		c.renamePool()
+		c.handPoolOver()
+	}
 	for _, line := range controller.denials(t) {
 		t.Error(line)
 	}
@@ -128,11 +138,20 @@ func (c *cluster) sorted(want, resource, field string) error {
 	return nil
 }
 
-// playMachine does what the provider and the kubelet would for a pool's first Machine, until that has a Node.
-// It returns the Machine's name.
+// playMachine gives a Node to a pool's first Machine, and returns the Machine's name.
 func (c *cluster) playMachine(pool, node string) string {
 	name := c.mustKubectl("get", "-n", "render-pools", "machines", "-l", "node.kubernetes.io/pool="+pool,
 		"-o", "jsonpath={.items[0].metadata.name}")
+	c.giveNode(name, node)
+	return name
+}
+
+// giveNode does what the provider and the kubelet would for a Machine, until that has a Node.
+func (c *cluster) giveNode(name, node string) {
+	eventually(c.t, patience, "the Machine has its AWSMachine", func() error {
+		_, err := c.kubectl("get", "-n", "render-pools", "awsmachine/"+name)
+		return err
+	})
 	spec := `"spec": {"providerID": "aws:///us-east-1a/` + node + `"}`
 	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "-p", "{"+spec+"}")
 	c.mustKubectl("patch", "-n", "render-pools", "awsmachine/"+name, "--type=merge", "--subresource=status",
@@ -143,7 +162,6 @@ func (c *cluster) playMachine(pool, node string) string {
 	eventually(c.t, patience, "Cluster API has found the Node, with its own kubeconfig", func() error {
 		return c.expect(node, "get", "-n", "render-pools", "machine/"+name, "-o", "jsonpath={.status.nodeRef.name}")
 	})
-	return name
 }
 
 // checkEviction takes a spot machine's Node away, as the cloud's controller manager does once the instance is gone.

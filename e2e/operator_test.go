@@ -59,6 +59,13 @@ func (c *cluster) install(n *lab.Node, more ...string) (string, error) {
 	return n.Run(append([]string{"/var/render", "install", "--from", "/var/node.ign"}, more...)...)
 }
 
+func (c *cluster) mustInstall(n *lab.Node) {
+	c.t.Helper()
+	output, err := c.install(n)
+	tools.Check(c.t, err)
+	c.Logf("render install on %s said:\n%s", n.Name, output)
+}
+
 // shell runs a block of the docs beside assets/, with ssh leading into the lab's nodes.
 func (c *cluster) shell(script string, variables ...string) string {
 	c.t.Helper()
@@ -86,5 +93,12 @@ func (c *cluster) want(text string, parts ...string) {
 		if err := contains(text, part); err != nil {
 			c.t.Error(err)
 		}
+	}
+}
+
+func (c *cluster) wantNone(text, part string) {
+	c.t.Helper()
+	if strings.Contains(text, part) {
+		c.t.Errorf("%q is in:\n%s", part, text)
 	}
 }

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
 	"net"
@@ -17,21 +18,30 @@ type backend struct {
 
 // Balance runs a TCP load balancer at Endpoint over the control-plane nodes. Like a plain
 // haproxy, it checks /readyz twice a second, and tries another control-plane node only if it cannot connect.
-func (l *Lab) Balance(numbers ...int) {
+func (l *Lab) Balance(numbers ...int) { l.BalanceAt(Endpoint, numbers...) }
+
+// StopBalancer switches off the load balancer at an address, which also ends its connections.
+func (l *Lab) StopBalancer(address string) { l.balancers[address]() }
+
+// BalanceAt is Balance at one of the gateway's addresses.
+func (l *Lab) BalanceAt(address string, numbers ...int) {
+	ctx, stop := context.WithCancel(l.t.Context())
+	l.balancers[address] = stop
 	var backends []*backend
 	for _, number := range numbers {
 		b := &backend{address: net.JoinHostPort(Address(number), "6443")}
 		backends = append(backends, b)
-		go b.check(l.t.Context().Done())
+		go b.check(ctx.Done())
 	}
-	listener := l.listen("6443")
+	listener := l.listen(address, "6443")
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go func() {
 		for turn := 0; ; turn++ {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go forward(client, backends, turn)
+			go forward(ctx, client, backends, turn)
 		}
 	}()
 }
@@ -67,8 +77,10 @@ func (b *backend) answers(probe *http.Client) bool {
 	return response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
 
-func forward(client net.Conn, backends []*backend, turn int) {
+func forward(ctx context.Context, client net.Conn, backends []*backend, turn int) {
 	defer func() { _ = client.Close() }()
+	release := context.AfterFunc(ctx, func() { _ = client.Close() })
+	defer release()
 	for i := range backends {
 		b := backends[(turn+i)%len(backends)]
 		if !b.ready.Load() {

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -31,6 +32,8 @@ type Lab struct {
 	sshDir    string
 	downloads http.Handler
 	boots     int
+	// balancers has, by its address, the function that stops each load balancer.
+	balancers map[string]context.CancelFunc
 }
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
@@ -48,6 +51,7 @@ func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
 		return nil
 	}
 	l.sshDir = t.TempDir()
+	l.balancers = map[string]context.CancelFunc{}
 	l.makeNetwork()
 	l.serveDownloads(releases)
 	return l

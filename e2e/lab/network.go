@@ -25,6 +25,8 @@ const (
 	mirrorHost = "files.test"
 	// Endpoint is the address of the load balancer.
 	Endpoint = gateway4
+	// OtherEndpoint is a second address of the gateway, for a cluster to move to.
+	OtherEndpoint = "192.0.2.2"
 )
 
 // Address returns the IPv4 address of the machine with this number.
@@ -43,6 +45,7 @@ func (l *Lab) makeNetwork() {
 	l.ip(
 		"link add "+bridge+" address 02:00:00:00:00:01 type bridge",
 		"address add "+gateway4+"/24 dev "+bridge,
+		"address add "+OtherEndpoint+"/24 dev "+bridge,
 		"address add "+gateway6+"/64 dev "+bridge+" nodad",
 		"link set "+bridge+" up",
 	)
@@ -81,7 +84,7 @@ func (l *Lab) serveDownloads(releases []tools.Release) {
 	}
 	serve("/containernetworking/plugins/releases/download/", "cni-plugins-linux-amd64-*.tgz", archive.Bytes())
 	l.downloads = mux
-	listener := l.listen("8080")
+	listener := l.listen(gateway4, "8080")
 	go func() { _ = http.Serve(listener, mux) }()
 }
 
@@ -89,7 +92,7 @@ func (l *Lab) serveDownloads(releases []tools.Release) {
 // and dials nothing. The result tells which user and password came with the requests for a host.
 func (l *Lab) Proxy() (credentials func(host string) string) {
 	var seen sync.Map
-	listener := l.listen("3128")
+	listener := l.listen(Endpoint, "3128")
 	go func() {
 		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			encoded := strings.TrimPrefix(r.Header.Get("Proxy-Authorization"), "Basic ")
@@ -108,8 +111,8 @@ func (l *Lab) Proxy() (credentials func(host string) string) {
 	}
 }
 
-func (l *Lab) listen(port string) net.Listener {
-	listener, err := net.Listen("tcp", net.JoinHostPort(gateway4, port))
+func (l *Lab) listen(address, port string) net.Listener {
+	listener, err := net.Listen("tcp", net.JoinHostPort(address, port))
 	tools.Check(l.t, err)
 	l.t.Cleanup(func() { _ = listener.Close() })
 	return listener
