@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
 	"testing"
@@ -21,7 +22,9 @@ pools: [{name: workers, nodes: [{name: w0, address: 192.0.2.20}]}]
 
 // ssh runs a command over the operator's real ssh, and returns all that it printed.
 func ssh(operator lab.Operator, host, command string) (string, error) {
-	output, err := exec.Command("ssh", "-F", operator.SSHConfig, "-o", "BatchMode=yes",
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, "ssh", "-F", operator.SSHConfig, "-o", "BatchMode=yes",
 		"-l", lab.SSHUser, host, command).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("ssh %s %s: %w: %s", host, command, err, output)
@@ -52,7 +55,7 @@ func TestTheLabsSSH(t *testing.T) {
 		}
 	}
 	want(operator, lab.Address(10), "id -un; sudo -n id -un", "core\nroot\n")
-	want(operator, "m0", "sudo -n docker images --quiet; test ! -e /etc/render", "")
+	want(operator, "m0", "sudo -n docker images --quiet && test ! -e /etc/render", "")
 	want(colleague, "w0", "sudo -n hostname", "w0\n")
 	refusal, _ := ssh(colleague, "m0", "true")
 	tools.Check(t, contains(refusal, "Permission denied"))

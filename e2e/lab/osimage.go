@@ -68,6 +68,7 @@ Environment=CONTAINERD_CONFIG=/usr/share/containerd/config.toml
 ExecStart=
 ExecStart=/usr/bin/containerd --config ${CONTAINERD_CONFIG}
 `,
+	"usr/share/containerd/config.toml": "version = 2\n",
 	"usr/lib/tmpfiles.d/resolver.conf": resolvedLike,
 }
 
