@@ -1,0 +1,5 @@
+//go:build !linux
+
+package accounts
+
+func labelForSSH(string) error { return nil }
