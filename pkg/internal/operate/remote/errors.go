@@ -21,7 +21,8 @@ type Unreachable struct {
 }
 
 func (u *Unreachable) Error() string {
-	message := fmt.Sprintf("ssh to %s failed: %s", u.Target, cmp.Or(LastLine(u.Said), "the connection was lost"))
+	reason := cmp.Or(u.jumpProblem(), LastLine(u.Said), "the connection was lost")
+	message := fmt.Sprintf("ssh to %s failed: %s", u.Target, reason)
 	switch {
 	case strings.Contains(u.Said, "IDENTIFICATION HAS CHANGED"):
 		return message + " Its host key has changed; if you have made the machine anew, run: ssh-keygen -R " +
@@ -36,7 +37,26 @@ func (u *Unreachable) Error() string {
 }
 
 // turnedAway is true if sshd, or a jump host, dropped the connection because it had too many at once.
-func (u *Unreachable) turnedAway() bool { return strings.Contains(u.Said, "_exchange_identification") }
+// Some releases of OpenSSH say only who closed it.
+func (u *Unreachable) turnedAway() bool {
+	dropped := strings.Contains(u.Said, "_exchange_identification") || strings.Contains(u.Said, "Connection closed by ")
+	return dropped && u.jumpProblem() == "" && !u.refused()
+}
+
+// refused is true if a machine, or the jump host before it, has been reached and the login has failed.
+func (u *Unreachable) refused() bool {
+	return strings.Contains(u.Said, "Host key verification failed") || strings.Contains(u.Said, "Permission denied")
+}
+
+// jumpProblem says why the jump host, or the machine behind it, was not reached. ssh's last line does not.
+func (u *Unreachable) jumpProblem() string {
+	for line := range strings.Lines(u.Said) {
+		if strings.Contains(line, ": open failed: ") || strings.HasPrefix(line, "ssh: ") {
+			return LastLine(line)
+		}
+	}
+	return ""
+}
 
 // IsUnreachable reports whether an error is ssh's own.
 func IsUnreachable(err error) bool {

@@ -11,12 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
 // Script is a program for sh. Only constants have this type.
@@ -44,19 +43,6 @@ type SSH struct {
 	fresh bool
 }
 
-// Check refuses to go on where there is no ssh.
-func (s SSH) Check() error {
-	if s.Command != "" {
-		return nil
-	}
-	if _, err := exec.LookPath("ssh"); err != nil {
-		return diag.Errorf("this needs ssh, and there is none on the PATH; the renderer's container has none, so " +
-			`copy the program out with: docker run --rm --user "$(id -u)" --volume "$PWD:/work" renderer ` +
-			"extract --to render")
-	}
-	return nil
-}
-
 // Login proves that the target accepts a new connection, and that it leads to root.
 func (s SSH) Login(ctx context.Context, target Target) error {
 	s.fresh = true
@@ -64,13 +50,24 @@ func (s SSH) Login(ctx context.Context, target Target) error {
 	return err
 }
 
-// Run runs a script with this input, and returns what it printed.
+// retries is how often Run dials again when it is turned away. By default an sshd starts to drop connections at ten
+// unfinished logins, which a jump host has at once.
+const retries = 6
+
+// Run runs a script with this input, and returns what it printed. The script has to be safe to repeat.
 func (s SSH) Run(ctx context.Context, target Target, script Script, input []byte) ([]byte, error) {
-	output, err := s.runOnce(ctx, target, script, input)
-	if failure, ok := errors.AsType[*Unreachable](err); ok && failure.turnedAway() {
-		return s.runOnce(ctx, target, script, input)
+	for try := 0; ; try++ {
+		output, err := s.runOnce(ctx, target, script, input)
+		failure, unreachable := errors.AsType[*Unreachable](err)
+		if !unreachable || !failure.turnedAway() || try == retries {
+			return output, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(rand.N(50 * time.Millisecond << try)):
+		}
 	}
-	return output, err
 }
 
 func (s SSH) runOnce(ctx context.Context, target Target, script Script, input []byte) ([]byte, error) {
@@ -140,12 +137,14 @@ func (s SSH) command(ctx context.Context, target Target, script Script) (*exec.C
 
 	command := exec.CommandContext(ctx, "ssh", args...)
 	if s.Command != "" {
-		command = exec.CommandContext(ctx, "sh", slices.Concat([]string{"-c", s.Command + ` "$@"`, "ssh"}, args)...)
+		command = exec.CommandContext(ctx, "sh", slices.Concat([]string{"-c", s.commandLine(), "ssh"}, args)...)
 	}
 	// A connection that ssh keeps open for later holds on to the pipes.
 	command.WaitDelay = time.Second
 	return command, nil
 }
+
+func (s SSH) commandLine() string { return s.Command + ` "$@"` }
 
 // asRoot returns the command line for the login shell.
 func asRoot(target Target, script Script) string {
