@@ -3,9 +3,11 @@
 package nodebinary
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -52,7 +54,9 @@ func Load(build buildinfo.Build, files []string) (Binaries, error) {
 
 func (b Binaries) add(build buildinfo.Build, name string) error {
 	at := diag.Position{File: name}
-	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(name)
+	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if absent || err == nil && !info.Mode().IsRegular() {
 		return at.Errorf("there is no such file")
 	}
 	data, err := os.ReadFile(name)
@@ -61,7 +65,8 @@ func (b Binaries) add(build buildinfo.Build, name string) error {
 	}
 	arch, err := staticArch(data)
 	if err != nil {
-		return at.Errorf("%v; %s", err, b.advice("amd64"))
+		meant, _ := image.ArchOf(data) // only a Linux program has one
+		return at.Errorf("%v; %s", err, b.advice(cmp.Or(meant, "amd64")))
 	}
 	if _, given := b.byArch[arch]; given {
 		return at.Errorf("this is the second --node-binary for %s; give one for each architecture", arch)
