@@ -143,3 +143,41 @@ func TestAddLeavesAVoterAlone(t *testing.T) {
 	wantBadInput(t, g.client.Add(t.Context(), newAddress, g.say), "render etcd remove e2")
 	g.wantChanges(t)
 }
+
+func TestAnnounceAddsOneLearnerAndDoesNotWaitForIt(t *testing.T) {
+	g := newGateway(t)
+	g.refuse("add", "unhealthy cluster")
+	check(t, g.client.Announce(t.Context(), newAddress, g.say))
+	wantEqual(t, "waiting for etcd to take a member at 192.0.2.12: etcd says: unhealthy cluster\n", g.log)
+	check(t, g.client.Announce(t.Context(), newAddress, g.say))
+	check(t, g.client.Announce(t.Context(), netip.MustParseAddr("192.0.2.11"), g.say))
+	g.wantChanges(t, announce, announce)
+}
+
+func TestAnnounceRefusesTheAddressOfADeadVoter(t *testing.T) {
+	g := newGateway(t)
+	g.add(gatewayMember{ID: "12", Name: "e2", PeerURLs: peer("192.0.2.12"), ClientURLs: g.down()})
+	wantBadInput(t, g.client.Announce(t.Context(), newAddress, g.say), "render etcd remove e2")
+	g.wantChanges(t)
+}
+
+func TestExpelTriesUntilTheMemberIsGone(t *testing.T) {
+	const remove = `remove {"ID":"12"}`
+	g := newGateway(t)
+	g.add(gatewayMember{ID: "12", PeerURLs: peer("192.0.2.12"), IsLearner: true})
+	g.refuse("list", "no leader")
+	g.refuse("remove", "unhealthy cluster")
+	check(t, g.client.Expel(t.Context(), newAddress, g.say))
+	check(t, g.client.Expel(t.Context(), newAddress, g.say))
+	wantBadInput(t, g.client.Expel(t.Context(), netip.MustParseAddr("192.0.2.10"), g.say), "cannot remove itself")
+	g.wantChanges(t, remove, remove)
+}
+
+func TestExpelDoesNotTakeSilenceForSuccess(t *testing.T) {
+	g := newGateway(t)
+	g.client.endpoint = g.down()[0]
+	g.client.clock = clocktest.New(time.Second)
+	if err := g.client.Expel(t.Context(), newAddress, g.say); !errors.Is(err, clocktest.ErrTimeUp) {
+		t.Error(err)
+	}
+}
