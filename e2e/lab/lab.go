@@ -75,14 +75,19 @@ network:
 // Render renders a cluster. Its cluster.yaml gets the lab's own keys appended, and then
 // those in network, which are indented.
 func (l *Lab) Render(files map[string]string, network string) {
+	l.RenderWith(tools.Renderer(l.t), files, network)
+}
+
+// RenderWith is Render by another binary, which also goes into RendererImage.
+func (l *Lab) RenderWith(program string, files map[string]string, network string) {
 	files["cluster.yaml"] += labKeys + network
-	l.Output = rendered.Render(l.t, files)
+	l.Output = rendered.RenderWith(l.t, program, files)
 	names := strings.Fields(string(l.Output.Read(l.t, "images.txt")))
 	renderer := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "renderer:") })]
 	l.RendererImage = filepath.Join(l.t.TempDir(), "renderer.tar")
 	// As the Dockerfile has it, which takes too long to build for each scenario.
 	image := Image{
-		Programs:   map[string]string{"/render": tools.Renderer(l.t)},
+		Programs:   map[string]string{"/render": program},
 		Entrypoint: []string{"/render"},
 		WorkDir:    "/work",
 	}

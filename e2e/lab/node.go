@@ -172,6 +172,19 @@ func (n *Node) PowerCut() {
 	tools.Check(n.lab.t, sandbox.Cgroup(n.Name).Remove())
 }
 
+// AwaitShutdown returns once the node has shut itself down. A reboot ends it too, since it has no firmware.
+func (n *Node) AwaitShutdown() {
+	stat := fmt.Sprintf("/proc/%d/stat", n.init.Process.Pid)
+	deadline := time.Now().Add(5 * time.Minute)
+	for !strings.Contains(string(read(n.lab.t, stat)), ") Z ") {
+		if time.Now().After(deadline) {
+			n.lab.t.Fatalf("%s did not shut down", n.Name)
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	n.PowerCut()
+}
+
 // KillUnit sends SIGKILL to the processes of a unit, far sooner than systemctl could.
 func (n *Node) KillUnit(unit string) {
 	for _, pid := range sandbox.Cgroup(n.Name + "/system.slice/" + unit).Processes() {

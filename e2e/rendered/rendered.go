@@ -20,11 +20,17 @@ type Output struct{ Dir, Source string }
 // Render writes the files, of which one is cluster.yaml, and renders them.
 func Render(t testing.TB, files map[string]string) Output {
 	t.Helper()
+	return RenderWith(t, tools.Renderer(t), files)
+}
+
+// RenderWith is Render by another binary.
+func RenderWith(t testing.TB, renderer string, files map[string]string) Output {
+	t.Helper()
 	output := Output{Dir: filepath.Join(t.TempDir(), "assets"), Source: t.TempDir()}
 	for name, text := range files {
 		Write(t, filepath.Join(output.Source, name), []byte(text), 0o644)
 	}
-	sandbox.Run(t, tools.Renderer(t), "--config", filepath.Join(output.Source, "cluster.yaml"), "--out", output.Dir)
+	sandbox.Run(t, renderer, "--config", filepath.Join(output.Source, "cluster.yaml"), "--out", output.Dir)
 	return output
 }
 

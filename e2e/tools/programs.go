@@ -116,6 +116,20 @@ func Go(t testing.TB, dir string, env []string, args ...string) []byte {
 // Renderer returns the path of the render binary, built from this checkout.
 func Renderer(t testing.TB) string { return build(t, "..", "render", "./cmd/render") }
 
+// firstRelease is the commit of 0.1.0.
+const firstRelease = "fdf8787"
+
+// FirstRelease returns the path of the binary of 0.1.0, built from this repository's history.
+func FirstRelease(t testing.TB) string {
+	return filepath.Join(Cached(t, "render-"+firstRelease, func(dir string) {
+		source := t.TempDir()
+		archive := filepath.Join(dir, "source.tar")
+		sandbox.Run(t, "git", "-C", "..", "archive", "--output", archive, firstRelease)
+		sandbox.Run(t, "tar", "--extract", "--file", archive, "--directory", source)
+		Go(t, source, nil, "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "render"), "./cmd/render")
+	}), "render")
+}
+
 // Own builds a package of the lab's own module, or of one that it requires.
 func Own(t testing.TB, name, pkg string) string { return build(t, ".", name, pkg) }
 
