@@ -2,6 +2,7 @@
 #
 #   render validate --config cluster.yaml
 #   render --config cluster.yaml --out assets
+#   render deploy --assets assets
 #
 # For help in an editor, run `render schema >cluster.schema.json`, and take one # off the next line.
 ## yaml-language-server: $schema=cluster.schema.json
@@ -14,7 +15,8 @@ kubernetes: {{ .Kubernetes }}
 # sshKeys:
 #   - ssh-ed25519 AAAA... you@example.com
 
-# Masters run this program's own image, so push it to a registry that they reach.
+# Control-plane nodes run this program's own image, which `render deploy` gives them.
+# For machines that boot unattended, push it to a registry that they reach.
 # images:
 #   renderer: registry.example.com/renderer:{{ .Renderer }}
 

@@ -31,6 +31,7 @@ func summary(plan change.Plan) []line {
 	for i, step := range plan.Steps {
 		lines = append(lines, stepLine(i+1, step, plan))
 	}
+	lines = append(lines, deployLine(plan))
 	return slices.DeleteFunc(lines, func(l line) bool { return len(l.items) == 0 && !l.always })
 }
 
@@ -182,6 +183,31 @@ func stepLine(number int, step change.Step, plan change.Plan) line {
 	}
 	items := names(plan.Machines, func(m change.Machine) bool { return inStep[m.Name] }, change.Machine.String)
 	return line{title: fmt.Sprintf("Step %d, %s", number, task), items: items}
+}
+
+// deployLine is empty unless there is work on machines, which is where a deploy does more than an apply.
+func deployLine(plan change.Plan) line {
+	var permits change.Permits
+	var flags string
+	onMachines := false
+	for _, step := range plan.Steps {
+		permits = append(permits, step.Permits...)
+		onMachines = onMachines || step.Task != change.ApplyObjects
+		switch step.Task {
+		case change.RebootMachines:
+			flags = " --reboot"
+		case change.RetireMachines:
+			permits = append(permits, change.RemoveMachines)
+		case change.ReplaceMachines:
+			return line{} // making a machine anew is the user's to do
+		}
+	}
+	if !onMachines {
+		return line{}
+	}
+	slices.Sort(permits)
+	command := "`render deploy" + flags + allowFlag(slices.Compact(permits)) + "`"
+	return line{title: "Or all in one", items: []string{command}}
 }
 
 func (l line) String() string {
