@@ -112,6 +112,21 @@ func TestTheSecretsRememberWhatWasRevoked(t *testing.T) {
 	}
 }
 
+func TestAWorkersPointerMustNotOpenAConfigWithRoots(t *testing.T) {
+	const served = "delivery: {url: 'https://config.test'}\n"
+	const worker = "pools: [{name: p, nodes: [{name: n1, address: 192.0.2.31}]}]\n"
+	const member = "etcd: {nodes: [{name: e0, address: 192.0.2.30}%s]}\nallow: [even-etcd]\n"
+	promoted := fmt.Sprintf(member, ", {name: n1, address: 192.0.2.31, join: true}") + "pools: [{name: p}]\n"
+	for delivery, warns := range map[string]bool{served: true, "": false} {
+		p := newProject(t, single+delivery+fmt.Sprintf(member, "")+worker)
+		p.render(0)
+		p.write("cluster.yaml", single+delivery+promoted)
+		if messages := p.render(0); strings.Contains(messages, "n1 was a worker") != warns {
+			t.Errorf("with %q, want a warning: %t:\n%s", delivery, warns, messages)
+		}
+	}
+}
+
 func TestACANearItsEndIsWarnedOf(t *testing.T) {
 	const day = 24 * time.Hour
 	for lifetime, notice := range map[string]time.Duration{"24h": 90 * day, "365d": 365 * day} {

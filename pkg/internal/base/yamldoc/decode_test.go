@@ -45,7 +45,7 @@ func TestDecode(t *testing.T) {
 
 func TestDecodeErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"nmae: a":          "f:1:1: error: nmae: unknown key; did you mean name?",
+		"naem: a":          "f:1:1: error: naem: unknown key; did you mean name?",
 		"name: a\nname: b": "f:2:1: error: name: this key is already set on line 1",
 		"sizes: [1, x]":    `f:1:12: error: sizes[1]: got "x", expected a whole number`,
 		"colour: blue":     "expected one of: red, green",

@@ -36,6 +36,7 @@ func Breaks(before, after record.Record) []Breakage {
 	b.checkVersion(before, after)
 	b.checkEndpoint(before, after)
 	b = append(b, Revivals(record.History{}.After(before), after)...)
+	b.checkPromotions(before, after)
 	b.checkEtcd(before, after)
 	return b
 }

@@ -45,3 +45,22 @@ func Revivals(history record.History, after record.Record) []Breakage {
 	}
 	return b
 }
+
+// checkPromotions notices a worker's name that goes to a node which holds roots. A pointer's token is derived from
+// the name and the generation, so the worker's would open that node's config.
+func (b *breakages) checkPromotions(before, after record.Record) {
+	was := before.PointerGenerations()
+	is := after.PointerGenerations()
+	roleNow := roles(after)
+	for _, pool := range before.Pools {
+		for _, node := range pool.Nodes {
+			earlier, hadPointer := was[node.Name]
+			now, hasPointer := is[node.Name]
+			if hadPointer && hasPointer && earlier == now && roleNow[node.Name].Role != Worker {
+				b.add(Revoked, "controlPlane.nodes",
+					"%s was a worker, and its old pointer would open the new config, which has a CA's key; "+
+						"give the node a new name", node.Name)
+			}
+		}
+	}
+}

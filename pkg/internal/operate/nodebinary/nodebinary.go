@@ -42,9 +42,9 @@ func Load(build buildinfo.Build, files []string) (Binaries, error) {
 	if err != nil {
 		return b, err
 	}
-	arch, err := staticArch(own)
-	b.ownProblem = err
-	if _, given := b.byArch[arch]; given || b.ownProblem != nil {
+	var arch string
+	arch, b.ownProblem = staticArch(own)
+	if _, given := b.byArch[arch]; given || arch == "" {
 		return b, nil
 	}
 	id, err := build.ID()
