@@ -90,3 +90,23 @@ func TestAWebhookThatIsDownCannotBlockItsOwnFix(t *testing.T) {
 		})
 	}
 }
+
+// The dry run never reaches the webhook of an object whose kind or namespace is new.
+func TestARemovedWebhookThatIsDownCannotBlockWhatTheDryRunLeftOut(t *testing.T) {
+	const hooks = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/"
+	hook := func(name string) string {
+		return `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+  metadata: {name: ` + name + `}, webhooks: [{name: ` + name + `.example.com}]}`
+	}
+	c := bootstrap(t, slim(render(t, metal, hook("down"), hook("working"))))
+	c.Intercept(func(r kubetest.Request) kubetest.Failure {
+		if r.Resource == "widgets" && r.Writes() && c.Has(hooks+"down") {
+			return kubetest.Failure{Code: 500, Message: `failed calling webhook "down.example.com": refused`}
+		}
+		return kubetest.Failure{}
+	})
+	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: default}}"
+	done := c.apply(slim(render(t, metal, definition("example.com", "v1", "Widget"), widget))).succeeds()
+	wantIn(t, done.log, "pruned ValidatingWebhookConfiguration down ahead of the rollouts")
+	done.writesInOrder("/widgets/w", hooks+"working")
+}

@@ -18,16 +18,7 @@ func (r *run) mendWebhooks(ctx context.Context) error {
 	if len(r.unchecked) == 0 {
 		return nil
 	}
-	silent := slices.Collect(maps.Values(r.unchecked))
-	err := r.pruneEarly(ctx, isWebhook, func(live *unstructured.Unstructured) bool {
-		webhooks, _, _ := unstructured.NestedSlice(live.Object, "webhooks")
-		for _, webhook := range webhooks {
-			if slices.Contains(silent, object.TextAt(webhook, "name")) {
-				return true
-			}
-		}
-		return false
-	})
+	err := r.pruneSilentWebhooks(ctx, slices.Collect(maps.Values(r.unchecked))...)
 	blocksManifests := slices.ContainsFunc(r.Assets.Objects[asset.Manifests], func(o object.Object) bool {
 		_, unchecked := r.unchecked[o.ID()]
 		return unchecked
@@ -40,4 +31,17 @@ func (r *run) mendWebhooks(ctx context.Context) error {
 	changes.leaveOut(func(o object.Object) bool { return r.previews[o.ID()].Action != kube.Change })
 	_ = changes.round(ctx) // each is applied again in its turn
 	return nil
+}
+
+// pruneSilentWebhooks deletes the stale configurations that have a webhook of one of these names.
+func (r *run) pruneSilentWebhooks(ctx context.Context, silent ...string) error {
+	return r.pruneEarly(ctx, isWebhook, func(live *unstructured.Unstructured) bool {
+		webhooks, _, _ := unstructured.NestedSlice(live.Object, "webhooks")
+		for _, webhook := range webhooks {
+			if slices.Contains(silent, object.TextAt(webhook, "name")) {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -26,6 +27,10 @@ func (d redefinitions) has(o object.Object) bool {
 // write takes one object to the cluster, in the way that the dry run has found.
 func (r *run) write(ctx context.Context, o object.Object) error {
 	err := r.applyOrRecreate(ctx, o)
+	// The dry run does not meet the webhooks of an object whose kind or namespace is new.
+	if webhook, silent := kube.SilentWebhook(err); silent {
+		return cmp.Or(r.pruneSilentWebhooks(ctx, webhook), err)
+	}
 	now := r.Clock.Now()
 	if kind, defines := o.DefinedKind(); defines {
 		if _, changes := r.redefined[kind]; changes {
