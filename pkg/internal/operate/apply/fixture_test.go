@@ -97,6 +97,8 @@ func render(t *testing.T, config string, addons ...string) asset.Set {
 		args := []string{"--config", file, "--out", out, "--secrets", filepath.Join(renderDir, "secrets")}
 		if len(rendered) == 0 {
 			args = append(args, "--new-secrets")
+		} else {
+			args = append(args, "--allow", "cluster-name") // the configs differ in all that tells clusters apart
 		}
 		var messages bytes.Buffer
 		if status := cli.Run(t.Context(), args, cli.Streams{Out: &messages, Err: &messages}); status != 0 {
