@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/node/accounts"
 )
+
+// loginPatience bounds the wait for deploy's answer. When the operator's network goes away, sshd may keep the
+// connection open for hours, and the keys that were taken out may be the only ones that work.
+const loginPatience = 2 * time.Minute
 
 func (s *session) convergeKeys(context.Context) error {
 	m, err := machine.Decode(s.Config)
@@ -29,14 +34,18 @@ func (s *session) askForLogin() error {
 	if err := s.send(agentapi.Message{WantsLogin: true}); err != nil {
 		return err
 	}
-	answer, answered := <-s.answers
-	switch {
-	case !answered:
-		return errors.New("deploy has gone away")
-	case answer != agentapi.LoginWorks:
-		return errors.New(answer)
+	select {
+	case <-time.After(loginPatience):
+		return errors.New("deploy does not answer")
+	case answer, answered := <-s.answers:
+		switch {
+		case !answered:
+			return errors.New("deploy has gone away")
+		case answer != agentapi.LoginWorks:
+			return errors.New(answer)
+		}
+		return nil
 	}
-	return nil
 }
 
 // lineWriter takes a line with each write.
