@@ -80,6 +80,8 @@ func (c *Config) Compare(r *Report) Drift {
 			continue
 		case intact && entry.Digest != wanted.Digest:
 			state = Behind
+		case intact && installed.Config != receipt.Digest(c.Text): // its mode, which no receipt has, may be an old one
+			state = Differs
 		case inReceipt:
 			state = Edited
 		default:

@@ -109,11 +109,26 @@ func (s Surveyor) find(ctx context.Context, m *Machine, query Query) (remote.Tar
 	return m.Target, nil, cmp.Or(first, errors.New("neither the config nor the cluster has an address for it"))
 }
 
-// isMachine reports whether a host has this cluster's CA, and the machine's name or that of its pool.
+// isMachine reports whether a host has this cluster's CA, and is this very machine. All that have booted one pool's
+// config have the pool's name, and may pass an address on, so only their kubelets' certificates tell them apart.
 func (s Surveyor) isMachine(m *Machine, report *Report) bool {
 	name := report.Identity().Name
-	hasName := name == m.Name || !m.Named() && name == m.Pool
+	node := report.nodeName()
+	isOfPool := !m.Named() && name == m.Pool && (node == m.Name || node == "" && m.Unnamed)
+	hasName := isOfPool || name == m.Name
 	return name != "" && hasName && bytes.Equal(report.Files.Read(paths.ClusterCA), s.ca())
+}
+
+// ours returns the machines that have answered, but for the hosts of another cluster. What those say of a bootstrap
+// or of etcd is not about this one.
+func (s Surveyor) ours(machines []*Machine) []*Machine {
+	return slices.DeleteFunc(slices.Clone(machines), func(m *Machine) bool {
+		if m.Report == nil {
+			return true
+		}
+		ca, hasCA := m.Report.Files[paths.ClusterCA]
+		return hasCA && !bytes.Equal(ca.Data, s.ca())
+	})
 }
 
 // Refusal says why a host cannot take its config as it stands, or returns "". An install checks the same and more,

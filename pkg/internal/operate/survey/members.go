@@ -10,12 +10,9 @@ import (
 )
 
 // membersSeenBy returns the list of a member that has a quorum. Any other may be out of date.
-func membersSeenBy(machines []*Machine) []Member {
-	for _, m := range machines {
-		if m.Report == nil || len(m.Report.Members) == 0 {
-			continue
-		}
-		if m.Report.Programs[staticpod.Etcd].Problem == "" {
+func membersSeenBy(answering []*Machine) []Member {
+	for _, m := range answering {
+		if len(m.Report.Members) > 0 && m.Report.Programs[staticpod.Etcd].Problem == "" {
 			return m.Report.Members
 		}
 	}

@@ -25,20 +25,25 @@ type sections map[string][]byte
 
 // parseSections passes over whatever the login shell has printed before the first section, and after the last.
 func parseSections(output []byte) (sections, error) {
-	parts := strings.Split("\n"+string(output), "\n== ")[1:]
-	found := sections{}
-	for _, part := range parts {
-		name, body, _ := strings.Cut(part, "\n")
-		if name == "end" {
-			return found, nil
-		}
-		text, err := base64.StdEncoding.DecodeString(body)
-		if err != nil {
-			continue // it only looked like a section
-		}
-		found[name] = text
+	_, output, _ = bytes.Cut(output, []byte("\n== begin"))
+	output, _, whole := bytes.Cut(output, []byte("\n== end\n"))
+	if !whole {
+		return nil, errors.New("its description of itself is cut short; does its login run commands as they are given?")
 	}
-	return nil, errors.New("its description of itself is cut short; does its login run commands as they are given?")
+	found := sections{}
+	for _, part := range bytes.Split(output, []byte("\n== "))[1:] {
+		name, body, _ := bytes.Cut(part, []byte("\n"))
+		text, err := base64.StdEncoding.AppendDecode(nil, body)
+		if err != nil {
+			return nil, errors.New("its description of itself is damaged; does its login print in the background?")
+		}
+		found[string(name)] = text
+	}
+	// Even an archive of nothing has its trailer. Without its files, a node would pass for a bare host.
+	if len(found["files"]) == 0 {
+		return nil, errors.New("its tar has sent nothing; is it GNU's?")
+	}
+	return found, nil
 }
 
 func (s sections) text(name string) string { return strings.TrimSpace(string(s[name])) }

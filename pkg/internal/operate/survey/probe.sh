@@ -1,5 +1,6 @@
 # Describes this machine, and changes nothing. Each line of the input is a keyword and a value.
 # The output is sections: a line "== NAME", and then its text in base64.
+# They stand between "== begin" and "== end".
 export LC_ALL=C
 set -f
 newline='
@@ -60,6 +61,7 @@ get_etcd() {
   get --cacert $keys/etcd-ca.crt --cert $keys/etcd-server.crt --key $keys/etcd-server.key "$@"
 }
 
+printf '\n== begin\n'
 section machine uname -m
 section boot cat proc/sys/kernel/random/boot_id
 section modes each_file stat --printf '%f %n\0'

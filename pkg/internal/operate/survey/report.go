@@ -12,6 +12,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys"
 )
@@ -102,6 +103,15 @@ func (r *Report) Identity() record.Identity {
 		return record.Identity{}
 	}
 	return identity
+}
+
+// nodeName returns the name under which the machine's kubelet has joined, or "" if it has not.
+func (r *Report) nodeName() string {
+	certs := pki.CertsIn(r.Files.Read("/var/lib/kubelet/pki/kubelet-client-current.pem"))
+	if len(certs) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(certs[0].Subject.CommonName, "system:node:")
 }
 
 // Bare is true of a host that has no config, or whose first installation was cut short.

@@ -79,8 +79,9 @@ func (s Surveyor) Survey(ctx context.Context) (*Cluster, error) {
 	for _, m := range c.Machines {
 		list.reclassify(m)
 	}
-	c.noteBootstrap()
-	c.Members = membersSeenBy(c.Machines)
+	ours := s.ours(c.Machines)
+	c.noteBootstrap(ours)
+	c.Members = membersSeenBy(ours)
 	if c.Bootstrapped {
 		s.inspectAll(ctx, list.matchMembers())
 	}
@@ -133,12 +134,12 @@ func (c *Cluster) readAPI(ctx context.Context) error {
 }
 
 // noteBootstrap asks the nodes, if the API does not answer.
-func (c *Cluster) noteBootstrap() {
+func (c *Cluster) noteBootstrap(answering []*Machine) {
 	if c.API != nil {
 		return
 	}
-	for _, m := range c.Machines {
-		if m.Report != nil && (m.Report.Has(paths.Bootstrapped) || m.Report.Has(paths.LastRecord)) {
+	for _, m := range answering {
+		if m.Report.Has(paths.Bootstrapped) || m.Report.Has(paths.LastRecord) {
 			c.Bootstrapped = true
 		}
 	}
