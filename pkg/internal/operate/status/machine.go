@@ -115,6 +115,9 @@ func (m *Machine) checkFiles(found *survey.Machine, build string) {
 }
 
 func (m *Machine) checkUnits(found *survey.Machine) {
+	if len(found.Report.Units) == 0 { // it describes even a unit that does not exist
+		m.report("no systemd", "systemctl says nothing of its units")
+	}
 	own := append(found.Config.Units(), "render-install.service")
 	for _, name := range slices.Sorted(maps.Keys(found.Report.Units)) {
 		unit := found.Report.Units[name]
