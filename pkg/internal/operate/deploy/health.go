@@ -84,7 +84,7 @@ func (w *watch) check(ctx context.Context) error {
 	if err := w.checkUnits(report, mark); err != nil {
 		return err
 	}
-	if err := w.checkPrograms(report); err != nil {
+	if err := w.checkPrograms(report, mark); err != nil {
 		return err
 	}
 	if !w.machine.HasNode() {
@@ -161,10 +161,10 @@ func (w *watch) checkBootstrap(report *survey.Report, unit survey.Unit, err erro
 	return errors.New("the bootstrap says: " + unit.Log[len(unit.Log)-1])
 }
 
-func (w *watch) checkPrograms(report *survey.Report) error {
+func (w *watch) checkPrograms(report *survey.Report, mark agentapi.Mark) error {
 	for _, name := range slices.Sorted(maps.Keys(report.Programs)) {
 		program := report.Programs[name]
-		if program.Problem != "" {
+		if program.Problem != "" && !slices.Contains(mark.Tolerated, name) {
 			w.log = program.Log
 			return progress.Problem{Summary: name + " is not healthy", Detail: program.Problem}
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -119,7 +121,7 @@ func (r *run) markFor(m *survey.Machine, restarts agentapi.Restarts) agentapi.Ma
 		mark.Tolerated = earlier.Tolerated
 		mark.NeedsReady = earlier.NeedsReady
 	} else if !m.Report.Bare() {
-		mark.Tolerated = troubledUnits(m)
+		mark.Tolerated = slices.Concat(troubledUnits(m), troubledControllers(m))
 		mark.NeedsReady = m.Node != nil && kube.NodeReady(*m.Node).Status == corev1.ConditionTrue
 	}
 	for _, name := range restarts.Units {
@@ -130,7 +132,7 @@ func (r *run) markFor(m *survey.Machine, restarts agentapi.Restarts) agentapi.Ma
 	slices.Sort(mark.Units)
 	mark.Units = slices.Compact(mark.Units)
 	mark.Tolerated = slices.DeleteFunc(mark.Tolerated, func(name string) bool {
-		return slices.Contains(mark.Units, name)
+		return slices.Contains(mark.Units, name) || slices.Contains(mark.Pods, name)
 	})
 	startsKubelet := m.Report.Bare() || slices.Contains(mark.Units, kubeletUnit)
 	mark.NeedsReady = mark.NeedsReady || startsKubelet && r.Surveyor.Assets.Record.PodNetwork
@@ -143,6 +145,17 @@ func troubledUnits(m *survey.Machine) []string {
 		unit := m.Report.Units[name]
 		isOurs := slices.Contains(survey.Essential, name) || slices.Contains(survey.Preparatory, name)
 		return isOurs || !unit.Failing() && unit.Active != "activating"
+	})
+}
+
+// troubledControllers returns the self-hosted programs that do not answer. What repairs those is the apply, which
+// may come after this install, and the guard's bootstrap pods do their job meanwhile.
+func troubledControllers(m *survey.Machine) []string {
+	if m.Config.Identity.Hosting == record.Static {
+		return nil
+	}
+	return slices.DeleteFunc([]string{staticpod.ControllerManager, staticpod.Scheduler}, func(name string) bool {
+		return m.Report.Programs[name].Problem == ""
 	})
 }
 

@@ -141,7 +141,9 @@ func (m *Machine) checkUnits(found *survey.Machine) {
 func (m *Machine) checkNode(found *survey.Machine, hasNetwork bool) {
 	var kubeletLog []string
 	if found.Report != nil && len(m.FailedUnits) == 0 {
+		const shown = 3 // a kubelet that runs says much, and all of it at length
 		kubeletLog = found.Report.Units["kubelet.service"].Log
+		kubeletLog = kubeletLog[max(len(kubeletLog)-shown, 0):]
 	}
 	node := found.Node
 	if node == nil {

@@ -51,7 +51,7 @@ processes() {
 
 pod_log() {
   set +f
-  tail -n 10 "$(ls -t var/log/pods/kube-system_*"$1"-*/"$1"/*.log | head -n 1)" | cut -d ' ' -f 4-
+  tail -n 5 "$(ls -t var/log/pods/kube-system_*"$1"-*/"$1"/*.log | head -n 1)" | cut -d ' ' -f 4-
 }
 
 get() { curl --silent --show-error --globoff --noproxy '*' --max-time 4 "$@" 2>&1; }
