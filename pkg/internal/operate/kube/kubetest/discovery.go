@@ -28,6 +28,9 @@ func (s *Server) discover(r Request) response {
 	for _, kind := range resources {
 		described := metav1.APIResource{Name: kind.plural, Kind: kind.Kind, Namespaced: kind.namespaced}
 		list.APIResources = append(list.APIResources, described)
+		if kind.groupResource() == pods {
+			list.APIResources = append(list.APIResources, evictions)
+		}
 		if kind.hasStatus {
 			described.Name += "/status"
 			list.APIResources = append(list.APIResources, described)

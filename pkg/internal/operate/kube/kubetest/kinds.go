@@ -133,6 +133,8 @@ func (s *Server) kindOf(r Request) (resource, bool) {
 		found = found && kind.hasStatus
 	case "approval":
 		found = found && kind.Kind == "CertificateSigningRequest"
+	case "eviction":
+		found = found && kind.Kind == "Pod" && r.Verb == Create
 	default:
 		found = false
 	}

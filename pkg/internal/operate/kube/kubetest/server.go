@@ -145,13 +145,17 @@ func (s *Server) handle(r Request) response {
 	verbs := map[Verb]func(resource, Request) (fields, error){
 		Get: s.get, List: s.list, Create: s.create, Update: s.update, Apply: s.apply, Patch: s.patch, Delete: s.delete,
 	}
+	evicts := r.Subresource == "eviction"
+	if evicts {
+		verbs[Create] = s.evict
+	}
 	before := len(s.objects)
 	content, err := verbs[r.Verb](kind, r)
 	if err != nil {
 		return errorResponse(err)
 	}
 	code := http.StatusOK
-	if len(s.objects) > before {
+	if len(s.objects) > before || evicts {
 		code = http.StatusCreated
 	}
 	if r.Writes() && s.controllers {

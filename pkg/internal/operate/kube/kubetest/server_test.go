@@ -129,3 +129,35 @@ func TestALostAnswerAndAWatchOverASocket(t *testing.T) {
 		t.Errorf("got %q and %v, want the Node to be added all the same", event.Type, err)
 	}
 }
+
+func TestEviction(t *testing.T) {
+	const (
+		pods   = "/api/v1/namespaces/default/pods/"
+		pod    = "{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default, labels: {%s}}, status: {%s}}"
+		ready  = `phase: Running, conditions: [{type: Ready, status: "True"}]`
+		budget = `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %[1]s, namespace: default},
+  spec: {selector: {matchLabels: {%[1]s: a}}}, status: {disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1}}`
+	)
+	server := kubetest.New(t)
+	server.SetYAML(
+		fmt.Sprintf(budget, "web"),
+		fmt.Sprintf(budget, "shop"),
+		fmt.Sprintf(pod, "first", "web: a", ready),
+		fmt.Sprintf(pod, "second", "web: a", ready),
+		fmt.Sprintf(pod, "unready", "web: a", "phase: Running"),
+		fmt.Sprintf(pod, "finished", "web: a, shop: a", "phase: Succeeded"),
+		fmt.Sprintf(pod, "twice", "web: a, shop: a", ready),
+		fmt.Sprintf(pod, "free", "", ready),
+	)
+	play(t, server, []step{
+		{"GET", "/api/v1", "", 200, `"pods/eviction"`},
+		{"POST", pods + "first/eviction", "{}", 201, "Success"},
+		{"POST", pods + "first/eviction", "{}", 404, ""},
+		{"POST", pods + "second/eviction", "{}", 429, "DisruptionBudget"},
+		{"GET", pods + "second", "", 200, ""},
+		{"POST", pods + "unready/eviction", "{}", 201, ""},
+		{"POST", pods + "finished/eviction", "{}", 201, ""},
+		{"POST", pods + "twice/eviction", "{}", 500, "more than one"},
+		{"POST", pods + "free/eviction", "{}", 201, ""},
+	})
+}
