@@ -99,8 +99,11 @@ func (r *run) machinesOf(s change.Step) []*survey.Machine {
 		inStep[name] = true
 	}
 	machines := r.machines(func(m *survey.Machine) bool {
+		if !inStep[m.Name] {
+			return false
+		}
 		onlyWaitsForReboot := s.Task == change.InstallMachines && !r.Reboot && !r.hasWork(m)
-		return inStep[m.Name] && !onlyWaitsForReboot
+		return !onlyWaitsForReboot
 	})
 	slices.SortStableFunc(machines, func(a, b *survey.Machine) int { return urgency(b) - urgency(a) })
 	return machines
