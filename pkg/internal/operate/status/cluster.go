@@ -20,10 +20,15 @@ func checkBootstrap(cluster *survey.Cluster) Check {
 	if cluster.Bootstrapped {
 		return newCheck("finished")
 	}
-	first := cluster.Machines[slices.IndexFunc(cluster.Machines, func(m *survey.Machine) bool {
-		return m.Config != nil && m.Config.BootstrapUnit() != ""
-	})]
 	check := newCheck("not finished")
+	i := slices.IndexFunc(cluster.Machines, func(m *survey.Machine) bool {
+		return m.Config != nil && m.Config.BootstrapUnit() != ""
+	})
+	if i < 0 {
+		check.add("the config enables no unit that bootstraps the cluster")
+		return check
+	}
+	first := cluster.Machines[i]
 	name := first.Config.BootstrapUnit()
 	switch {
 	case first.Report == nil:

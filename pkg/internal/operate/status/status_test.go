@@ -335,3 +335,11 @@ func TestJSONKeepsItsKeysAndHasNoNull(t *testing.T) {
 		w.WantedRevision, w.ActualRevision),
 		`{"message":"kubelet.service is failed","log":["bad flag"]}],"notes":[]}`, `"answers":false`)
 }
+
+func TestAConfigMayLeaveTheBootstrapToItsUser(t *testing.T) {
+	const masked = "controlPlane:\n  units: [{name: render-bootstrap.service, mask: true}]"
+	assets := render(t, cluster, "controlPlane:", masked)
+	s := healthy(t, assets)
+	s.SetRecord(assets, nil)
+	wantIn(t, string(take(t, s, assets).Text()), "Bootstrap: not finished\n  the config enables no unit")
+}
