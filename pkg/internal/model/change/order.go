@@ -59,9 +59,12 @@ func (p *Plan) order(newCluster bool) []Step {
 	installsAs := func(role Role) func(Machine) bool {
 		return func(m Machine) bool { return installs(m) && m.Role == role }
 	}
-	changesPod := func(name string) func(Machine) bool {
-		file := path.Join(paths.StaticPods, staticpod.FileName(name))
-		return func(m Machine) bool { return installs(m) && slices.Contains(m.written, file) }
+	changesPod := func(names ...string) func(Machine) bool {
+		var files []string
+		for _, name := range names {
+			files = append(files, path.Join(paths.StaticPods, staticpod.FileName(name)))
+		}
+		return func(m Machine) bool { return installs(m) && overlap(m.written, files) }
 	}
 
 	installControlPlane := func() {
@@ -74,7 +77,7 @@ func (p *Plan) order(newCluster bool) []Step {
 	applyFirst := p.Kubernetes.raisesMinor() || p.changesMembers()
 	if p.Kubernetes.raisesMinor() {
 		add(InstallEtcd, changesPod(staticpod.Etcd))
-		add(InstallControlPlane, changesPod(staticpod.APIServer))
+		add(InstallControlPlane, changesPod(staticpod.Plane...))
 	}
 	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy && leavesEtcd(m) })
 	if !applyFirst {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
@@ -52,11 +53,24 @@ func (r *run) steps(changes change.Plan) []step {
 // unchecked returns the machines that an earlier deploy has begun on, and that no later step would repair.
 func (r *run) unchecked(changes change.Plan) []*survey.Machine {
 	return r.machines(func(m *survey.Machine) bool {
+		if !r.selects(m) || !m.Installed() || !m.Unverified() {
+			return false
+		}
 		hasStep := slices.ContainsFunc(changes.Machines, func(other change.Machine) bool {
-			return other.Name == m.Name && other.Effect >= change.Install
+			return other.Name == m.Name && mayRepair(changes, other, m.Report.Mark())
 		})
-		return r.selects(m) && m.Installed() && m.Unverified() && !hasStep
+		return !hasStep
 	})
+}
+
+// mayRepair reports whether a machine's next change is about what its mark is about. In an upgrade every machine has
+// a change to come, also one whose new static pods have failed.
+func mayRepair(changes change.Plan, outcome change.Machine, mark *agentapi.Mark) bool {
+	isOfPods := mark != nil && len(mark.Pods) > 0 && len(mark.Units) == 0
+	if changes.RaisesMinor() && isOfPods && !outcome.New {
+		return slices.ContainsFunc(mark.Pods, func(pod string) bool { return slices.Contains(outcome.Pods, pod) })
+	}
+	return outcome.Effect >= change.Install
 }
 
 // machineSteps returns a step of the model as one for the control plane's machines and one for the workers.
