@@ -113,7 +113,7 @@ func (r *run) checkReachable() error {
 		case isControlPlane(m) && touchesControlPlane:
 			problems = append(problems, fmt.Sprintf("%s does not answer: %v", m.Name, m.Err))
 		case !r.selects(m):
-		case m.CordonedByDeploy():
+		case m.Unverified():
 			problems = append(problems, fmt.Sprintf("%s has not answered since a deploy began on it: %v",
 				m.Name, m.Err))
 		default:

@@ -40,10 +40,7 @@ func (r *run) add(ctx context.Context, m *survey.Machine) error {
 		}
 		m.Joining = false
 	}
-	if err := r.conclude(ctx, m); err != nil || m.Node == nil {
-		return err
-	}
-	return r.rememberNode(ctx, m)
+	return r.conclude(ctx, m)
 }
 
 // setUp installs a machine that has no pods to lose.

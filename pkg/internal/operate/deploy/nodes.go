@@ -40,6 +40,30 @@ func (r *run) rememberNode(ctx context.Context, m *survey.Machine) error {
 	return r.editNode(ctx, m, "the API to take a note", func(node *corev1.Node) { remember(m, node) })
 }
 
+// noteChange keeps a later deploy from leaving out a worker that this one has cut off, and going on to the next.
+func (r *run) noteChange(ctx context.Context, m *survey.Machine) error {
+	if isControlPlane(m) || m.Node == nil || m.CordonedByDeploy() {
+		return nil
+	}
+	return r.editNode(ctx, m, "the API to take a note", func(node *corev1.Node) {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, survey.ChangeAnnotation, "true")
+	})
+}
+
+// noteHealth takes that note away. It also gives its first note to a Node that has registered during this run.
+func (r *run) noteHealth(ctx context.Context, m *survey.Machine) error {
+	if m.Node == nil {
+		return nil
+	}
+	if m.Node.Annotations[survey.ChangeAnnotation] == "" && m.Node.Annotations[survey.MemoryAnnotation] != "" {
+		return nil
+	}
+	return r.editNode(ctx, m, "the API to take a note", func(node *corev1.Node) {
+		delete(node.Annotations, survey.ChangeAnnotation)
+		remember(m, node)
+	})
+}
+
 // toRemember forgets what the config has dropped, once that is off the Node.
 func toRemember(d survey.NodeDrift) string {
 	memory := d.Wanted

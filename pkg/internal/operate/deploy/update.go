@@ -37,7 +37,7 @@ func (r *run) updater(only string) work {
 
 // skipIfHarmless goes on without a worker that has stopped answering before anything was done to it.
 func (r *run) skipIfHarmless(m *survey.Machine, err error) error {
-	if isControlPlane(m) || m.CordonedByDeploy() || !remote.IsUnreachable(err) {
+	if isControlPlane(m) || m.Unverified() || !remote.IsUnreachable(err) {
 		return err
 	}
 	r.logFor(m)("left out: %v", err)
@@ -75,6 +75,9 @@ func (r *run) update(ctx context.Context, m *survey.Machine, only string) error 
 		return nil
 	}
 	if err := r.prepare(ctx, m, restarts, reboots); err != nil {
+		return err
+	}
+	if err := r.noteChange(ctx, m); err != nil {
 		return err
 	}
 	mark := r.markFor(m, restarts)
@@ -207,6 +210,9 @@ func (r *run) conclude(ctx context.Context, m *survey.Machine) error {
 			return err
 		}
 		if err := r.uncordon(ctx, m); err != nil {
+			return err
+		}
+		if err := r.noteHealth(ctx, m); err != nil {
 			return err
 		}
 		if _, err := r.call(ctx, m, agentapi.Request{Task: agentapi.Confirm}); err != nil {

@@ -17,6 +17,9 @@ const (
 	MemoryAnnotation = "renderer/registration"
 	// CordonAnnotation is there while the Node is cordoned by deploy, and not by a person.
 	CordonAnnotation = "renderer/cordoned"
+	// ChangeAnnotation is there while deploy changes a worker that it has not cordoned. Unlike the machine's mark, it
+	// can be read after a change that has left no way in.
+	ChangeAnnotation = "renderer/deploying"
 )
 
 // Memory is what the config has set on a Node, so that this and nothing else is removed when the config drops it.
@@ -145,5 +148,6 @@ func (m *Machine) CordonedByDeploy() bool {
 
 // Unverified is true of a machine that a deploy has begun on, and has not found healthy since.
 func (m *Machine) Unverified() bool {
-	return m.CordonedByDeploy() || m.Report != nil && m.Report.Mark() != nil
+	isNoted := m.Node != nil && m.Node.Annotations[ChangeAnnotation] != ""
+	return isNoted || m.CordonedByDeploy() || m.Report != nil && m.Report.Mark() != nil
 }
