@@ -47,10 +47,12 @@ func (r *run) repairSteps(changes change.Plan) []step {
 	if !changes.RaisesMinor() {
 		parts = map[change.Task]string{change.InstallMachines: "", change.RefreshMachines: ""}
 	}
+	isHidden := r.hiddenAPIServer() != nil
+	isNoCause := func(m *survey.Machine) bool { return isWorker(m) || isHidden && !m.Unverified() }
 	var steps []step
 	for _, s := range changes.Steps {
 		only, repairs := parts[s.Task]
-		machines := slices.DeleteFunc(r.machinesOf(s), isWorker)
+		machines := slices.DeleteFunc(r.machinesOf(s), isNoCause)
 		if !repairs || len(machines) == 0 {
 			continue
 		}

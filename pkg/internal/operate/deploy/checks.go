@@ -11,6 +11,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
@@ -47,7 +48,36 @@ func (r *run) checkCluster() error {
 	if len(refused) > 0 {
 		return refused
 	}
-	return r.checkReachable()
+	if err := r.checkReachable(); err != nil {
+		return err
+	}
+	return r.checkRoute()
+}
+
+// checkRoute stops if the API is up and this machine cannot reach it. That would pass for an API that is down, and
+// the control plane would be changed with no drain and no check. Only a deploy's own change is a cause to repair.
+func (r *run) checkRoute() error {
+	server := r.hiddenAPIServer()
+	mayBeCause := func(m *survey.Machine) bool { return isControlPlane(m) && m.Unverified() }
+	if server == nil || slices.ContainsFunc(r.cluster.Machines, mayBeCause) {
+		return nil
+	}
+	return fmt.Errorf("the API is up on %s, and cannot be reached from here: %w\n"+
+		"Nothing has been changed. Open a way to it, such as a tunnel, and name that with --server",
+		server.Name, r.cluster.EndpointErr)
+}
+
+// hiddenAPIServer returns a machine whose API server is healthy although none answers this run, or nil.
+func (r *run) hiddenAPIServer() *survey.Machine {
+	if !r.cluster.Bootstrapped || r.cluster.API != nil {
+		return nil
+	}
+	for _, m := range r.machines(servesAPI) {
+		if m.Report.Serves(staticpod.APIServer) {
+			return m
+		}
+	}
+	return nil
 }
 
 func (r *run) refusal(m *survey.Machine) string {
