@@ -45,6 +45,10 @@ func (r *run) checkCluster() error {
 		refused = refuse(refused, "etcd takes one new member at a time, and the config has %s; "+
 			"add one to the config, deploy, and then the next", strings.Join(names(joining), " and "))
 	}
+	if r.losesEveryMember() {
+		refused = refuse(refused, "etcd would lose every member that has its data, and some member has to stay; "+
+			"add the new one to the config, deploy, and then take the earlier one out")
+	}
 	if len(refused) > 0 {
 		return refused
 	}
@@ -103,6 +107,12 @@ func (r *run) refusal(m *survey.Machine) string {
 		return "its address changes, which takes a reboot; add --reboot"
 	}
 	return ""
+}
+
+// losesEveryMember is for this run to see, since it waives the apply's check of etcd's members.
+func (r *run) losesEveryMember() bool {
+	leaves := func(m *survey.Machine) bool { return m.Leaving != nil && r.selects(m) }
+	return slices.ContainsFunc(r.cluster.Machines, leaves) && !slices.ContainsFunc(r.cluster.Machines, keepsVote)
 }
 
 func (r *run) joinsInRecord(m *survey.Machine) bool {

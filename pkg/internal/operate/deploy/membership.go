@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -53,6 +55,9 @@ func (r *run) setUp(ctx context.Context, m *survey.Machine) error {
 
 // retire takes a machine out of the cluster. Its Node goes last, since that is how a later run would find it.
 func (r *run) retire(ctx context.Context, m *survey.Machine) error {
+	if r.wasMember(m) && len(r.cluster.Members) == 0 {
+		return errors.New("no member of etcd says who its members are, so this one is not stopped")
+	}
 	log := r.logFor(m)
 	answers := r.Surveyor.Inspect(ctx, m) == nil
 	if err := r.drain(ctx, m, forGood); err != nil {
@@ -78,14 +83,19 @@ func (r *run) retire(ctx context.Context, m *survey.Machine) error {
 	})
 }
 
+// wasMember goes by the cluster's record.
+func (r *run) wasMember(m *survey.Machine) bool {
+	isIt := func(member record.Node) bool { return member.Name == m.Name }
+	return r.cluster.Record != nil && slices.ContainsFunc(r.cluster.Record.Etcd, isIt)
+}
+
 // removeMember removes the machine's member that is leaving, if it has one.
 func (r *run) removeMember(ctx context.Context, m *survey.Machine) error {
 	if m.Leaving == nil {
 		return nil
 	}
-	stays := func(other *survey.Machine) bool { return hasVote(other) && other.Leaving == nil }
 	err := r.poll(ctx, r.logFor(m), "the members that stay to be healthy", func(ctx context.Context) error {
-		return r.checkOthers(ctx, m, stays, staticpod.Etcd)
+		return r.checkOthers(ctx, m, keepsVote, staticpod.Etcd)
 	})
 	if err != nil {
 		return err

@@ -147,6 +147,8 @@ func (r *run) oldestVersion() string {
 func (r *run) found(m *survey.Machine) change.Found {
 	found := change.Found{Name: m.Name, Role: m.Role, JoinsEtcd: m.Joining, LeavesEtcd: m.Leaving != nil}
 	if m.Config == nil {
+		// Once etcd has let go of a dedicated member, only the record knows the machine. So it goes before the apply.
+		found.LeavesEtcd = found.LeavesEtcd || r.wasMember(m)
 		return found
 	}
 	found.Config = m.Config.Model

@@ -20,6 +20,8 @@ func hasVote(m *survey.Machine) bool {
 	return m.IsMember() && !m.Joining
 }
 
+func keepsVote(m *survey.Machine) bool { return hasVote(m) && m.Leaving == nil }
+
 func servesAPI(m *survey.Machine) bool {
 	return m.Role == change.ControlPlane && m.Installed() && !m.Joining
 }
