@@ -174,7 +174,7 @@ func isWorker(m *survey.Machine) bool { return m.Role == change.Worker }
 
 // checkPlan refuses a plan that could not be finished.
 func (r *run) checkPlan(changes change.Plan) error {
-	var refused diag.Diagnostics
+	refused := r.checkBreaks()
 	var checked []string
 	for _, outcome := range changes.Machines {
 		m := r.cluster.Machine(outcome.Name)
@@ -196,6 +196,20 @@ func (r *run) checkPlan(changes change.Plan) error {
 			controlPlanePool)
 	}
 	return refused.Err()
+}
+
+// checkBreaks stands in for the apply's own check, where the objects are left out. Machines get the same settings.
+func (r *run) checkBreaks() diag.Diagnostics {
+	if r.selectsObjects() || r.cluster.Record == nil {
+		return nil
+	}
+	var refused diag.Diagnostics
+	for _, b := range change.Breaks(*r.cluster.Record, r.Surveyor.Assets.Record) {
+		if b.Permit != change.EtcdMembers && !r.Allow.Has(b.Permit) { // etcd itself is asked about its members
+			refused = refuse(refused, "%s; to go on regardless, add --allow %s", b.Message, b.Permit)
+		}
+	}
+	return refused
 }
 
 func lacksNamedFile(m *survey.Machine) bool {
