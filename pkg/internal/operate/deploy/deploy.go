@@ -87,6 +87,7 @@ func (d Deployer) Run(ctx context.Context, options Options) (differs bool, err e
 	}
 	r.printPlan(p)
 	if r.DryRun {
+		r.logRebootsOwed(p)
 		return len(p.steps) > 0, r.unreached()
 	}
 	return len(p.steps) > 0, r.carryOut(ctx, p)
@@ -114,9 +115,7 @@ func (r *run) carryOut(ctx context.Context, p plan) error {
 		}
 		p = rest
 	}
-	if len(p.rebootsOwed) > 0 {
-		r.Log("some changes wait for a reboot; run this again with --reboot, for %s", strings.Join(p.rebootsOwed, ", "))
-	}
+	r.logRebootsOwed(p)
 	if err := r.unreached(); err != nil {
 		return err
 	}
@@ -124,6 +123,12 @@ func (r *run) carryOut(ctx context.Context, p plan) error {
 		r.Log("deployed %s in %s", r.Surveyor.Assets.Record.Name, r.elapsed())
 	}
 	return nil
+}
+
+func (r *run) logRebootsOwed(p plan) {
+	if len(p.rebootsOwed) > 0 {
+		r.Log("some changes wait for a reboot; run this again with --reboot, for %s", strings.Join(p.rebootsOwed, ", "))
+	}
 }
 
 func (r *run) takeSteps(ctx context.Context, p plan) error {

@@ -132,6 +132,11 @@ func (r *run) markFor(m *survey.Machine, restarts agentapi.Restarts) agentapi.Ma
 			mark.Units = append(mark.Units, name)
 		}
 	}
+	for _, name := range m.Drift.Units {
+		if m.Config.Enables(name) && m.Report.Units[name].Active != "active" { // enabling it also starts it
+			mark.Units = append(mark.Units, name)
+		}
+	}
 	slices.Sort(mark.Units)
 	mark.Units = slices.Compact(mark.Units)
 	mark.Tolerated = slices.DeleteFunc(mark.Tolerated, func(name string) bool {
