@@ -16,7 +16,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
-	"github.com/renderer/renderer/pkg/internal/operate/nodebinary"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
@@ -29,6 +28,12 @@ type Agents interface {
 	Build(arch string) string
 	// Call has the agent on a machine, which has a Report, do one task.
 	Call(ctx context.Context, m *survey.Machine, request agentapi.Request, log progress.Log) (agentapi.Restarts, error)
+}
+
+// Binaries are the builds of this program that machines get, as package nodebinary has them.
+type Binaries interface {
+	For(arch string) ([]byte, error)
+	ID(arch string) string
 }
 
 // Each script first reads where the program is. The shell reads a pipe byte by byte, so the rest is left for it.
@@ -54,7 +59,7 @@ exec "$program" agent`
 // use on different machines.
 type SSHAgents struct {
 	SSH      remote.SSH
-	Binaries nodebinary.Binaries
+	Binaries Binaries
 	// Program is where a machine has it.
 	Program string
 

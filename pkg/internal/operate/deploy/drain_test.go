@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -148,5 +149,14 @@ func TestAnInstallAndItsRebootShareADrain(t *testing.T) {
 		f.setKubelet("w", "new")
 		f.converges(reboot).wantDid("cordon install reboot",
 			"cordon w1, install w1, reboot w1", each("cordon *, install *", "w2 w3"))
+	})
+}
+
+func TestAWorkerIsFoundAtItsNewAddressAfterTheReboot(t *testing.T) {
+	onCluster(t, small, func(t *testing.T, f *fleet) {
+		f.one("w1").address = netip.MustParseAddr("192.0.2.200")
+		f.setFile("w1", networkFile, "192.0.2.200")
+		f.converges(reboot).wantDid("apply install reboot uncordon", "apply, install w1, reboot w1, uncordon w1")
+		wantEqual(t, "address", f.host("w1").address, f.one("w1").address)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/deploy"
 )
@@ -77,7 +78,8 @@ func TestAFixIsProvenOnTheBrokenMachineFirst(t *testing.T) {
 		f.setKubelet("w", broken+" too")
 		f.fails(wide, "w3: ").wantDid("install", "install w3")
 		f.setKubelet("w", "mended")
-		wantEqual(t, "first", strings.HasPrefix(f.converges(wide).did("install confirm"), "install w3, confirm w3"), true)
+		did := f.converges(wide).did("install confirm")
+		wantEqual(t, "w3 goes first and alone in "+did, strings.HasPrefix(did, "install w3, confirm w3"), true)
 	})
 }
 
@@ -237,5 +239,15 @@ func TestItStopsOnceItHasLostTheLock(t *testing.T) {
 		f.onEvent = func(string) { clear(f.locks) }
 		f.setKubelet("w", "new")
 		f.fails(plain, "another deploy could have begun").wantDid("install confirm", "install w1, confirm w1")
+	})
+}
+
+func TestAControllerThatOnlyAnApplyCanRepairHoldsNoInstallUp(t *testing.T) {
+	selfHosted := func(s *site) { s.hosting = record.SelfHosted }
+	onBooted(t, small, selfHosted, func(t *testing.T, f *fleet) {
+		f.host("cp1").sick[staticpod.Scheduler] = true
+		f.setFile("cp", "/etc/motd", "hello")
+		f.greeting = "hello"
+		f.succeeds(plain).wantDid("install apply", "install cp1, apply")
 	})
 }

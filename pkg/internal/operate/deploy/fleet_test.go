@@ -254,7 +254,7 @@ func (f *fleet) hasAPI() bool {
 func (f *fleet) works(h *host) bool {
 	isHeard := strings.HasPrefix(h.name, "e") || h.heard.After(h.units[kubeletUnit].started)
 	for name := range h.programs {
-		if !f.isHealthy(h, name) {
+		if !f.isHealthy(h, name) && !h.sick[name] {
 			return false
 		}
 	}
@@ -276,7 +276,8 @@ func (f *fleet) tickBootstrap(h *host) {
 	ctx := f.t.Context()
 	quiet := func(string, ...any) {}
 	applier := apply.Applier{API: f.server.Client(), Assets: f.render(f.t, f.dir), Clock: clock.System{}, Log: quiet}
-	if err := cmp.Or(applier.Begin(ctx), applier.ApplyDirs(ctx, asset.Manifests), applier.Finish(ctx, false)); err != nil {
+	err := cmp.Or(applier.Begin(ctx), applier.ApplyDirs(ctx, asset.Manifests), applier.Finish(ctx, false))
+	if err != nil {
 		f.t.Error(err)
 	}
 }
@@ -328,7 +329,8 @@ func (f *fleet) renewLease(h *host, registers bool) {
 		return
 	}
 	registration := machine.RegistrationOf(h.read)
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}, Spec: corev1.NodeSpec{Taints: registration.Taints}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}}
+	node.Spec.Taints = registration.Taints
 	for _, label := range registration.Labels {
 		key, value, _ := strings.Cut(label, "=")
 		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)

@@ -93,7 +93,12 @@ func (h *host) has(name string) bool {
 
 func (h *host) read(name string) []byte { return h.files[name] }
 
+func (h *host) isRebooting() bool { return !h.downAt.IsZero() || !h.upAt.IsZero() }
+
 func (h *host) powerOn() {
+	if identity, _ := record.ParseIdentity(h.files[paths.IdentityFile]); len(identity.Addresses) > 0 {
+		h.address = identity.Addresses[0]
+	}
 	h.off = false
 	h.boots++
 	h.booted = time.Now()

@@ -23,7 +23,7 @@ func (f *fleet) killUntilDone(random *rand.Rand, options deploy.Options) {
 	assets := f.render(f.t, f.dir)
 	for kills := range 300 {
 		o := &operator{fleet: f, life: 1 + random.IntN(250+4*kills)}
-		isRebooting := slices.ContainsFunc(f.hosts, func(h *host) bool { return !h.downAt.IsZero() || !h.upAt.IsZero() })
+		isRebooting := slices.ContainsFunc(f.hosts, (*host).isRebooting)
 		r := f.deployAs(o, assets, options)
 		switch {
 		case o.killed:

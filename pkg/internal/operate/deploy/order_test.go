@@ -74,7 +74,8 @@ func TestOneControlPlaneNodeIsUpgradedThroughItsOutage(t *testing.T) {
 		f.kubernetes = "1.34.1"
 		f.setFile("cp", networkFile, "new")
 		f.converges(reboot).wantDid("install reboot apply",
-			"install cp1 etcd, install cp1 control-plane, apply, install cp1, reboot cp1", each("install *", "w1 w2 w3"))
+			"install cp1 etcd, install cp1 control-plane, apply, install cp1, reboot cp1",
+			each("install *", "w1 w2 w3"))
 	})
 }
 

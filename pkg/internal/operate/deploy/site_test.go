@@ -41,6 +41,8 @@ const (
 type site struct {
 	kubernetes   string
 	serviceRange string
+	// hosting is only what the nodes are told. The fleet runs static pods either way.
+	hosting record.Hosting
 	// greeting is in an object, and on no machine.
 	greeting string
 	specs    []*spec
@@ -201,7 +203,7 @@ func (s *site) config(m *spec) *machine.Machine {
 		addPod(staticpod.Etcd)
 	}
 	if m.is("cp") {
-		identity.Hosting = record.Static
+		identity.Hosting = cmp.Or(s.hosting, record.Static)
 		role = record.ControlPlaneLabel + "="
 		for _, name := range staticpod.Plane {
 			addPod(name)

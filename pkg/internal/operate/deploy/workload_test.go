@@ -96,7 +96,8 @@ func (f *fleet) setPod(pod *webPod) {
 	if pod.ready {
 		ready = corev1.ConditionTrue
 	}
-	f.server.SetYAML(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default, labels: {app: web},
+	f.server.SetYAML(fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+  metadata: {name: %s, namespace: default, labels: {app: web},
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: web, controller: true}]},
   spec: {nodeName: %s}, status: {phase: Running, conditions: [{type: Ready, status: "%s"}]}}`,
 		pod.name, pod.host.name, ready))
