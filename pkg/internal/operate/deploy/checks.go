@@ -35,7 +35,7 @@ func (r *run) checkCluster() error {
 	if errors.Is(r.cluster.EndpointErr, survey.ErrAnotherCluster) {
 		return diag.Errorf("%v; nothing is deployed", r.cluster.EndpointErr)
 	}
-	refused := r.checkSelection()
+	var refused diag.Diagnostics
 	for _, m := range r.machines(r.selects) {
 		if reason := r.refusal(m); reason != "" {
 			refused = refuse(refused, "%s: %s", m.Name, reason)

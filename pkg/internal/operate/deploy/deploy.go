@@ -75,6 +75,9 @@ func (d Deployer) Run(ctx context.Context, options Options) (differs bool, err e
 	if err := r.checkOutput(); err != nil {
 		return false, err
 	}
+	if err := r.checkSelection(ctx); err != nil {
+		return false, err
+	}
 	if !r.DryRun {
 		defer r.Lock.Release()
 		if err := r.lockControlPlane(ctx); err != nil {

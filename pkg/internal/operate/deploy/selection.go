@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,13 +38,20 @@ func (r *run) machines(matches func(*survey.Machine) bool) []*survey.Machine {
 	return slices.DeleteFunc(slices.Clone(r.cluster.Machines), func(m *survey.Machine) bool { return !matches(m) })
 }
 
-// checkSelection refuses a name that selects nothing, which is most likely misspelt.
-func (r *run) checkSelection() diag.Diagnostics {
+// checkSelection refuses a name that selects nothing, which is most likely misspelt. It dials no machine.
+func (r *run) checkSelection(ctx context.Context) error {
+	if r.selectsAll() {
+		return nil
+	}
+	cluster, err := r.Surveyor.List(ctx)
+	if err != nil {
+		return err
+	}
 	pools := []string{controlPlanePool}
 	for _, pool := range r.Surveyor.Assets.Record.Pools {
 		pools = append(pools, pool.Name)
 	}
-	for _, m := range r.cluster.Machines {
+	for _, m := range cluster.Machines {
 		pools = append(pools, poolOf(m))
 	}
 	slices.Sort(pools)
@@ -57,12 +65,12 @@ func (r *run) checkSelection() diag.Diagnostics {
 		}
 	}
 	for _, name := range r.Nodes {
-		if r.cluster.Machine(name) == nil {
+		if cluster.Machine(name) == nil {
 			refused = refuse(refused, "--node %s: there is no such machine, or Cluster API runs it; "+
 				"`render status` lists them", name)
 		}
 	}
-	return refused
+	return refused.Err()
 }
 
 // skip leaves a worker out that does not answer.

@@ -61,8 +61,13 @@ type Cluster struct {
 	Members []Member
 }
 
-// Survey looks at everything once. Its error is about the output, or the end of ctx.
-func (s Surveyor) Survey(ctx context.Context) (*Cluster, error) {
+// List asks only the API which machines there are. None of them has a report.
+func (s Surveyor) List(ctx context.Context) (*Cluster, error) {
+	list, err := s.list(ctx)
+	return list.cluster, err
+}
+
+func (s Surveyor) list(ctx context.Context) (machineList, error) {
 	c := &Cluster{}
 	c.API, c.EndpointErr = s.Connect(ctx)
 	if c.API != nil {
@@ -72,9 +77,16 @@ func (s Surveyor) Survey(ctx context.Context) (*Cluster, error) {
 		}
 	}
 	list := machineList{Surveyor: s, cluster: c, byName: map[string]*Machine{}, poolConfigs: map[string]*Config{}}
-	if err := list.fill(); err != nil {
+	return list, list.fill()
+}
+
+// Survey looks at everything once. Its error is about the output, or the end of ctx.
+func (s Surveyor) Survey(ctx context.Context) (*Cluster, error) {
+	list, err := s.list(ctx)
+	if err != nil {
 		return nil, err
 	}
+	c := list.cluster
 	s.inspectAll(ctx, c.Machines)
 	for _, m := range c.Machines {
 		list.reclassify(m)
