@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/clock"
@@ -56,6 +57,10 @@ func (log Log) Until(ctx context.Context, clock clock.Clock, what string, done f
 func summary(err error) string {
 	if problem, ok := errors.AsType[Problem](err); ok {
 		return problem.Summary
+	}
+	// While a server is away, each try fails in other words, such as with another local port.
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.URL
 	}
 	return err.Error()
 }
