@@ -61,6 +61,7 @@ func (f *fleet) convergeKeys() {
 	f.change("["+own+"]", "[]")
 	f.want(f.deploy(0), "or no SSH key would be left")
 	f.change("sshKeys: []", "sshKeys: ["+own+"]")
+	f.deploy(0)
 	if after := f.workloadPods(); after != pods {
 		f.t.Errorf("a change of keys has disturbed a pod:\n%s\nbecame\n%s", pods, after)
 	}
@@ -94,7 +95,7 @@ func (f *fleet) findTrouble() {
 	f.workers[1].PowerCut()
 
 	f.want(f.status(1), "was edited on the machine", "render-guard.service is activating (auto-restart)",
-		"Permission denied", "ssh to core@192.0.2.21 failed", "/etc/motd is behind the config")
+		"Permission denied", "ssh to core@192.0.2.21 failed", "/etc/motd is behind")
 	found := f.machineStatuses(1)
 	edited := slices.ContainsFunc(found["m0"].DriftedFiles, func(file struct{ Path, State string }) bool {
 		return strings.HasPrefix(file.Path, "/etc/sysctl.d/") && file.State == "edited"

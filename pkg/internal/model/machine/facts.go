@@ -38,6 +38,26 @@ func OSOf(read func(path string) []byte) OSName {
 	return ""
 }
 
+// OSRelease is where a host says which OS it runs.
+const OSRelease = "/etc/os-release"
+
+// HostOS reads the text of OSRelease, and returns the OS if that takes only its own config. Any other,
+// Ubuntu included, takes each config whose programs it has.
+func HostOS(text []byte) OSName {
+	release := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		release[key] = strings.Trim(value, `"'`)
+	}
+	switch {
+	case release["ID"] == "flatcar":
+		return Flatcar
+	case release["ID"] == "fedora" && release["VARIANT_ID"] == "coreos":
+		return FedoraCoreOS
+	}
+	return ""
+}
+
 // ArchOf returns the architecture that a node config is for, or "". It goes by the kubelet that the machine fetches.
 func ArchOf(read func(path string) []byte) string {
 	for _, word := range execWords(read(KubeletDownloadUnit)) {

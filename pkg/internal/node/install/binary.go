@@ -16,7 +16,8 @@ import (
 // planBinary adds the step that replaces the node's renderer with this program, unless that stays.
 //
 // The node's binary is named after its version, and extractUnit copies it out of the image only if it is
-// missing. So that unit takes care of a new version, but never of another build of the same version.
+// missing. So that unit takes care of a new version, but never of another build of the same version, nor of
+// a file that no longer runs.
 func (in Installer) planBinary(p *plan, m *machine.Machine) error {
 	name := binaryPath(m)
 	if path.Base(name) != "render-"+in.Build.Version {
@@ -33,12 +34,19 @@ func (in Installer) planBinary(p *plan, m *machine.Machine) error {
 	if err != nil {
 		return fmt.Errorf("comparing %s with this program: %w", name, err)
 	}
-	if same {
+	info, err := in.Host.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if same && info.Mode()&0o100 != 0 {
 		return nil
 	}
 	own, err := in.Build.Executable()
 	if err != nil {
 		return fmt.Errorf("reading this program, to replace %s: %w", name, err)
+	}
+	if elfPlatform(current) == nil { // it is damaged, so the host's shell has to tell what runs there
+		current, _ = in.Host.ReadFile("/bin/sh") // with none, it is left as it is
 	}
 	if !samePlatform(own, current) {
 		in.Log("leaving %s as it is: it is another build, but this one is not for its OS and architecture", name)

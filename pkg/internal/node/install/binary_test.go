@@ -2,6 +2,7 @@ package install_test
 
 import (
 	"errors"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -69,13 +70,26 @@ func TestWhenTheNodesBinaryIsReplaced(t *testing.T) {
 			n := runningNode(t, m)
 			n.installer.Build = test.installer
 			if test.onNode != "" {
-				n.Put(fedoraBinary, test.onNode)
+				check(t, n.WriteFile(fedoraBinary, []byte(test.onNode), 0o755))
+				n.TakeChanges()
 			}
 			wantEqual(t, test.replaced, n.install(m).Pending)
 			wantEqual(t, test.replaced, len(n.TakeChanges()) > 0)
 			wantEqual(t, test.says == "", n.log == "")
 			wantIn(t, n.log, test.says)
 		})
+	}
+}
+
+func TestABinaryThatDoesNotRunIsReplaced(t *testing.T) {
+	own := program("source-new", amd64)
+	for text, mode := range map[string]fs.FileMode{own: 0o644, "": 0o755, "#!/bin/sh\n": 0o755} {
+		m := config(t, member)
+		n := runningNode(t, m)
+		n.Put("/bin/sh", program("", amd64))
+		check(t, n.WriteFile(fedoraBinary, []byte(text), mode))
+		n.install(m)
+		wantEqual(t, "-rwxr-xr-x "+own, n.Snapshot()[fedoraBinary])
 	}
 }
 

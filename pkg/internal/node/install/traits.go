@@ -15,7 +15,8 @@ func (in Installer) checkTraits(held holdings, m *machine.Machine) error {
 	current := change.TraitsOf(func(name string) []byte { return in.readHeld(held, name) })
 	// The processor wins over an earlier config, so that the right config can follow a wrong one.
 	current.Arch = cmp.Or(in.hostArch(), current.Arch)
-	current.OS = cmp.Or(current.OS, in.hostOS())
+	release, _ := in.Host.ReadFile(machine.OSRelease) // an empty root has none
+	current.OS = cmp.Or(current.OS, machine.HostOS(release))
 	reasons := current.Mismatches(change.TraitsOf(m.Contents))
 	if len(reasons) == 0 {
 		return nil
@@ -33,22 +34,4 @@ func (in Installer) hostArch() string {
 	}
 	const emX8664, emAArch64 = 62, 183
 	return map[uint16]string{emX8664: "amd64", emAArch64: "arm64"}[binary.LittleEndian.Uint16(platform[2:])]
-}
-
-// hostOS returns the host's OS if that takes only its own config. Any other, Ubuntu included, takes each config
-// whose programs it has.
-func (in Installer) hostOS() machine.OSName {
-	text, _ := in.Host.ReadFile("/etc/os-release") // an empty root has none
-	release := map[string]string{}
-	for line := range strings.Lines(string(text)) {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		release[key] = strings.Trim(value, `"'`)
-	}
-	switch {
-	case release["ID"] == "flatcar":
-		return machine.Flatcar
-	case release["ID"] == "fedora" && release["VARIANT_ID"] == "coreos":
-		return machine.FedoraCoreOS
-	}
-	return ""
 }

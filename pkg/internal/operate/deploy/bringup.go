@@ -56,7 +56,12 @@ func (r *run) repairSteps(changes change.Plan) []step {
 		if !repairs || len(machines) == 0 {
 			continue
 		}
-		update := func(ctx context.Context, m *survey.Machine) error { return r.update(ctx, m, only) }
+		update := func(ctx context.Context, m *survey.Machine) error {
+			if err := r.update(ctx, m, only); err != nil {
+				return err
+			}
+			return r.awaitKubelet(ctx, m)
+		}
 		steps = append(steps, r.stepOn("install, while the API is down", machines, 1, update))
 	}
 	awaitAPI := func(ctx context.Context) error { return r.awaitAPI(ctx, r.Timeout) }

@@ -251,3 +251,14 @@ func TestAControllerThatOnlyAnApplyCanRepairHoldsNoInstallUp(t *testing.T) {
 		f.succeeds(plain).wantDid("install apply", "install cp1, apply")
 	})
 }
+
+func TestABadKubeletSettingStopsAtOneNodeAlsoWhileTheAPIIsDown(t *testing.T) {
+	onCluster(t, stacked, func(t *testing.T, f *fleet) {
+		f.mustServe = false
+		for _, name := range []string{"cp1", "cp2", "cp3"} {
+			f.host(name).sick[staticpod.APIServer] = true
+		}
+		f.setKubelet("", broken)
+		f.fails(plain, "cp1: kubelet.service keeps failing").wantDid("install", "install cp1")
+	})
+}

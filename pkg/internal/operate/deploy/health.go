@@ -56,8 +56,19 @@ type heartbeat struct {
 
 // awaitHealth waits until a machine works as its mark asks. It leaves the machine freshly inspected.
 func (r *run) awaitHealth(ctx context.Context, m *survey.Machine) error {
+	return r.watchUntil(ctx, m, "it to be healthy", (*watch).check)
+}
+
+// awaitKubelet is as much of awaitHealth as can hold while the API is down.
+func (r *run) awaitKubelet(ctx context.Context, m *survey.Machine) error {
+	return r.watchUntil(ctx, m, "its kubelet", (*watch).checkKubelet)
+}
+
+func (r *run) watchUntil(
+	ctx context.Context, m *survey.Machine, what string, check func(*watch, context.Context) error,
+) error {
 	w := &watch{run: r, machine: m, firstRestarts: map[string]int{}, running: map[string]invocation{}}
-	err := r.poll(ctx, r.logFor(m), "it to be healthy", w.check)
+	err := r.poll(ctx, r.logFor(m), what, func(ctx context.Context) error { return check(w, ctx) })
 	if err == nil {
 		return r.Surveyor.Inspect(ctx, m)
 	}
@@ -92,6 +103,15 @@ func (w *watch) check(ctx context.Context) error {
 	}
 	w.log = report.Units[kubeletUnit].Log
 	return w.checkNode(ctx, report, mark)
+}
+
+func (w *watch) checkKubelet(ctx context.Context) error {
+	report, err := w.Surveyor.Look(ctx, w.machine)
+	if err != nil {
+		return err
+	}
+	w.log = report.Units[kubeletUnit].Log
+	return w.checkUnit(kubeletUnit, report.Units[kubeletUnit], true)
 }
 
 // checkUnits looks at every unit each time, so that one which is slow does not hide one which is broken.

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -85,6 +86,9 @@ func (c Checker) checkMachine(cluster *survey.Cluster, found *survey.Machine) Ma
 func (m *Machine) checkFiles(found *survey.Machine, build string) {
 	m.DriftedFiles = append(m.DriftedFiles, found.Drift.Files...)
 	for _, file := range found.Drift.Files {
+		if file.Path == paths.Inventory && file.State == survey.Behind && len(found.Drift.Files) > 1 {
+			continue // it only lists the others
+		}
 		name := remote.Printable(file.Path)
 		switch file.State {
 		case survey.Edited:

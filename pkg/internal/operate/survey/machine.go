@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
@@ -141,6 +142,7 @@ func (m *Machine) Refusal() string {
 	trace := slices.IndexFunc(paths.ClusterTraces, r.Has)
 	traits := change.TraitsOf(m.installedFile)
 	traits.Arch = r.Arch
+	traits.OS = cmp.Or(traits.OS, machine.HostOS(r.Files.Read(machine.OSRelease)))
 	switch mismatches := traits.Mismatches(m.Config.Traits); {
 	case !hasCA && trace >= 0 && identity.Name == "":
 		return "it belongs to another cluster, since it has " + paths.ClusterTraces[trace] + "; " + wipe

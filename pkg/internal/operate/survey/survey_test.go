@@ -212,8 +212,12 @@ func TestRefusals(t *testing.T) {
 		},
 		"a cluster with another CA": func(h *host) { h.Put(paths.ClusterCA, "other") },
 		"is w1 of this cluster":     func(h *host) { *h = *surveytest.Healthy(parseConfig(t, "w1")) },
-		"from arm64 to amd64":       func(h *host) { h.Arch = "arm64" },
-		"from etcd to worker":       func(h *host) { h.Put(paths.IdentityFile, "{name: w0, etcd: true}") },
+		"from fedora-coreos to flatcar": func(h *host) {
+			*h = *surveytest.Bare()
+			h.Put("/etc/os-release", "ID=fedora\nVARIANT_ID=coreos\n")
+		},
+		"from arm64 to amd64": func(h *host) { h.Arch = "arm64" },
+		"from etcd to worker": func(h *host) { h.Put(paths.IdentityFile, "{name: w0, etcd: true}") },
 	} {
 		assets := render(t, cluster)
 		s := surveytest.New(t, assets)
