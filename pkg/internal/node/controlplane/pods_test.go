@@ -74,3 +74,25 @@ func TestReplaceStatic(t *testing.T) {
 		t.Errorf("the pod is %q, %v", text, err)
 	}
 }
+
+func TestSpecsHasEveryPodThatRunsOrMayBeStarted(t *testing.T) {
+	f := controlplanetest.New(t)
+	for file, container := range map[string]string{
+		controlplane.Running.File("a"):   "running",
+		controlplane.Rendered.File("a"):  "rendered",
+		controlplane.KnownGood.File("a"): "known-good",
+		paths.StaticPods + "/own.json":   "own",
+		paths.StaticPods + "/.swap":      "hidden",
+	} {
+		f.Host.Put(file, "{kind: Pod, spec: {containers: [{name: "+container+"}]}}")
+	}
+	specs, err := controlplane.Pods{Host: f.Host.Host}.Specs()
+	check(t, err)
+	var got []string
+	for _, spec := range specs {
+		got = append(got, spec.Containers[0].Name)
+	}
+	if want := []string{"running", "own", "rendered", "known-good"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

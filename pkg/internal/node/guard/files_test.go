@@ -83,6 +83,26 @@ func TestARetiredFileOutlivesEveryPodThatNamesIt(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsRetiredDuringALookStaysWhileTheNodeListsIt(t *testing.T) {
+	f, keeper := newFilesFixture(t)
+	f.Host.Put("/keys/later", "text")
+	f.Cluster.Intercept(func(r kubetest.Request) kubetest.Failure {
+		if r.Resource == "pods" {
+			check(t, installed.Journal{Retired: []string{"/keys/later", "/keys/retired"}}.Write(f.Machine.Host))
+		}
+		return kubetest.Failure{}
+	})
+	check(t, keeper.reconcile(t.Context()))
+	if !f.Host.Exists("/keys/later") || f.Host.Exists("/keys/retired") {
+		t.Error("the first look is to remove only the file that it took off the list")
+	}
+	f.Cluster.Intercept(nil)
+	check(t, keeper.reconcile(t.Context()))
+	if f.Host.Exists("/keys/later") {
+		t.Error("the second look left the file")
+	}
+}
+
 func TestTheNodeListsTheFilesThatAPodMayCountOn(t *testing.T) {
 	f, keeper := newFilesFixture(t)
 	f.Host.Put(paths.Inventory, "/keys/b\n/keys/a\n/keys/deleted\n"+paths.Config+"\n")

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -238,6 +239,32 @@ func TestDryRunTellsAnImmutableFieldFromAWrongValue(t *testing.T) {
 	_, err = client.DryRun(t.Context(), parse(t, service, "nonsense"))
 	if !isFinal(err) || !strings.Contains(err.Error(), "must be a valid IP") {
 		t.Errorf("got %v, want a refusal of the value", err)
+	}
+}
+
+func TestOnlyWhatADeletionFreesMayStandInTheWayOfARecreation(t *testing.T) {
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: a, namespace: default}, spec: {clusterIP: %s}}"
+	taken := metav1.StatusCause{Field: "spec.ports[0].nodePort", Message: "provided port is already allocated"}
+	wrong := metav1.StatusCause{Field: "spec.ports[0].port", Message: "must be between 1 and 65535"}
+	invalid := func(causes ...metav1.StatusCause) kubetest.Failure {
+		return kubetest.Failure{Code: 422, Details: &metav1.StatusDetails{Causes: causes}}
+	}
+	server := kubetest.New(t)
+	client := server.Client()
+	check(t, client.Apply(t.Context(), parse(t, service, "10.0.0.5")))
+	for name, test := range map[string]struct {
+		failure   kubetest.Failure
+		recreates bool
+	}{
+		"its own port":  {invalid(taken), true},
+		"its own quota": {kubetest.Failure{Code: 403, Message: "exceeded quota: services"}, true},
+		"a wrong value": {invalid(taken, wrong), false},
+		"no permission": {kubetest.Failure{Code: 403}, false},
+	} {
+		server.Fail(1, test.failure, func(r kubetest.Request) bool { return r.Verb == kubetest.Create })
+		preview, err := client.DryRun(t.Context(), parse(t, service, "None"))
+		wantEqual(t, name+": it is recreated", preview.Action == kube.Recreate, test.recreates)
+		wantEqual(t, name+": there is no error", err == nil, test.recreates)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -16,6 +17,8 @@ type Failure struct {
 	Code int
 	// Message is the server's own, in place of the status's name.
 	Message string
+	// Details, if set, has what the server holds against single fields.
+	Details *metav1.StatusDetails
 	// Err is what the client gets, at once, in place of any answer. Over a socket, the connection is closed.
 	Err error
 	// After has the request take effect first, so that only its answer is lost.
@@ -58,5 +61,6 @@ func (f Failure) status(r Request) error {
 	message := http.StatusText(f.Code)
 	status := apierrors.NewGenericServerResponse(f.Code, string(r.Verb), resource, r.Name, message, 0, false)
 	status.ErrStatus.Message = cmp.Or(f.Message, status.ErrStatus.Message)
+	status.ErrStatus.Details = cmp.Or(f.Details, status.ErrStatus.Details)
 	return status
 }
