@@ -19,6 +19,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/textfile"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/node/host"
 	"github.com/renderer/renderer/pkg/internal/node/install"
@@ -140,6 +141,10 @@ func loadNodeConfig(ctx context.Context, from string, in io.Reader) (m *machine.
 	if err != nil {
 		return nil, nil, err
 	}
+	text, err = decodeNodeConfig(name, text)
+	if err != nil {
+		return nil, nil, err
+	}
 	if pointer, isPointer := machine.DecodePointer(text); isPointer {
 		name, text, err = fetch(ctx, pointer)
 		if err != nil {
@@ -151,6 +156,18 @@ func loadNodeConfig(ctx context.Context, from string, in io.Reader) (m *machine.
 		return nil, nil, diag.Position{File: name}.Errorf("%v", err)
 	}
 	return m, text, nil
+}
+
+// decodeNodeConfig undoes what an editor or a Windows shell does to a file on its way to the machine.
+func decodeNodeConfig(name string, data []byte) ([]byte, error) {
+	text := textfile.Decode(data)
+	if textfile.NULLine(text) > 0 {
+		return nil, diag.Position{File: name}.Errorf("%v", textfile.ErrEncoding)
+	}
+	if damage := textfile.FindDamage(data); len(damage) > 0 {
+		return nil, diag.Position{File: name, Line: damage[0].Line}.Errorf("%v", textfile.ErrDamaged)
+	}
+	return text, nil
 }
 
 func readNodeConfig(ctx context.Context, from string, in io.Reader) (name string, text []byte, err error) {

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -58,6 +60,28 @@ func TestInstallWritesWhatIgnitionWould(t *testing.T) {
 	wantIn(t, p.read(activation), "restart containerd.service",
 		"start --no-block containerd.service kubelet.service render-bootstrap.service render-guard.service")
 	wantIn(t, p.install(0, p.ign("m0")), "0 files written", "systemctl start render-install.service")
+}
+
+func TestInstallReadsAConfigAsWindowsSavesIt(t *testing.T) {
+	const file = `machineDefaults: {files: [{path: /etc/a, contents: "é\r\nb\r"}]}` + "\n"
+	for system, name := range map[string]string{"flatcar": "w0.ign", "ubuntu": "w0.yaml"} {
+		p := newProject(t, strings.Replace(several, "name: w0", "name: w0, os: "+system, 1)+file)
+		p.render(0)
+		p.install(0, p.path("out/machines/"+name))
+		if got := p.read("host/etc/a"); got != "é\r\nb\r" {
+			t.Errorf("%s: the file has %q", name, got)
+		}
+		text := strings.ReplaceAll(p.read("out/machines/"+name), "\n", "\r\n")
+		wide := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
+		for _, saved := range []string{text, "\ufeff" + text, wide} {
+			p.write("saved", saved)
+			wantIn(t, p.install(0, p.path("saved")), " 0 files written")
+		}
+		p.write("saved", wide[2:])
+		wantIn(t, p.install(2, p.path("saved")), "save it as UTF-8")
+		p.write("saved", text+"\xe9")
+		wantIn(t, p.install(2, p.path("saved")), "Latin-1")
+	}
 }
 
 func TestInstallRestartsOnlyWhatChanged(t *testing.T) {
