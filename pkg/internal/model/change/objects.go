@@ -24,6 +24,8 @@ const (
 	// Remake deletes the object and creates it again.
 	Remake Action = "recreate"
 	Prune  Action = "prune"
+	// Keep leaves an object that the output no longer has, since others that it still has would go with it.
+	Keep Action = "keep"
 	// Release leaves the object in the cluster, and no longer manages it.
 	Release Action = "release"
 )
@@ -80,7 +82,12 @@ func compareObjects(before, after map[object.ID]Rendered, handedOver []string) [
 		}
 	}
 	for id, earlier := range before {
-		if _, stays := after[id]; !stays {
+		if _, stays := after[id]; stays {
+			continue
+		}
+		if kept, holds := keptHolder(id, earlier, after); holds {
+			objects = append(objects, kept)
+		} else {
 			objects = append(objects, leavingObject(id, earlier, handedOver))
 		}
 	}

@@ -26,6 +26,11 @@ func (r *run) dryRun(ctx context.Context) error {
 			return err
 		}
 	}
+	for _, look := range []func(context.Context) error{r.guardClaims, r.findHolders} {
+		if err := r.ask(ctx, "the API to show what is to be pruned", look); err != nil {
+			return err
+		}
+	}
 	if err := r.ask(ctx, "the API to show the pools", r.planMachines); err != nil {
 		return err
 	}

@@ -63,12 +63,17 @@ func (r *run) planMachines(ctx context.Context) error {
 		size := change.SizeOf(o)
 		live := r.previews[o.ID()].Live
 		has := replicasOf(live)
-		switch e := r.applied.find(o.ID()); {
-		case has > size.Most:
-			plan.lose(live, has-size.Most)
+		plan.lose(live, has-size.Most)
+		needed := 0
+		if e := r.applied.find(o.ID()); e != nil {
+			needed = e.Needed
+		}
+		// One that an earlier run was still waiting for stays a replacement, also if it is now to have fewer.
+		switch isAwaited := needed > availableOf(live); {
+		case has > size.Most && !isAwaited:
 			shrinking = append(shrinking, o)
-		case e != nil && e.Needed > 0:
-			plan.needed[o.ID()] = min(max(e.Needed, size.Least), size.Most)
+		case needed > 0:
+			plan.needed[o.ID()] = min(max(needed, size.Least), size.Most)
 		case size.Most > capacityOf(live) || size.Least > has:
 			growing = append(growing, growth{o.ID(), size, has})
 		}
@@ -204,6 +209,15 @@ func replicasOf(live *unstructured.Unstructured) int {
 	}
 	replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
 	return int(replicas)
+}
+
+// availableOf returns 0 for nil.
+func availableOf(live *unstructured.Unstructured) int {
+	if live == nil {
+		return 0
+	}
+	available, _, _ := unstructured.NestedInt64(live.Object, "status", "availableReplicas")
+	return int(available)
 }
 
 // capacityOf returns the most machines that a live deployment may have. Cluster API gives it replicas even if

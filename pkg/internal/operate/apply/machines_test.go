@@ -145,3 +145,27 @@ func TestANewEndpointRecreatesOnlyTheProvidersCluster(t *testing.T) {
 	infrastructure := kubetest.Read[struct{ Status struct{ Ready bool } }](c.Server, cloudCluster)
 	wantEqual(t, "the infrastructure is ready", infrastructure.Status.Ready, true)
 }
+
+func TestFewerReplacementsAreStillWaitedFor(t *testing.T) {
+	c := clusterWithPools(t, "{name: web, replicas: 4, zones: [eu-west-1a]}")
+	c.RunControllers(false)
+	c.apply(pools(t, "{name: web, replicas: 4}")).timesOut("before any other is deleted")
+	fewer := pools(t, "{name: web, replicas: 3}")
+	c.apply(fewer).timesOut("before any other is deleted")
+	wantEqual(t, "the replicas meanwhile", c.replicas(), map[string]int{"web-a": 4, "web-b": 1})
+	c.RunControllers(true)
+	c.apply(fewer).succeeds()
+	wantEqual(t, "the replicas in the end", c.replicas(), map[string]int{"web-a": 2, "web-b": 1})
+}
+
+func TestTheMachinesOfSomeoneElsesDeploymentAreNotCounted(t *testing.T) {
+	c := clusterWithPools(t, "{name: web, replicas: 4}, {name: other}")
+	const taken = machineDeployments + "demo-web-eu-west-1a"
+	c.Remove(taken)
+	c.SetYAML(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, spec: {replicas: 9},
+  metadata: {name: demo-web-eu-west-1a, namespace: render-pools}}`)
+	done := c.apply(pools(t, "{name: other}")).succeeds()
+	destroys := slices.DeleteFunc(done.printed, func(line string) bool { return !strings.HasPrefix(line, "destroy") })
+	wantEqual(t, "the plan", destroys, []string{"destroy 2 machines of the pool web"})
+	wantEqual(t, "theirs stays", c.Has(taken), true)
+}

@@ -14,7 +14,10 @@ import (
 
 // whyKept says why this run does not prune a stale object, or returns "".
 func (r *run) whyKept(e *entry) string {
-	if e.Guarded != "" && !r.Allow.Has(e.Guarded) {
+	if held, holds := r.holders[e.ID]; holds {
+		return held.String() + " would go with it"
+	}
+	if r.lacksPermit(e) {
 		return "to prune it, add --allow " + string(e.Guarded)
 	}
 	if r.poolsPending && (e.Namespace == record.PoolNamespace || isSharedByPools(e)) {
@@ -25,6 +28,8 @@ func (r *run) whyKept(e *entry) string {
 	}
 	return ""
 }
+
+func (r *run) lacksPermit(e *entry) bool { return e.Guarded != "" && !r.Allow.Has(e.Guarded) }
 
 func (r *run) printPrunes() {
 	for _, e := range r.applied.stale(r.Assets) {

@@ -9,6 +9,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
 
@@ -85,4 +86,42 @@ func TestWhatAFailedApplyCreatedIsPrunedByTheNext(t *testing.T) {
 	c.Fail(1000, kubetest.Failure{Code: 503}, writeTo(configMaps+"b"))
 	c.apply(render(t, metal, configMap("a", "1"), configMap("b", "1"))).timesOut()
 	wantEqual(t, "what was pruned", c.apply(files).succeeds().deletions(), []string{configMaps + "a"})
+}
+
+func TestNothingIsPrunedFromUnderWhatStays(t *testing.T) {
+	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}"
+	const role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, namespace: shop}}"
+	const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}}"
+	crd := definition("example.com", "v1", "Widget")
+	for _, test := range []struct {
+		before, after []string
+		want          string
+		deletions     int
+	}{
+		{[]string{settings, namespace("shop")}, []string{settings}, "ConfigMap shop/a would go with it", 0},
+		{[]string{widget("v1", ""), crd}, []string{widget("v1", "")}, "Widget default/w would go with it", 0},
+		{[]string{claim, namespace("shop")}, nil, "PersistentVolumeClaim shop/data would go with it", 0},
+		{[]string{role, namespace("shop")}, []string{role}, "prune Namespace shop", 1},
+	} {
+		c := bootstrap(t, slim(render(t, metal, test.before...)))
+		done := c.apply(slim(render(t, metal, test.after...)), change.PruneNamespaces, change.PruneCRDs).succeeds()
+		wantIn(t, strings.Join(done.printed, "\n"), test.want)
+		wantEqual(t, "the deletions beside "+test.want, len(done.deletions()), test.deletions)
+
+		c.apply(slim(render(t, metal)), change.Everything).succeeds()
+		wantEqual(t, "the Namespace stays once it is empty", c.Has("/api/v1/namespaces/shop"), false)
+	}
+}
+
+// The applied set of release 0.1.0 marks no StatefulSet, and a policy may also have been set by hand.
+func TestALiveStatefulSetThatDeletesItsClaimsIsGuarded(t *testing.T) {
+	const setPath = "/apis/apps/v1/namespaces/default/statefulsets/db"
+	c := bootstrap(t, slim(render(t, metal,
+		"{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: default}}")))
+	check(t, kube.Merge(t.Context(), c.Client(), setPath, map[string]map[string]map[string]string{
+		"spec": {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}},
+	}))
+	files := slim(render(t, metal))
+	wantEqual(t, "pruned with no permit", c.apply(files).succeeds().deletions(), nil)
+	wantEqual(t, "pruned with it", c.apply(files, change.PruneVolumes).succeeds().deletions(), []string{setPath})
 }

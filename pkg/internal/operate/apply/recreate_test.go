@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,4 +102,29 @@ func TestNothingGoesAheadOfABlockedControlPlane(t *testing.T) {
 	const name = "manifests/kube-system_daemonset_kube-apiserver.yaml"
 	files[name] = asset.File{Data: []byte(strings.ReplaceAll(string(files[name].Data), "tier:", "layer:"))}
 	c.apply(files).isRefused("DaemonSet kube-system/kube-apiserver", "--allow recreate")
+}
+
+func TestAResourceIsRecreatedOnlyIfItsNewDefinitionStillAsksForThat(t *testing.T) {
+	const crdPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com"
+	const size = "size: {type: integer}"
+	base := bootstrap(t, slim(render(t, metal, widgets("v1", size), widget("v1", "size: 1"))))
+	files := slim(render(t, metal, widgets("v1", size+", weight: {type: integer}"), widget("v1", "size: 2")))
+	for lifted, deletions := range map[bool]int{true: 0, false: 1} {
+		c := base.clone(t).waiting(time.Minute)
+		immutable := true
+		c.Intercept(func(r kubetest.Request) kubetest.Failure {
+			if lifted && writeTo(crdPath)(r) || r.Verb == kubetest.Delete {
+				immutable = false
+			}
+			if immutable && r.Resource == "widgets" && r.Verb == kubetest.Apply {
+				return kubetest.Failure{Code: 422}
+			}
+			return kubetest.Failure{}
+		})
+		done := c.apply(files, change.Recreate).succeeds()
+		wantEqual(t, fmt.Sprint("the deletions if the rule is lifted: ", lifted), len(done.deletions()), deletions)
+		live := kubetest.Read[struct{ Spec struct{ Size int } }](c.Server,
+			"/apis/example.com/v1/namespaces/default/widgets/w")
+		wantEqual(t, "the size", live.Spec.Size, 2)
+	}
 }

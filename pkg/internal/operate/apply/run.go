@@ -42,6 +42,8 @@ type run struct {
 	unchecked map[object.ID]string
 	// blocked has an error for each object that has to be recreated, and may not be.
 	blocked map[object.ID]diag.Diagnostics
+	// holders has the stale Namespaces and CRDs that stay, each with an object that would go with it.
+	holders map[object.ID]object.ID
 	// redefined has the kinds whose definition this run changes.
 	redefined redefinitions
 	machines  machinePlan
@@ -55,6 +57,7 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 		previews:  map[object.ID]kube.Preview{},
 		unchecked: map[object.ID]string{},
 		blocked:   map[object.ID]diag.Diagnostics{},
+		holders:   map[object.ID]object.ID{},
 		redefined: redefinitions{},
 	}
 	steps := []func(context.Context) error{r.check, r.checkClusterAPI, r.dryRun}

@@ -31,21 +31,34 @@ func (r *run) write(ctx context.Context, o object.Object) error {
 	if webhook, silent := kube.SilentWebhook(err); silent {
 		return cmp.Or(r.pruneSilentWebhooks(ctx, webhook), err)
 	}
-	now := r.Clock.Now()
 	if kind, defines := o.DefinedKind(); defines {
 		if _, changes := r.redefined[kind]; changes {
-			r.redefined[kind] = now
+			r.redefined[kind] = r.Clock.Now()
 		}
 	}
 	refusal, final := diag.As(err)
-	if final && now.Sub(r.redefined[o.GroupVersionKind().GroupKind()]) < schemaLag {
+	if final && r.mayHaveOldSchema(o) {
 		return errors.New(refusal[0].Message)
 	}
 	return err
 }
 
+func (r *run) mayHaveOldSchema(o object.Object) bool {
+	return r.Clock.Now().Sub(r.redefined[o.GroupVersionKind().GroupKind()]) < schemaLag
+}
+
 func (r *run) applyOrRecreate(ctx context.Context, o object.Object) error {
 	preview := r.previews[o.ID()]
+	if preview.Action == kube.Recreate && r.redefined.has(o) { // the new definition may allow the change
+		fresh, err := r.API.DryRun(ctx, o)
+		if err != nil {
+			return err
+		}
+		if fresh.Action == kube.Recreate && r.mayHaveOldSchema(o) {
+			return errors.New("it cannot be changed in place, unless its new definition has yet to take effect")
+		}
+		preview.Action = fresh.Action
+	}
 	if preview.Action != kube.Recreate {
 		return r.API.Apply(ctx, o)
 	}
