@@ -71,8 +71,8 @@ func TestADiffCountsTheMachinesThatGo(t *testing.T) {
 		{"{name: a, replicas: 30}", "{name: b, replicas: 30}", "destroy", 30,
 			"a (30 machines deleted, since the config"},
 		{"{name: a, replicas: 9, " + zones + "}", "{name: a, replicas: 9, zones: [us-east-1a, us-east-1b]}",
-			"destroy", 3, "destroys (3)"},
-		{"{name: a, replicas: 2}", "{name: a, replicas: 1}", "destroy", 1, "1 machine deleted"},
+			"destroy", 3, "destroys (3): a (3 machines deleted, since the pool is spread over other zones"},
+		{"{name: a, replicas: 2}", "{name: a, replicas: 1}", "destroy", 1, "1 machine deleted, since the pool shrinks"},
 		{"{name: a, autoscale: {max: 10}}", "{name: b}", "destroy", 10, "up to 10 machines"},
 		{"{name: a, replicas: 30}", "{name: a, replicas: 30, managedBy: external}", "apply", 0, "handed over: a\n"},
 		{"{name: a, replicas: 0}", "{name: a, replicas: 0, kubelet: {maxPods: 9}}", "apply", 0, "roll: none\n"},
@@ -121,6 +121,46 @@ func TestADiffKnowsAnObjectAsTheServerDoes(t *testing.T) {
 		if got := fmt.Sprint(p.plan(1).Objects); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
+	}
+}
+
+func TestADiffPrunesNothingFromUnderWhatStays(t *testing.T) {
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"
+	const definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, " +
+		"metadata: {name: as.a.test}, spec: {group: a.test, scope: Namespaced, names: {kind: A, plural: as}}}"
+	const resource = "{apiVersion: a.test/v1, kind: A, metadata: {name: a, namespace: shop}}"
+	p := newProject(t, single+"addons: [a.yaml]")
+	p.write("a.yaml", namespace+"\n---\n"+definition+"\n---\n"+resource)
+	p.render(0)
+	p.write("a.yaml", resource)
+	const want = "[{CustomResourceDefinition as.a.test keep apply []} {Namespace shop keep apply []}]"
+	if got := fmt.Sprint(p.plan(1).Objects); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	wantIn(t, p.diff(1), "Namespace shop stays in the cluster", "A shop/a would go with it", "`render apply`")
+}
+
+func TestADiffSaysWhatBecomesOfEtcdsMembers(t *testing.T) {
+	const m1 = "    - {name: m1, address: 192.0.2.11}\n"
+	for _, c := range []struct{ name, before, after, want string }{
+		{"another order", several, strings.Replace(several, m1, "", 1) + m1, ""},
+		{"one joins anew", several, strings.Replace(several, "2.11", "2.11, join: true", 1), "members change"},
+		{"another OS", several, several + "  os: ubuntu\n", "replace m0, m1, m2 as members of etcd, one at a time"},
+		{"the only one", single, single + "  arch: arm64\n", "m0 is etcd's only member"},
+		{"a worker", several, strings.Replace(several, "name: w0", "name: w0, os: ubuntu", 1), ""},
+	} {
+		warnings := strings.Join(edited(t, c.before, c.after).plan(1).Warnings, "\n")
+		if !strings.Contains(warnings, c.want) || c.want == "" && warnings != "" {
+			t.Errorf("%s: got %q, want %q", c.name, warnings, c.want)
+		}
+	}
+}
+
+func TestAWorkerHasNoGuardToRestart(t *testing.T) {
+	moved := strings.Replace(several, "api.example.com", "new.test, extraSANs: [api.example.com]", 1)
+	machines := edited(t, several, moved).plan(1).Machines
+	if w0 := machines[3]; w0.Name != "w0" || !slices.Equal(w0.Units, []string{"kubelet.service"}) {
+		t.Errorf("got %+v", w0)
 	}
 }
 

@@ -125,7 +125,7 @@ func (b *breakages) checkEtcd(before, after record.Record) {
 		if len(after.Etcd) > 0 && after.Etcd[0].Name == after.ControlPlaneNodes[0].Name {
 			key = "controlPlane.nodes"
 		}
-		b.add(EtcdMembers, key, `%s; see "Adding and replacing" in the manual's page on etcd`, problem)
+		b.add(EtcdMembers, key, "%s; %s", problem, seeMembers)
 	}
 	for _, member := range after.Etcd {
 		keepsData := slices.ContainsFunc(before.Etcd, func(earlier record.Node) bool {

@@ -58,6 +58,9 @@ func Between(before, after State) Plan {
 		if o.restarts {
 			p.Workloads = append(p.Workloads, o)
 		}
+		if o.Action == Keep {
+			p.warn("%s stays in the cluster: %s", o, o.Reasons[0])
+		}
 	}
 	if !before.isEmpty() {
 		p.compareRecords(before.Record, after.Record)
@@ -113,10 +116,33 @@ func (p *Plan) compareMembers(before, after []record.Node) {
 			p.Machines[i].note(Replace, "etcd knows a member by its address, which changes")
 		}
 	}
-	sameMember := func(a, b record.Node) bool { return a.Name == b.Name && a.Join == b.Join }
-	if p.changesMembers() || !slices.EqualFunc(before, after, sameMember) {
-		p.warn("etcd's members change, which also takes `render etcd remove` or `render etcd add`; " +
-			`see "Adding and replacing" in the manual's page on etcd`)
+	joinsAnew := func(member record.Node) bool {
+		return member.Join && slices.ContainsFunc(before, func(earlier record.Node) bool {
+			return earlier.Name == member.Name && !earlier.Join
+		})
+	}
+	if p.changesMembers() || slices.ContainsFunc(after, joinsAnew) {
+		p.warn("etcd's members change, which also takes `render etcd remove` or `render etcd add`; %s", seeMembers)
+	}
+	p.warnOfRemadeMembers(before)
+}
+
+const seeMembers = `see "Adding and replacing" in the manual's page on etcd`
+
+// warnOfRemadeMembers keeps the step "replace" from passing for a harmless one where a machine holds etcd's data.
+func (p *Plan) warnOfRemadeMembers(members []record.Node) {
+	names := p.names(func(m Machine) bool {
+		isMember := slices.ContainsFunc(members, func(member record.Node) bool { return member.Name == m.Name })
+		return m.Effect == Replace && isMember
+	})
+	switch {
+	case len(names) == 0:
+	case len(members) == 1:
+		p.warn("%s is etcd's only member, so making it anew loses the cluster's data; "+
+			"copy a snapshot off it first, and restore that", names[0])
+	default:
+		p.warn("making a machine anew loses its copy of etcd's data, so replace %s as members of etcd, "+
+			"one at a time and with `join: true`; %s", strings.Join(names, ", "), seeMembers)
 	}
 }
 

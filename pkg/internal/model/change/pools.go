@@ -154,10 +154,13 @@ func (p *Pool) compare(before, after deployments) {
 	if was.Least != was.Most {
 		count = "up to " + count
 	}
-	if after == nil {
+	switch {
+	case after == nil:
 		p.note(Destroy, "%s deleted, since the config no longer has the pool", count)
-	} else {
-		p.note(Destroy, "%s deleted, since a zone goes or has fewer", count)
+	case was.Most-is.Most == p.Destroyed:
+		p.note(Destroy, "%s deleted, since the pool shrinks", count)
+	default:
+		p.note(Destroy, "%s deleted, since the pool is spread over other zones", count)
 	}
 }
 

@@ -13,7 +13,10 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
-const trustUnit = "render-trust.service"
+const (
+	trustUnit = "render-trust.service"
+	guardUnit = "render-guard.service"
+)
 
 // readers has, for each unit, the starts of paths that it reads although it does not name them.
 func readers() map[string][]string {
@@ -27,7 +30,7 @@ func readers() map[string][]string {
 			machine.UnitDir + "/kubelet-download.service",
 			"/var/lib/kubelet/config.json",
 		},
-		"render-guard.service":         {paths.IdentityFile, paths.Keys + "/guard/"},
+		guardUnit:                      {paths.IdentityFile, paths.Keys + "/guard/"},
 		"systemd-modules-load.service": {"/etc/modules-load.d/"},
 		"systemd-sysctl.service":       {"/etc/sysctl.d/"},
 		"locksmithd.service":           {"/etc/flatcar/update.conf"},
@@ -45,6 +48,9 @@ func UnitsToRestart(m *machine.Machine, changed []string) []string {
 		if slices.ContainsFunc(changed, func(name string) bool { return hasAnyPrefix(name, prefixes) }) {
 			units = append(units, unit)
 		}
+	}
+	if !slices.ContainsFunc(m.Units, func(u machine.Unit) bool { return u.Name == guardUnit }) { // a worker
+		units = slices.DeleteFunc(units, func(name string) bool { return name == guardUnit })
 	}
 	for _, name := range changed {
 		if unit := unitOf(name); unit != "" {
