@@ -12,7 +12,7 @@ import (
 // directory is off. Like many a login shell, it prints something first.
 const standIn = `cd "${0%/*}" || exit
 printf '%s\n' "$@" >>command-lines
-case "$*" in *ControlPath=none*) [ ! -e no-new-logins ] || { echo "Permission denied" >&2; exit 255; } ;; esac
+case "$*" in *"-S none"*) [ ! -e no-new-logins ] || { echo "Permission denied" >&2; exit 255; } ;; esac
 shift $(($# - 2))
 cd "$1" 2>/dev/null || { echo "No route to host" >&2; exit 255; }
 printf 'Welcome\nand no newline'

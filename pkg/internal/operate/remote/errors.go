@@ -73,15 +73,19 @@ func (s SSH) explain(ctx context.Context, target Target, err error, said string)
 		return context.Cause(ctx)
 	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
+	complaint := LastLine(said)
+	if strings.HasPrefix(complaint, "sudo: unable to resolve host") { // it runs the command all the same
+		complaint = ""
+	}
 	switch {
 	case !exited:
 		return fmt.Errorf("running ssh: %w", err)
 	case exit.ExitCode() == sshFailed:
 		return &Unreachable{Target: target, Said: said}
-	case strings.HasPrefix(LastLine(said), "sudo:"):
-		return fmt.Errorf("%s needs sudo with no password, or --ssh-user root: %s", target, LastLine(said))
+	case strings.HasPrefix(complaint, "sudo:"), strings.Contains(complaint, " sudo: "):
+		return fmt.Errorf("%s needs sudo with no password, or --ssh-user root: %s", target, complaint)
 	}
-	return fmt.Errorf("on %s: %s", target.Host, cmp.Or(LastLine(said), exit.Error()))
+	return fmt.Errorf("on %s: %s", target.Host, cmp.Or(complaint, exit.Error()))
 }
 
 // Printable returns a machine's text with nothing in it that a terminal would act on.

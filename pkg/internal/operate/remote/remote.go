@@ -128,7 +128,8 @@ func (s SSH) command(ctx context.Context, target Target, script Script) (*exec.C
 		"-o", "ServerAliveCountMax=6",
 	}
 	if s.fresh {
-		args = append(args, "-o", "ControlPath=none")
+		// Unlike -o ControlPath, this also wins over an option in the user's own command.
+		args = append(args, "-S", "none")
 	}
 	if target.User != "" {
 		args = append(args, "-l", target.User)
@@ -139,6 +140,8 @@ func (s SSH) command(ctx context.Context, target Target, script Script) (*exec.C
 	if s.Command != "" {
 		command = exec.CommandContext(ctx, "sh", slices.Concat([]string{"-c", s.commandLine(), "ssh"}, args)...)
 	}
+	// The ssh that dials a jump host inherits no BatchMode. This has each of its questions answered with no.
+	command.Env = append(command.Environ(), "SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
 	// A connection that ssh keeps open for later holds on to the pipes.
 	command.WaitDelay = time.Second
 	return command, nil

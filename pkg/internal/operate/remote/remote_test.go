@@ -94,8 +94,18 @@ func TestOnlyLoginInsistsOnANewConnection(t *testing.T) {
 	check(t, ssh.Login(t.Context(), target))
 	_, err := ssh.Run(t.Context(), target, "true", nil)
 	check(t, err)
-	wantEqual(t, true, slices.Contains(runs()[0], "ControlPath=none"))
-	wantEqual(t, false, slices.Contains(runs()[1], "ControlPath=none"))
+	wantEqual(t, true, strings.Contains(strings.Join(runs()[0], " "), " -S none "))
+	wantEqual(t, false, slices.Contains(runs()[1], "-S"))
+}
+
+func TestAJumpHostCannotPrompt(t *testing.T) {
+	standIn(t, `echo "$SSH_ASKPASS_REQUIRE $SSH_ASKPASS"`)
+	t.Setenv("SSH_ASKPASS", "/usr/bin/dialog")
+	for _, command := range []string{"", "ssh -J jump.invalid"} {
+		output, err := remote.SSH{Command: command}.Run(t.Context(), target, "true", nil)
+		check(t, err)
+		wantEqual(t, "force false\n", string(output))
+	}
 }
 
 func TestScriptAndInputArriveUnchanged(t *testing.T) {
@@ -133,6 +143,8 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{"255", "channel 0: open failed: connect failed: No route" + jumpClosed, "connect failed: No route"},
 		{"255", "ssh: Could not resolve hostname jump" + jumpClosed, failed + "ssh: Could not resolve hostname jump"},
 		{"1", "sudo: a password is required\n", "core@w0.invalid needs sudo with no password, or --ssh-user root"},
+		{"127", "bash: line 1: sudo: command not found\n", "core@w0.invalid needs sudo with no password"},
+		{"137", "sudo: unable to resolve host w0: Name or service not known\n", "on w0.invalid: exit status 137"},
 		{"1", "Welcome\nno \x1b[2Jspace\n\n", "on w0.invalid: no  [2Jspace"},
 		{"7", "", "on w0.invalid: exit status 7"},
 	} {
