@@ -51,7 +51,9 @@ gzip -d >"$program.part"
 chmod 0755 "$program.part"
 mv -f "$program.part" "$program"`
 
+	// sudo keeps a stricter umask of the user's, under which no service could enter the directories that are made.
 	agentScript remote.Script = `IFS= read -r program
+umask 022
 exec "$program" agent`
 )
 

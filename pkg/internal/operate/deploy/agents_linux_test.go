@@ -126,6 +126,14 @@ func TestHowAnAgentFails(t *testing.T) {
 	}
 }
 
+func TestAnAgentDoesNotInheritAStrictUmask(t *testing.T) {
+	n := newNetwork(t, "w1")
+	n.ssh.Command = "umask 077; " + n.ssh.Command
+	_, said, err := n.call(n.agents(`say "{\"Log\": \"$(umask)\"}"; `+done), "w1")
+	check(t, err)
+	wantText(t, said, "0022\n")
+}
+
 func TestAnAgentOutOfReach(t *testing.T) {
 	n := newNetwork(t, "w1")
 	for host, agent := range map[string]script{"w1": "exit 255", "w2": done} {
