@@ -11,6 +11,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -52,10 +53,30 @@ func (r *run) checkCluster() error {
 	if len(refused) > 0 {
 		return refused
 	}
+	if m := forgottenBootstrapper(r.cluster); m != nil {
+		return fmt.Errorf("%s has bootstrapped this cluster, and the ConfigMap kube-system/%s no longer says so\n"+
+			"Nothing has been changed. If etcd has lost its data, restore it. "+
+			"Otherwise remove %s there, and start %s again",
+			m.Name, record.ConfigMapName, paths.Bootstrapped, m.Config.BootstrapUnit())
+	}
 	if err := r.checkReachable(); err != nil {
 		return err
 	}
 	return r.checkRoute()
+}
+
+// forgottenBootstrapper returns the machine that has finished a bootstrap of which the API knows nothing, or nil.
+// Such a cluster would pass for a new one, whose members of etcd are all installed at once.
+func forgottenBootstrapper(c *survey.Cluster) *survey.Machine {
+	if c.Bootstrapped || c.API == nil {
+		return nil
+	}
+	for _, m := range c.Machines {
+		if m.Installed() && m.Config.BootstrapUnit() != "" && m.Report.Has(paths.Bootstrapped) {
+			return m
+		}
+	}
+	return nil
 }
 
 // checkRoute stops if the API is up and this machine cannot reach it. That would pass for an API that is down, and
@@ -146,11 +167,12 @@ func changesAddress(m *survey.Machine) bool {
 // has too few to spare, and at a worker that a deploy may have broken, since the next would go the same way.
 func (r *run) checkReachable() error {
 	touchesControlPlane := slices.ContainsFunc(r.machines(r.selects), isControlPlane)
+	canLock := slices.ContainsFunc(r.cluster.Machines, holdsLock)
 	var problems []string
 	for _, m := range r.cluster.Machines {
 		switch {
 		case m.Report != nil || m.Config == nil:
-		case isControlPlane(m) && touchesControlPlane:
+		case isControlPlane(m) && (touchesControlPlane || !canLock):
 			problems = append(problems, fmt.Sprintf("%s does not answer: %v", m.Name, m.Err))
 		case !r.selects(m):
 		case m.Unverified():
@@ -163,8 +185,11 @@ func (r *run) checkReachable() error {
 	if len(problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s\nNothing has been changed. Bring the machine back, take it out of the config, "+
-		"or leave it out with --pool or --node", strings.Join(problems, "\n"))
+	advice := "Bring the machine back, take it out of the config, or leave it out with --pool or --node"
+	if !canLock {
+		advice = "A deploy needs a login on some control-plane node; `render status` tries every machine"
+	}
+	return fmt.Errorf("%s\nNothing has been changed. %s", strings.Join(problems, "\n"), advice)
 }
 
 // isControlPlane is also true of a dedicated etcd node.

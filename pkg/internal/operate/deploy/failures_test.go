@@ -10,6 +10,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/deploy"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 func TestABadEditStopsAtOneMachineUntilItIsTakenBack(t *testing.T) {
@@ -154,6 +155,61 @@ func TestNoMemberIsDisturbedWhileAnotherIsDown(t *testing.T) {
 		f.setFlag(staticpod.Etcd, "--new")
 		f.onEvent = func(event string) { f.host("e3").sick[staticpod.Etcd] = false }
 		f.converges(plain).wantDid("install", "install e3, install e1, install e2")
+	})
+}
+
+func TestAMemberThatFailsDuringADrainIsNoticed(t *testing.T) {
+	onCluster(t, stacked, func(t *testing.T, f *fleet) {
+		f.onEvent = func(event string) {
+			if event == "cordon cp1" {
+				f.host("cp3").sick[staticpod.Etcd] = true
+			}
+		}
+		f.setFile("cp", networkFile, "new")
+		f.fails(reboot, "cp1: ", "etcd on cp3 is not healthy").wantDid("cordon install reboot", "cordon cp1")
+
+		f.onEvent = func(string) {}
+		f.host("cp3").sick[staticpod.Etcd] = false
+		f.converges(reboot)
+	})
+}
+
+func TestOneMissedHealthCheckDoesNotMakeAMemberSpare(t *testing.T) {
+	onCluster(t, "cp1 cp2 cp3 cp4 cp5", func(t *testing.T, f *fleet) {
+		f.onEvent = func(string) {
+			f.host("cp1").sick[staticpod.Etcd] = true
+			f.host("cp3").sick[staticpod.Etcd] = true
+		}
+		f.setFile("cp", networkFile, "new")
+		f.fails(reboot, "cp1: ", "the others to be healthy").wantDid("install reboot")
+	})
+}
+
+func TestAClusterThatHasLostItsRecordIsNotTakenForANewOne(t *testing.T) {
+	onCluster(t, stacked, func(t *testing.T, f *fleet) {
+		f.server.Remove(kube.SystemConfigMaps + "/" + record.ConfigMapName)
+		f.setFlag(staticpod.Etcd, "--new")
+		f.fails(plain, "cp1 has bootstrapped this cluster", "Nothing has been changed").wantUntouched()
+	})
+}
+
+func TestWorkersNeedSomeControlPlaneNodeToAnswer(t *testing.T) {
+	for _, apiHidden := range []bool{false, true} {
+		onCluster(t, small, func(t *testing.T, f *fleet) {
+			f.host("cp1").lockedOut = true
+			f.apiHidden = apiHidden
+			f.setKubelet("w", "new")
+			r := f.fails(deploy.Options{Pools: []string{"general"}}, "cp1 does not answer", "No route to host")
+			r.wantUntouched()
+			wantEqual(t, "the plan", r.plan, "")
+		})
+	}
+}
+
+func TestAptGetsTheWholeTimeout(t *testing.T) {
+	onCluster(t, small, func(t *testing.T, f *fleet) {
+		f.one("w1").units["render-packages.service"] = broken
+		f.fails(plain, "w1: gave up after 3m0s", "render-packages.service")
 	})
 }
 

@@ -27,6 +27,8 @@ const (
 	steadyFor = 5 * time.Second
 	// crashLimit is how often a unit may fail, while it is watched, before it is given up on.
 	crashLimit = 4
+	// packagesUnit has no such limit. It fails for as long as a new Ubuntu host's own updates hold apt's lock.
+	packagesUnit = "render-packages.service"
 )
 
 // watch is what has been seen of one machine since its change. Health is more than one good look: a kubelet that
@@ -151,7 +153,7 @@ func (w *watch) checkUnit(name string, unit survey.Unit, restarted bool) error {
 	isDaemon := unit.Sub == "running"
 	mayCrash := isDaemon && (restarted || unit.Restarts > 0)
 	switch {
-	case unit.Restarts-w.firstRestarts[name] >= crashLimit:
+	case unit.Restarts-w.firstRestarts[name] >= crashLimit && name != packagesUnit:
 		return hopeless{errors.New(name + " keeps failing")}
 	case unit.Active == "failed" && !unit.HasJob:
 		return hopeless{errors.New(name + " has failed")}

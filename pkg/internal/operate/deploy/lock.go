@@ -38,12 +38,14 @@ func (r *run) lockAnswering(ctx context.Context) error {
 		return nil
 	}
 	var targets []remote.Target
-	for _, m := range r.machines(func(m *survey.Machine) bool { return m.Role == change.ControlPlane }) {
-		if m.Config != nil && m.Report != nil {
-			targets = append(targets, m.Target)
-		}
+	for _, m := range r.machines(holdsLock) {
+		targets = append(targets, m.Target)
 	}
 	return r.lockAll(ctx, targets)
+}
+
+func holdsLock(m *survey.Machine) bool {
+	return m.Role == change.ControlPlane && m.Config != nil && m.Report != nil
 }
 
 // lockAll passes over a node that does not answer, which the survey reports.

@@ -80,6 +80,9 @@ func (r *run) survey(ctx context.Context) error {
 	if err == nil && cluster.Bootstrapped && cluster.API == nil && r.awaitAPI(ctx, apiGrace) == nil {
 		cluster, err = r.Surveyor.Survey(ctx)
 	}
+	if err == nil && forgottenBootstrapper(cluster) != nil { // the bootstrap may have ended during the survey
+		cluster, err = r.Surveyor.Survey(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,9 @@ func (r *run) awaitRedundancy(ctx context.Context, m *survey.Machine) error {
 		if err != nil {
 			return err
 		}
-		if hasVote(m) && isUp(own, staticpod.Etcd) {
+		// One slow answer, as during an election, is no proof that a member is down.
+		mayBeUp := isUp(own, staticpod.Etcd) || isUp(m.Report, staticpod.Etcd)
+		if hasVote(m) && mayBeUp {
 			if err := r.checkOthers(ctx, m, hasVote, staticpod.Etcd); err != nil {
 				return err
 			}

@@ -103,10 +103,14 @@ func (r *run) prepare(ctx context.Context, m *survey.Machine, restarts agentapi.
 	if !drains || r.cluster.API == nil {
 		return nil
 	}
+	why := forRestart
 	if reboots {
-		return r.drain(ctx, m, forReboot)
+		why = forReboot
 	}
-	return r.drain(ctx, m, forRestart)
+	if err := r.drain(ctx, m, why); err != nil || isWorker(m) {
+		return err
+	}
+	return r.awaitRedundancy(ctx, m) // a drain can take long enough for another member to fail
 }
 
 // movesPods reports whether restarting these units is a risk to a machine's pods.
