@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -53,6 +55,9 @@ func (r *reach) surveyor(ctx context.Context, streams Streams) (survey.Surveyor,
 		return survey.Surveyor{}, err
 	}
 	assets, err := readAssets(ctx, r.dir, streams)
+	if errors.Is(err, outdir.ErrNotRendered) { // on a node a render may be yet to come, and here none is
+		return survey.Surveyor{}, diag.Errorf("%v; --assets takes the --out of a render", err)
+	}
 	if err != nil {
 		return survey.Surveyor{}, err
 	}

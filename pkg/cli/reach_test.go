@@ -61,6 +61,8 @@ func TestBadInputReachesNoMachine(t *testing.T) {
 	both := []refusal{
 		{[]string{"--assets", ""}, "--assets"},
 		{[]string{"--assets", p.path("absent")}, "no such directory"},
+		{[]string{"--assets", p.path("cluster.yaml")}, "this is a file"},
+		{[]string{"--assets", t.TempDir()}, "--assets takes the --out of a render"},
 		{[]string{"--assets", p.path("review")}, "this is a review output"},
 		{[]string{"--assets", p.path("edited")}, "not as it was rendered"},
 		{[]string{"w0"}, "w0"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,10 +17,16 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
+// ErrNotRendered means that a directory holds no whole output.
+var ErrNotRendered = errors.New("it is not rendered yet, or its last render was cut off")
+
 // Read returns the files of a whole, real output, each checked against SHA256SUMS. If
 // directories are given, it returns only the files in those.
 func Read(ctx context.Context, dir string, waiting func(dir string), only ...string) (asset.Set, error) {
 	at := diag.Position{File: dir}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, at.Errorf("this is a file; expected the directory that a render has written")
+	}
 	locked, err := durable.Lock(ctx, dir, func() { waiting(dir) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, at.Errorf("there is no such directory")
@@ -36,8 +43,7 @@ func Read(ctx context.Context, dir string, waiting func(dir string), only ...str
 	case earlier.Review:
 		return nil, at.Errorf("this is a review output, which has no keys; render without --review")
 	case errors.Is(err, fs.ErrNotExist):
-		const message = "%s has no %s: it is not rendered yet, or its last render was cut off"
-		return nil, fmt.Errorf(message, dir, asset.Checksums)
+		return nil, fmt.Errorf("%s has no %s: %w", dir, asset.Checksums, ErrNotRendered)
 	case err != nil:
 		return nil, err
 	}
