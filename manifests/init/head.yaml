@@ -16,7 +16,8 @@ kubernetes: {{ .Kubernetes }}
 #   - ssh-ed25519 AAAA... you@example.com
 
 # Control-plane nodes run this program's own image, which `render deploy` gives them.
-# For machines that boot unattended, push it to a registry that they reach.
+# For machines that boot unattended, serve it as a file and set downloads.renderer,
+# or push it to a registry that they reach.
 # images:
 #   renderer: registry.example.com/renderer:{{ .Renderer }}
 

@@ -96,7 +96,7 @@ type Mark struct {
 	// Units and Pods are those that the change restarts.
 	Units []string `json:"units,omitempty"`
 	Pods  []string `json:"pods,omitempty"`
-	// Tolerated are the units and programs that were failing before, for a reason that has nothing to do with the change.
+	// Tolerated are the units and programs that were failing before, whatever the change does.
 	Tolerated []string `json:"tolerated,omitempty"`
 	// NeedsReady is true if the Node has to be Ready.
 	NeedsReady bool `json:"needsReady,omitempty"`
