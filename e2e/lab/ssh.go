@@ -110,9 +110,17 @@ func (n *Node) ignitionKeys() []string {
 func (n *Node) AwaitSSH() {
 	n.lab.t.Helper()
 	n.Must("systemctl", "start", "ssh", "systemd-user-sessions")
-	connection, err := net.DialTimeout("tcp", net.JoinHostPort(Address(n.spec.Number), "22"), time.Minute)
-	tools.Check(n.lab.t, err)
-	tools.Check(n.lab.t, connection.Close())
+	// If something has dialled the address while the node was off, the kernel takes it for unreachable for a moment.
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		connection, err := net.DialTimeout("tcp", net.JoinHostPort(Address(n.spec.Number), "22"), time.Minute)
+		if err == nil {
+			tools.Check(n.lab.t, connection.Close())
+			return
+		}
+		if time.Now().After(deadline) {
+			n.lab.t.Fatal(err)
+		}
+	}
 }
 
 // Operator is someone with a key of their own, and an ssh config that offers only that key.
