@@ -193,7 +193,7 @@ func TestDeployTakesOverFromTheFirstRelease(t *testing.T) {
 	sandbox.Run(t, old, "--config", f.Output.Source+"/cluster.yaml", "--out", f.Output.Dir)
 	sandbox.Run(t, old, "apply", "--assets", f.Output.Dir)
 	f.mustKubectl("rollout", "status", "-n", "hello", "deployment/steady")
-	f.status(0)
+	f.want(f.status(1), "/etc/render/addons/0/hello.yaml is behind")
 	f.want(f.deploy(2), "render 0.1.0 wrote this output")
 
 	identity := func() string {

@@ -32,8 +32,10 @@ var immutableFields = map[string][]string{
 
 	"CustomResourceDefinition.apiextensions.k8s.io": {"spec.scope"},
 
-	"AWSCluster.infrastructure.cluster.x-k8s.io":   {endpointField},
-	"AzureCluster.infrastructure.cluster.x-k8s.io": {endpointField},
+	"AWSCluster.infrastructure.cluster.x-k8s.io": {"spec.region", endpointField},
+	"AzureCluster.infrastructure.cluster.x-k8s.io": {
+		"spec.location", "spec.resourceGroup", "spec.subscriptionID", endpointField,
+	},
 }
 
 const endpointField = "spec.controlPlaneEndpoint"

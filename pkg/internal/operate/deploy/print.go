@@ -58,7 +58,7 @@ func (r *run) groupMachines(changes change.Plan) []*machineGroup {
 	var groups []*machineGroup
 	byText := map[string]*machineGroup{}
 	for _, m := range r.machines(r.selects) {
-		lines := describe(m, outcomes[m.Name])
+		lines := r.describe(m, outcomes[m.Name])
 		if len(lines) == 0 {
 			continue
 		}
@@ -72,7 +72,7 @@ func (r *run) groupMachines(changes change.Plan) []*machineGroup {
 	return groups
 }
 
-func describe(m *survey.Machine, outcome change.Machine) []string {
+func (r *run) describe(m *survey.Machine, outcome change.Machine) []string {
 	lines := slices.Clone(outcome.Reasons)
 	for _, file := range m.Drift.Files {
 		if file.State == survey.Edited && !outcome.New {
@@ -82,10 +82,18 @@ func describe(m *survey.Machine, outcome change.Machine) []string {
 	if m.Node != nil {
 		lines = append(lines, m.CompareNode(m.Node).Differences()...)
 	}
-	if restarts := slices.Concat(outcome.Units, outcome.Pods); len(restarts) > 0 {
+	restarts := slices.Concat(outcome.Units, outcome.Pods)
+	if outcome.Effect == change.Apply { // the labels and taints are in the kubelet's own files
+		restarts = []string{kubeletUnit}
+	}
+	if len(restarts) > 0 {
 		lines = append(lines, "restarts "+strings.Join(restarts, ", "))
 	}
-	if m.Node != nil && m.Installed() && movesPods(m, outcome.Units) {
+	if m.Node == nil || !m.Installed() || !canStopPods(m) {
+		return lines
+	}
+	reboots := r.Reboot && outcome.Effect == change.Reboot
+	if reboots || movesPods(m, outcome.Units) && r.hasRoomElsewhere(m.Node) {
 		lines = append(lines, "is drained first")
 	}
 	return lines

@@ -34,7 +34,8 @@ func (r *run) steps(changes change.Plan) []step {
 	}
 	add(r.stepOn("check, after an earlier deploy", r.unchecked(changes), 1, r.conclude))
 	add(r.stepOn("set labels and lift taints", r.nodesWith(opensNode), harmlessAtOnce, r.openNode))
-	if changes.RaisesMinor() {
+	losesMember := slices.ContainsFunc(r.machines(r.selects), func(m *survey.Machine) bool { return m.Leaving != nil })
+	if changes.RaisesMinor() || losesMember {
 		add(r.stepOn("take a snapshot of etcd", r.snapshotTaker(), 1, r.snapshot))
 	}
 	for _, s := range changes.Steps {
@@ -92,7 +93,7 @@ func (r *run) machineSteps(s change.Step, changes change.Plan) []step {
 		}
 		return both("install", r.workersAtOnce(), r.updater(""))
 	case change.RefreshMachines:
-		return both("bring spare files up to date", r.workersAtOnce(), r.updater(""))
+		return both("update the files that no pod depends on", r.workersAtOnce(), r.updater(""))
 	case change.CreateMachines, change.ReplaceMachines:
 		return both("add to the cluster", harmlessAtOnce, r.add)
 	case change.RetireMachines:

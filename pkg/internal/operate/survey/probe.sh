@@ -75,9 +75,11 @@ done
 [ -z "$renderer" ] || section version "$renderer" version
 
 troubled=$(systemctl list-units --plain --no-legend --full --state=failed,activating | cut -d ' ' -f 1)
+# A host may have hundreds that have failed. Only the logs of the config's own are shown.
+logged=$(printf '%s\n' $troubled | grep -Fx -e "${units}render-install.service")
 section units systemctl show --property=Id,ActiveState,SubState,UnitFileState,InvocationID,NRestarts,Job -- \
   $units $troubled
-for unit in $(printf '%s\n' kubelet.service render-bootstrap.service bootkube.service $troubled | sort -u); do
+for unit in $(printf '%s\n' kubelet.service render-bootstrap.service bootkube.service $logged | sort -u); do
   section "journal $unit" journalctl --quiet --no-pager --output=cat --lines=12 --unit="$unit"
 done
 

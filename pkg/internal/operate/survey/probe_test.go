@@ -142,7 +142,7 @@ esac`)
 		return []string{"--unit=" + unit, "== end", " [2Jred", half + " … " + half}
 	}
 	wantEqual(t, map[string]survey.Unit{
-		`a\x2db.mount`: {Active: "failed", Sub: "failed", Log: log(`a\x2db.mount`)},
+		`a\x2db.mount`: {Active: "failed", Sub: "failed"}, // it is not of the config
 		"kubelet.service": {
 			Active:     "activating",
 			Sub:        "auto-restart",
