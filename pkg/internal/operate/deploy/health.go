@@ -172,8 +172,10 @@ func (w *watch) checkUnit(name string, unit survey.Unit, restarted bool) error {
 // checkBootstrap says what the bootstrap waits for, in place of err, which only says that its unit is starting.
 func (w *watch) checkBootstrap(report *survey.Report, unit survey.Unit, err error) error {
 	_, isFinal := errors.AsType[hopeless](err)
+	// A probe looks at files before units, so the unit may have finished in between.
+	hasFinished := report.Has(paths.Bootstrapped) || unit.Active == "active"
 	switch {
-	case isFinal || report.Has(paths.Bootstrapped):
+	case isFinal || hasFinished:
 		return err
 	case err == nil:
 		return hopeless{errors.New("the bootstrap has stopped")}
