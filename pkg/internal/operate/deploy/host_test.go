@@ -34,10 +34,12 @@ const (
 
 // host is a machine in memory. The fleet's mutex guards it.
 type host struct {
-	name    string
-	address netip.Addr
-	arch    string
-	files   map[string][]byte
+	// outrunsProbe has the bootstrap end between a probe's look at the files and that at the units.
+	outrunsProbe bool
+	name         string
+	address      netip.Addr
+	arch         string
+	files        map[string][]byte
 	// config is the one that it was given last, and build the renderer that it got along with that.
 	config *machine.Machine
 	build  string
@@ -254,6 +256,10 @@ func (h *host) report(query survey.Query) *survey.Report {
 		if h.has(name) {
 			r.Entries[name] = survey.Entry{Mode: 0o644, Digest: receipt.Digest(h.files[name])}
 		}
+	}
+	if h.outrunsProbe && r.Has(paths.Bootstrapped) {
+		h.outrunsProbe = false
+		delete(r.Entries, paths.Bootstrapped)
 	}
 	toRead := append([]string{paths.ClusterCA}, query.Read...)
 	for _, name := range query.Home {

@@ -144,6 +144,14 @@ func TestNewCluster(t *testing.T) {
 	}
 }
 
+func TestABootstrapMayFinishDuringAProbe(t *testing.T) {
+	onBareHosts(t, small, func(t *testing.T, f *fleet) {
+		f.host("cp1").outrunsProbe = true
+		f.converges(plain)
+		wantEqual(t, "still to happen", f.host("cp1").outrunsProbe, false)
+	})
+}
+
 func TestNewClusterIsRepairedByAnEdit(t *testing.T) {
 	onBareHosts(t, small, func(t *testing.T, f *fleet) {
 		f.setFlag(staticpod.APIServer, broken)
