@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 )
 
 const (
@@ -35,7 +36,7 @@ type Client struct {
 // Probe asks a health endpoint, and returns the first check that failed. After a failure it drops
 // its connection, so that the next request finds a server that has taken the port over.
 func (c *Client) Probe(ctx context.Context, path string) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(quiet(ctx), probeTimeout)
 	defer cancel()
 	body, err := c.rest.Get().AbsPath(path).MaxRetries(0).DoRaw(ctx)
 	if err == nil {
@@ -111,6 +112,9 @@ func Watch[T any](ctx context.Context, c *Client, path string, seen func(value T
 	}
 }
 
+// quiet keeps client-go from also printing an error that it returns, such as that of a request which is cancelled.
+func quiet(ctx context.Context) context.Context { return klog.NewContext(ctx, klog.Logger{}) }
+
 func asJSON(request *rest.Request) *rest.Request {
 	return request.SetHeader("Content-Type", "application/json")
 }
@@ -124,7 +128,7 @@ func sendJSON[T any](ctx context.Context, request *rest.Request, value T) ([]byt
 }
 
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(quiet(ctx), requestTimeout)
 	defer cancel()
 	result := request.MaxRetries(0).Do(ctx)
 	body, _ := result.Raw() // Error gives the same error, with the server's message

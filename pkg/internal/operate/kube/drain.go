@@ -39,7 +39,7 @@ func (c *Client) Drain(ctx context.Context, d Drain) error {
 	}
 	refusals := &refusalLog{log: d.Log, seen: map[string]bool{}}
 	helper := &drain.Helper{
-		Ctx:                  ctx,
+		Ctx:                  quiet(ctx),
 		Client:               clients,
 		Force:                true,
 		GracePeriodSeconds:   -1, // each pod's own

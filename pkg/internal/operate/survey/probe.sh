@@ -80,7 +80,7 @@ logged=$(printf '%s\n' $troubled | grep -Fx -e "${units}render-install.service")
 section units systemctl show --property=Id,ActiveState,SubState,UnitFileState,InvocationID,NRestarts,Job -- \
   $units $troubled
 for unit in $(printf '%s\n' kubelet.service render-bootstrap.service bootkube.service $logged | sort -u); do
-  section "journal $unit" journalctl --quiet --no-pager --output=cat --lines=12 --unit="$unit"
+  section "journal $unit" journalctl --quiet --no-pager --output=cat --lines=16 --unit="$unit"
 done
 
 # Before the health checks, so that an old process cannot answer for one that is listed as new.
