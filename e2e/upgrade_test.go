@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/renderer/renderer/e2e/lab"
 	"github.com/renderer/renderer/e2e/tools"
 )
@@ -81,9 +83,21 @@ func TestUpgrade(t *testing.T) {
 		return c.expect("etcd:3.6", "get", "-n", "kube-system", "pod/etcd-m0", "-o", "jsonpath={.spec..image}")
 	})
 	c.apply(0)
+	oldEtcd := c.mustKubectl("get", "-n", "kube-system", "pod/etcd-m0", "-o", "jsonpath="+uid)
 	_, err = c.install(m)
 	tools.Check(t, err)
 	c.mustKubectl("wait", "node/m0", "--for=jsonpath={.status.nodeInfo.kubeletVersion}=v"+to.Kubernetes, "--timeout=2m")
+	// A kubelet of another minor hashes a static pod differently, and so replaces it.
+	eventually(t, patience, "the new kubelet has restarted etcd", func() error {
+		pod, err := c.api().CoreV1().Pods("kube-system").Get(c.ctx(), "etcd-m0", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if string(pod.UID) == oldEtcd || !readySince(*pod, time.Time{}) {
+			return errors.New("not yet")
+		}
+		return c.planeUp(time.Time{})
+	})
 	c.Logf("the drain loop said:\n%s",
 		c.shell(docsBlock(t, "day-two.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
 	stopAsking()
