@@ -127,7 +127,8 @@ func (f *fleet) keepDeploysApart() {
 
 func (f *fleet) honourABudget() {
 	setBudget := func(least string) {
-		f.mustKubectl("patch", "-n", "hello", "pdb/steady", "--type", "merge", "-p", `{"spec":{"minAvailable":`+least+`}}`)
+		patch := `{"spec":{"minAvailable":` + least + `}}`
+		f.mustKubectl("patch", "-n", "hello", "pdb/steady", "--type", "merge", "-p", patch)
 	}
 	f.mustKubectl("rollout", "status", "-n", "hello", "deployment/steady")
 	setBudget("2")

@@ -144,7 +144,8 @@ type deployment struct {
 
 func (f *fleet) startDeploy(more ...string) *deployment {
 	f.Logf("render deploy %s", strings.Join(more, " "))
-	command := exec.Command(tools.Renderer(f.t), f.arguments("deploy", append([]string{"--timeout", "6m"}, more...)...)...)
+	args := append(f.arguments("deploy", "--timeout", "6m"), more...)
+	command := exec.Command(tools.Renderer(f.t), args...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	output, err := command.StdoutPipe()
 	tools.Check(f.t, err)

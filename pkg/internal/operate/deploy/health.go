@@ -25,6 +25,9 @@ import (
 const (
 	// steadyFor is how long a unit that has just started has to run. One with a bad setting is active for a moment too.
 	steadyFor = 5 * time.Second
+	// memberSteadyFor is the same for the kubelet of a member of etcd. A kubelet of a new version may give static pods
+	// new UIDs, and then restarts etcd some seconds after its own start.
+	memberSteadyFor = 15 * time.Second
 	// crashLimit is how often a unit may fail, while it is watched, before it is given up on.
 	crashLimit = 4
 	// packagesUnit has no such limit. It fails for as long as a new Ubuntu host's own updates hold apt's lock.
@@ -150,6 +153,10 @@ func (w *watch) checkUnit(name string, unit survey.Unit, restarted bool) error {
 	if w.running[name].id != unit.Invocation || unit.Active != "active" {
 		w.running[name] = invocation{id: unit.Invocation, since: w.Clock.Now()}
 	}
+	steady := steadyFor
+	if name == kubeletUnit && w.machine.IsMember() {
+		steady = memberSteadyFor
+	}
 	isDaemon := unit.Sub == "running"
 	mayCrash := isDaemon && (restarted || unit.Restarts > 0)
 	switch {
@@ -163,7 +170,7 @@ func (w *watch) checkUnit(name string, unit survey.Unit, restarted bool) error {
 		return errors.New(name + " is starting")
 	case unit.Active != "active" && slices.Contains(survey.Essential, name):
 		return errors.New(name + " is " + unit.State())
-	case mayCrash && w.Clock.Now().Sub(w.running[name].since) < steadyFor:
+	case mayCrash && w.Clock.Now().Sub(w.running[name].since) < steady:
 		return errors.New(name + " has only just started")
 	}
 	return nil

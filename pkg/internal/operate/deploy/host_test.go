@@ -125,6 +125,11 @@ func (h *host) start(name string) {
 		identity, _ := record.ParseIdentity(h.files[paths.IdentityFile])
 		u.version = identity.Kubernetes
 		u.input = h.kubeletInput()
+		// A kubelet of another version gives etcd's pod a new UID.
+		earlier := h.units[name]
+		if earlier != nil && earlier.version != u.version && h.programs[staticpod.Etcd] != nil {
+			h.due[staticpod.Etcd] = time.Now().Add(kubeletDelay)
+		}
 	}
 	u.crashes = strings.Contains(u.input, broken)
 	h.units[name] = u
