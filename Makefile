@@ -36,9 +36,12 @@ image:
 test:
 	go test ./...
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler. It watches our own code, and the libraries whose values that shares
+# between goroutines. Watching the parsers too makes the run several times as long; `make race RACED=all` does.
+RACED ?= github.com/renderer/renderer/... bufio bytes strings k8s.io/client-go/rest/...
 race:
-	CGO_ENABLED=1 go test -race -timeout 1h ./...
+	CGO_ENABLED=1 go test -race -timeout 1h '-gcflags=all=-race=false -d=checkptr=0' \
+	  $(foreach packages,$(RACED),-gcflags=$(packages)=-race) ./...
 
 # Each package counts only what its own tests run. A package whose name ends in "test" is support for tests.
 cover:
