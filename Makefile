@@ -36,12 +36,12 @@ image:
 test:
 	go test ./...
 
-# The race detector needs cgo, and so a C compiler. It watches our own code, and the libraries whose values that shares
-# between goroutines. Watching the parsers too makes the run several times as long; `make race RACED=all` does.
-RACED ?= github.com/renderer/renderer/... bufio bytes strings k8s.io/client-go/rest/...
+# The race detector needs cgo, and so a C compiler. It leaves out the libraries that only parse or compute, where it
+# spends most of its time; `make race UNWATCHED=` watches those too.
+UNWATCHED ?= go.yaml.in/... sigs.k8s.io/yaml/... sigs.k8s.io/json/... github.com/coreos/... github.com/google/gnostic-models/... \
+  compress/... crypto/internal/fips140/bigmod crypto/internal/fips140/nistec/... encoding/... math/... regexp/... strconv unicode/...
 race:
-	CGO_ENABLED=1 go test -race -timeout 1h '-gcflags=all=-race=false -d=checkptr=0' \
-	  $(foreach packages,$(RACED),-gcflags=$(packages)=-race) ./...
+	CGO_ENABLED=1 go test -race -timeout 1h $(foreach packages,$(UNWATCHED),-gcflags=$(packages)=-race=false) ./...
 
 # Each package counts only what its own tests run. A package whose name ends in "test" is support for tests.
 cover:
