@@ -83,8 +83,9 @@ func (r *run) describe(m *survey.Machine, outcome change.Machine) []string {
 		lines = append(lines, m.CompareNode(m.Node).Differences()...)
 	}
 	restarts := slices.Concat(outcome.Units, outcome.Pods)
-	if outcome.Effect == change.Apply { // the labels and taints are in the kubelet's own files
-		restarts = []string{kubeletUnit}
+	changesRegistration := m.Installed() && m.FileChanges().KeepsKubelet(m.Config.Model)
+	if changesRegistration && !slices.Contains(restarts, kubeletUnit) { // labels and taints are in the kubelet's files
+		restarts = append(restarts, kubeletUnit)
 	}
 	if len(restarts) > 0 {
 		lines = append(lines, "restarts "+strings.Join(restarts, ", "))
