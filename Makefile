@@ -36,12 +36,9 @@ image:
 test:
 	go test ./...
 
-# The race detector needs cgo, and so a C compiler. It leaves out the libraries that only parse or compute, where it
-# spends most of its time; `make race UNWATCHED=` watches those too.
-UNWATCHED ?= go.yaml.in/... sigs.k8s.io/yaml/... sigs.k8s.io/json/... github.com/coreos/... github.com/google/gnostic-models/... \
-  compress/... crypto/internal/fips140/bigmod crypto/internal/fips140/nistec/... encoding/... math/... regexp/... strconv unicode/...
+# The race detector needs cgo, and so a C compiler.
 race:
-	CGO_ENABLED=1 go test -race -timeout 1h $(foreach packages,$(UNWATCHED),-gcflags=$(packages)=-race=false) ./...
+	CGO_ENABLED=1 go test -race -timeout 1h ./...
 
 # Each package counts only what its own tests run. A package whose name ends in "test" is support for tests.
 cover:
