@@ -36,9 +36,11 @@ image:
 test:
 	go test ./...
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler, and makes a render ten times as slow. So it leaves out the tests that
+# only take hundreds of inputs through code which others run too; `make race TOO_BROAD=` does not.
+TOO_BROAD ?= TestNoSecretShowsAnywhere|TestBreakingChangesNeedAPermit|TestEachKeyHasItsEffect|TestNothingMultipliesWithoutALimit|TestAnyCountsSpreadEvenlyInAnyOrder|TestOneLineGivesAShortDiff
 race:
-	CGO_ENABLED=1 go test -race -timeout 1h ./...
+	CGO_ENABLED=1 go test -race -timeout 1h -skip '^($(TOO_BROAD))$$' ./...
 
 # Each package counts only what its own tests run. A package whose name ends in "test" is support for tests.
 cover:
