@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,12 +32,14 @@ type connection struct {
 // Connect returns a client for the endpoint or, if that does not answer, for a control-plane node that does.
 // The error says why the endpoint does not answer, so there may be both.
 func (s Surveyor) Connect(ctx context.Context) (*kube.Client, error) {
+	var tries sync.WaitGroup
+	defer tries.Wait() // they end with ctx
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	nodes := s.Assets.Record.ControlPlaneNodes
 	direct := make(chan connection, len(nodes))
 	for _, node := range nodes {
-		go func() { direct <- s.try(ctx, node.URL(record.APIServerPort)) }()
+		tries.Go(func() { direct <- s.try(ctx, node.URL(record.APIServerPort)) })
 	}
 	server := cmp.Or(s.Server, s.Assets.Record.Endpoint.URL())
 	endpoint := s.try(ctx, server)
