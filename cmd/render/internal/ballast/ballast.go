@@ -1,0 +1,10 @@
+// Package ballast puts off Go's first garbage collections, which come whenever a small heap doubles.
+// Without it a first render takes more than the limit of 0.6 of kubeadm's time: 0.64 with half of it, made in main.
+//
+// It is a package that imports nothing, so that it is initialised before Kubernetes' libraries fill the heap.
+package ballast
+
+// bytes are never touched, so they take no memory.
+var bytes []byte //nolint:unused // it only has to stay reachable
+
+func init() { bytes = make([]byte, 24<<20) }
