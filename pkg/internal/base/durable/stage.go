@@ -1,12 +1,14 @@
 package durable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +23,9 @@ const Staging = ".render-staging"
 // syncers is how many files are synced at once, since a journalling file system serves them with one commit.
 const syncers = 16
 
+// batchSize keeps the open files well below the usual limits.
+const batchSize = 96
+
 // Stage writes files to the staging area, where they take up their disk space but
 // change nothing yet. dirMode is for the directories that they lie in.
 func (d *Dir) Stage(files asset.Set, dirMode fs.FileMode) error {
@@ -34,23 +39,51 @@ func (d *Dir) Stage(files asset.Set, dirMode fs.FileMode) error {
 	if err := d.MakeDirs(below(Staging, Parents(paths)), dirMode); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(syncers)
-	for _, name := range paths {
-		group.Go(func() error { return d.stageFile(name, files[name]) })
-	}
-	return group.Wait()
-}
-
-func (d *Dir) stageFile(name string, contents asset.File) error {
-	file, err := d.OpenFile(path.Join(Staging, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return d.failed("writing", name, err)
-	}
-	if err := fill(file, contents.Data, contents.Mode()); err != nil {
-		return d.failed("writing", name, err)
+	for batch := range slices.Chunk(paths, batchSize) {
+		if err := d.stageBatch(batch, files); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// stageBatch writes all its files before it syncs any, so that the blocks which they share are written once.
+func (d *Dir) stageBatch(paths []string, files asset.Set) error {
+	var written []*os.File
+	var writeErr error
+	for _, name := range paths {
+		file, err := d.stageFile(name, files[name])
+		if err != nil {
+			writeErr = d.failed("writing", name, err)
+			break
+		}
+		written = append(written, file)
+	}
+	var group errgroup.Group
+	group.SetLimit(syncers)
+	for i, file := range written {
+		group.Go(func() error {
+			if err := errors.Join(file.Sync(), file.Close()); err != nil {
+				return d.failed("writing", paths[i], err)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(writeErr, group.Wait())
+}
+
+// stageFile returns the file open, and not synced yet.
+func (d *Dir) stageFile(name string, contents asset.File) (*os.File, error) {
+	file, err := d.OpenFile(path.Join(Staging, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.Write(contents.Data)
+	if err := errors.Join(err, file.Chmod(contents.Mode())); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	startWriteback(file)
+	return file, nil
 }
 
 // Discard drops whatever is staged, by this run or by one that was killed.
