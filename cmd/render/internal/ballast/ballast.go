@@ -1,5 +1,5 @@
 // Package ballast puts off Go's first garbage collections, which come whenever a small heap doubles.
-// Without it a first render takes more than the limit of 0.6 of kubeadm's time: 0.64 with half of it, made in main.
+// They would take about a tenth of a first render, and so put it at the limit of 0.6 of kubeadm's time.
 //
 // It is a package that imports nothing, so that it is initialised before Kubernetes' libraries fill the heap.
 package ballast
