@@ -63,9 +63,9 @@ func (d Diagnostic) Format(colour bool) string {
 	}
 	b.WriteString(paint(style, level+":") + " ")
 	if d.Path != "" {
-		b.WriteString(printable(shortened(d.Path)) + ": ")
+		b.WriteString(Printable(shortened(d.Path)) + ": ")
 	}
-	b.WriteString(printable(shortened(maskPasswords(d.Message))))
+	b.WriteString(Printable(shortened(maskPasswords(d.Message))))
 	if d.excerpt != "" {
 		gutter := fmt.Sprintf("%5d", d.Line)
 		fmt.Fprintf(&b, "\n%s | %s", gutter, d.excerpt)

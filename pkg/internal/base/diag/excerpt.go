@@ -90,7 +90,7 @@ func excerpt(line string, start, width int) (string, int, int) {
 	if len(line) > maxLine {
 		return "", 0, 0
 	}
-	text := []rune(printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue)))
+	text := []rune(Printable(mask(maskPasswords(strings.TrimRight(line, "\r")), secretValue)))
 	start = min(start, len(text))
 	if len(text) > maxExcerpt {
 		from := max(start-maxExcerpt/4, 0)
@@ -100,8 +100,8 @@ func excerpt(line string, start, width int) (string, int, int) {
 	return string(text), start, max(min(width, len(text)-start), 1)
 }
 
-// printable keeps a user's control characters away from the terminal.
-func printable(s string) string {
+// Printable returns a text with nothing in it that a terminal would act on.
+func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

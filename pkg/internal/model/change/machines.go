@@ -225,10 +225,7 @@ func unitStates(m *machine.Machine) map[string]string {
 }
 
 func sshKeys(m *machine.Machine) []string {
-	var keys []string
-	for _, user := range m.Users {
-		keys = append(keys, user.SSHKeys...)
-	}
+	keys := m.SSHKeys()
 	slices.Sort(keys)
 	return keys
 }

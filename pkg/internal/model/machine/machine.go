@@ -116,6 +116,15 @@ func (m *Machine) SecretPaths() []string {
 	return names
 }
 
+// SSHKeys returns those of all its users, in the config's order.
+func (m *Machine) SSHKeys() []string {
+	var keys []string
+	for _, user := range m.Users {
+		keys = append(keys, user.SSHKeys...)
+	}
+	return keys
+}
+
 // File returns the contents of the file at a path, or nil if there is none.
 func (m *Machine) File(path string) []byte {
 	if i := slices.IndexFunc(m.Files, func(f File) bool { return f.Path == path }); i >= 0 {

@@ -21,12 +21,8 @@ func (s *session) convergeKeys(context.Context) error {
 	if err != nil {
 		return err
 	}
-	var keys []string
-	for _, user := range m.Users {
-		keys = append(keys, user.SSHKeys...)
-	}
 	user := machine.System(machine.OSOf(m.Contents)).User
-	return accounts.Converge(s.Installer.Host, user, keys, s.askForLogin, lineWriter{s.log})
+	return accounts.Converge(s.Installer.Host, user, m.SSHKeys(), s.askForLogin, lineWriter{s.log})
 }
 
 // askForLogin has deploy prove that it can still log in.

@@ -113,7 +113,7 @@ func (a *SSHAgents) Call(
 	case last.BadInput:
 		return agentapi.Restarts{}, diag.Errorf("%s: %s", m.Name, last.Error)
 	case last.Error != "":
-		return agentapi.Restarts{}, errors.New(remote.Printable(last.Error))
+		return agentapi.Restarts{}, errors.New(diag.Printable(last.Error))
 	}
 	return last.Restarts, nil
 }
@@ -136,11 +136,11 @@ func (a *SSHAgents) converse(
 		case message.WantsLogin:
 			answer := agentapi.LoginWorks
 			if err := a.SSH.Login(ctx, target); err != nil {
-				answer = remote.Printable(err.Error())
+				answer = diag.Printable(err.Error())
 			}
 			_, _ = io.WriteString(session.In, answer+"\n") // with no answer, the agent puts the keys back
 		default:
-			log("%s", remote.Printable(message.Log))
+			log("%s", diag.Printable(message.Log))
 		}
 	}
 }

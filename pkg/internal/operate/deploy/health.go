@@ -13,12 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
 
@@ -226,12 +226,12 @@ func (w *watch) checkNode(ctx context.Context, report *survey.Report, mark agent
 	if isNew && !w.hasRenewed(report.Units[kubeletUnit].Invocation, lease) {
 		return errors.New("its kubelet has yet to be heard from")
 	}
-	version := remote.Printable(node.Status.NodeInfo.KubeletVersion)
+	version := diag.Printable(node.Status.NodeInfo.KubeletVersion)
 	if wanted := report.Identity().Kubernetes; record.Minor(version) != record.Minor(wanted) {
 		return fmt.Errorf("its kubelet is at %s, and its config at %s", version, wanted)
 	}
 	if ready := kube.NodeReady(node); mark.NeedsReady && ready.Status != corev1.ConditionTrue {
-		return progress.Problem{Summary: "its Node is not Ready", Detail: remote.Printable(ready.Message)}
+		return progress.Problem{Summary: "its Node is not Ready", Detail: diag.Printable(ready.Message)}
 	}
 	w.machine.Node = &node
 	return nil

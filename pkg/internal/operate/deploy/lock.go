@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -109,7 +110,7 @@ func (l *SSHLock) Take(ctx context.Context, target remote.Target) error {
 		return err
 	}
 	// If this cannot be written, Wait says why.
-	_, _ = fmt.Fprintf(session.In, "%s\n%s\n%02d", l.File, remote.Printable(l.Holder), int(l.Patience.Seconds()))
+	_, _ = fmt.Fprintf(session.In, "%s\n%s\n%02d", l.File, diag.Printable(l.Holder), int(l.Patience.Seconds()))
 	answer := readLockAnswer(session.Out)
 	if answer == "held" {
 		if l.sessions == nil {
@@ -134,7 +135,7 @@ func (l *SSHLock) Take(ctx context.Context, target remote.Target) error {
 func readLockAnswer(output io.Reader) string {
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if _, answer, found := strings.Cut(lines.Text(), "render-lock "); found {
-			return remote.Printable(answer)
+			return diag.Printable(answer)
 		}
 	}
 	return ""

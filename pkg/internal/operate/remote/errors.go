@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
-	"unicode"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
 // sshFailed is the exit status of ssh itself, as opposed to that of the script.
@@ -88,18 +89,8 @@ func (s SSH) explain(ctx context.Context, target Target, err error, said string)
 	return fmt.Errorf("on %s: %s", target.Host, cmp.Or(complaint, exit.Error()))
 }
 
-// Printable returns a machine's text with nothing in it that a terminal would act on.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
 // LastLine returns the last line of a machine's text that is not blank, fit to be printed.
 func LastLine(text string) string {
 	text = strings.TrimSpace(text)
-	return Printable(text[strings.LastIndexByte(text, '\n')+1:])
+	return diag.Printable(text[strings.LastIndexByte(text, '\n')+1:])
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
 
@@ -34,7 +34,7 @@ func (c Checker) checkCertificates(cluster *survey.Cluster) Check {
 				continue
 			}
 			seen[string(text)] = true
-			name := remote.Printable(name)
+			name := diag.Printable(name)
 			for _, cert := range pki.CertsIn(text) {
 				ends := cert.NotAfter.UTC().Format(time.RFC3339)
 				left := cert.NotAfter.Sub(c.Now)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
 
@@ -74,7 +74,7 @@ func (c Checker) checkObjects(cluster *survey.Cluster) Check {
 	case cluster.Revision != wanted:
 		check.State = "behind"
 		check.add(fmt.Sprintf("the cluster is at the revision %s, and this output at %s",
-			remote.Printable(cmp.Or(cluster.Revision, "none")), wanted))
+			diag.Printable(cmp.Or(cluster.Revision, "none")), wanted))
 	}
 	return check
 }
@@ -158,7 +158,7 @@ func (c Checker) checkOwnPods(ctx context.Context, check *Check, cluster *survey
 		case pod == nil:
 			check.add(fmt.Sprintf("%s on %s: it has no pod of its DaemonSet", program, m.Name))
 		case !kube.PodReady(pod):
-			check.add(fmt.Sprintf("%s on %s: %s", program, m.Name, remote.Printable(kube.PodProblem(pod).Error())))
+			check.add(fmt.Sprintf("%s on %s: %s", program, m.Name, diag.Printable(kube.PodProblem(pod).Error())))
 		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
 
@@ -89,7 +89,7 @@ func (m *Machine) checkFiles(found *survey.Machine, build string) {
 		if file.Path == paths.Inventory && file.State == survey.Behind && len(found.Drift.Files) > 1 {
 			continue // it only lists the others
 		}
-		name := remote.Printable(file.Path)
+		name := diag.Printable(file.Path)
 		switch file.State {
 		case survey.Edited:
 			m.report("edited", name+" was edited on the machine")
@@ -107,14 +107,14 @@ func (m *Machine) checkFiles(found *survey.Machine, build string) {
 		m.report("behind", difference)
 	}
 	if warning := found.Drift.Keys.Warning; warning != "" {
-		m.Notes = append(m.Notes, remote.Printable(warning))
+		m.Notes = append(m.Notes, diag.Printable(warning))
 	}
 	for _, program := range found.Report.OwedRestarts() {
-		m.report("behind", remote.Printable(program)+" has yet to restart with its new files")
+		m.report("behind", diag.Printable(program)+" has yet to restart with its new files")
 	}
 	if pending := found.Report.RebootPending(); len(pending) > 0 {
 		m.RebootPending = true
-		m.report("reboot pending", "a reboot puts into effect: "+remote.Printable(strings.Join(pending, ", ")))
+		m.report("reboot pending", "a reboot puts into effect: "+diag.Printable(strings.Join(pending, ", ")))
 	}
 }
 
@@ -155,7 +155,7 @@ func (m *Machine) checkNode(found *survey.Machine, hasNetwork bool) {
 		return
 	}
 	ready := kube.NodeReady(*node)
-	message := "its Node is not Ready: " + remote.Printable(ready.Message)
+	message := "its Node is not Ready: " + diag.Printable(ready.Message)
 	lacksNetwork := strings.Contains(ready.Message, "NetworkPluginNotReady")
 	switch {
 	case ready.Status == corev1.ConditionTrue:

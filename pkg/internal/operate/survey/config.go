@@ -69,15 +69,6 @@ func ParseConfig(output asset.Set, name string) (*Config, error) {
 // OS returns the operating system that the config is for.
 func (c *Config) OS() machine.OS { return machine.System(c.Traits.OS) }
 
-// SSHKeys returns those of the OS's user.
-func (c *Config) SSHKeys() []string {
-	var keys []string
-	for _, user := range c.Model.Users {
-		keys = append(keys, user.SSHKeys...)
-	}
-	return keys
-}
-
 // revisionOf is safe to show: each config has a key or a token among its files, so no other can be guessed from it.
 func (c *Config) revisionOf(entries map[string]Entry) string {
 	var list []byte

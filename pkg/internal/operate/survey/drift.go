@@ -4,11 +4,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/receipt"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
 
 // FileState says how a file differs from the config.
@@ -92,7 +92,7 @@ func (c *Config) Compare(r *Report) Drift {
 	drift.Revision = c.revisionOf(actual)
 	drift.Units = c.unitsInOtherState(r)
 	if account, found := sshkeys.FindAccount(r.Files, c.OS().User); found {
-		drift.Keys = sshkeys.Inspect(r.Files, account.Home, c.SSHKeys())
+		drift.Keys = sshkeys.Inspect(r.Files, account.Home, c.Model.SSHKeys())
 	}
 	return drift
 }
@@ -150,10 +150,10 @@ func (m *Machine) InstallDifferences(build string) []string {
 func (m *Machine) Differences(build string) []string {
 	reasons := m.InstallDifferences(build)
 	for _, key := range m.Drift.Keys.Add {
-		reasons = append(reasons, "it lacks the SSH key "+remote.Printable(sshkeys.Describe(key)))
+		reasons = append(reasons, "it lacks the SSH key "+diag.Printable(sshkeys.Describe(key)))
 	}
 	for _, key := range m.Drift.Keys.Remove {
-		reasons = append(reasons, "it still accepts the SSH key "+remote.Printable(sshkeys.Describe(key)))
+		reasons = append(reasons, "it still accepts the SSH key "+diag.Printable(sshkeys.Describe(key)))
 	}
 	return reasons
 }

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -150,7 +151,7 @@ func (m *Machine) Refusal() string {
 		return "it belongs to a cluster with another CA; render with that cluster's secrets, or " + wipe
 	case identity.Name != "" && identity.Name != m.Config.Identity.Name:
 		return fmt.Sprintf("the host at %s is %s of this cluster; to rename a machine, take it out of the config, "+
-			"deploy, and wipe it", m.Target.Host, remote.Printable(identity.Name))
+			"deploy, and wipe it", m.Target.Host, diag.Printable(identity.Name))
 	case len(mismatches) > 0:
 		return strings.Join(mismatches, ", and ") + "; make the machine anew, or take the edit back"
 	}

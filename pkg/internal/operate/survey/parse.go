@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
 
 // sections are the parts of the probe's output, by name.
@@ -55,7 +55,7 @@ func (s sections) log(name string) []string {
 		if len(line) > longest {
 			line = line[:longest/2] + " … " + line[len(line)-longest/2:]
 		}
-		log = append(log, remote.Printable(strings.ToValidUTF8(line, "")))
+		log = append(log, diag.Printable(strings.ToValidUTF8(line, "")))
 	}
 	return log
 }
@@ -75,10 +75,10 @@ func parseReport(output []byte) (*Report, error) {
 	uptime, _ := time.ParseDuration(seconds + "s") // without it, no restart is waited for
 	_, build, _ := strings.Cut(s.text("version"), "\nbuild ")
 	return &Report{
-		Arch:     cmp.Or(architectures[s.text("machine")], remote.Printable(s.text("machine"))),
+		Arch:     cmp.Or(architectures[s.text("machine")], diag.Printable(s.text("machine"))),
 		Boot:     s.text("boot"),
 		Uptime:   uptime,
-		Build:    remote.Printable(build),
+		Build:    diag.Printable(build),
 		Entries:  s.entries(),
 		Files:    files,
 		Units:    s.units(),
@@ -150,7 +150,7 @@ func (s sections) units() map[string]Unit {
 		properties := map[string]string{}
 		for _, line := range lines([]byte(block)) {
 			key, value, _ := strings.Cut(line, "=")
-			properties[key] = remote.Printable(value)
+			properties[key] = diag.Printable(value)
 		}
 		name := properties["Id"]
 		if name == "" {
@@ -191,18 +191,18 @@ func healthProblem(program, answer string) string {
 		if etcd.Health == "true" {
 			return ""
 		}
-		return remote.Printable(cmp.Or(etcd.Reason, "it says that it is not healthy"))
+		return diag.Printable(cmp.Or(etcd.Reason, "it says that it is not healthy"))
 	}
 	if answer == "ok" {
 		return ""
 	}
 	for _, line := range lines([]byte(answer)) {
 		if check, failed := strings.CutPrefix(line, "[-]"); failed {
-			return remote.Printable(strings.TrimSuffix(check, ": reason withheld"))
+			return diag.Printable(strings.TrimSuffix(check, ": reason withheld"))
 		}
 	}
 	first, _, _ := strings.Cut(answer, "\n")
-	return remote.Printable(cmp.Or(first, "it does not answer"))
+	return diag.Printable(cmp.Or(first, "it does not answer"))
 }
 
 // started reads the lines of /proc/PID/stat, as proc_pid_stat(5) describes them.
@@ -237,7 +237,7 @@ func parseMembers(answer []byte) []Member {
 	var members []Member
 	for _, listed := range list.Members {
 		member := Member{
-			Name:    remote.Printable(listed.Name),
+			Name:    diag.Printable(listed.Name),
 			Learner: listed.IsLearner,
 			Started: len(listed.ClientURLs) > 0,
 		}

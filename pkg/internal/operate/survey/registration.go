@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
-	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
 
 // What deploy notes on a Node. The cluster stores these names, so they never change.
@@ -130,7 +130,7 @@ func (d NodeDrift) Differences() []string {
 		phrases = append(phrases, "its Node lacks the label "+label)
 	}
 	for _, key := range d.DropLabels {
-		phrases = append(phrases, "its Node still has the label "+remote.Printable(key))
+		phrases = append(phrases, "its Node still has the label "+diag.Printable(key))
 	}
 	for _, taint := range d.AddTaints {
 		phrases = append(phrases, "its Node lacks the taint "+taint.ToString())
