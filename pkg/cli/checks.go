@@ -122,7 +122,7 @@ func otherOwner(keys *secrets.Update, history record.History, now record.Record,
 func (o renderOptions) reportOwner(source diag.Report, other owner) {
 	message := fmt.Sprintf("the secrets in %s are those of %s, and two clusters with the same keys are open to "+
 		"each other; a new cluster needs an empty --out, and with --secrets an empty directory and --new-secrets",
-		o.secrets.Path(o.out), other.description)
+		o.secretsPath(), other.description)
 	mustAllow := other.isCertain || o.config.strict
 	switch at := source.At("name"); {
 	case other.description == "":

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,11 +17,12 @@ import (
 )
 
 type renderOptions struct {
-	config  configSource
-	out     string
-	secrets outdir.SecretsSource
-	review  bool
-	allow   change.Permits
+	config     configSource
+	out        string
+	secrets    storeFlags
+	newSecrets bool
+	review     bool
+	allow      change.Permits
 }
 
 func renderCommand(streams Streams) *cobra.Command {
@@ -44,13 +46,14 @@ func (o *renderOptions) flags(command *cobra.Command, outUsage string) {
 	configFlags(command, &o.config)
 	dirFlag(command, &o.out, "out", outUsage)
 	require(command, "out")
-	dirFlag(command, &o.secrets.Dir, "secrets", "where the cluster's secrets are kept (default <out>/secrets)")
-	command.Flags().BoolVar(&o.secrets.New, "new-secrets", false, "start a new cluster if there are no secrets")
+	o.secrets.add(command, "the cluster's secrets: a directory, or an encrypted FILE.age (default <out>/secrets)")
+	command.Flags().BoolVar(&o.newSecrets, "new-secrets", false, "start a new cluster if there are no secrets")
 	command.Flags().BoolVar(&o.review, "review", false,
 		"an output to commit: no secrets, and node configs as plain files")
-	allowFlag(command, &o.allow, change.ChangePermits)
+	allowFlag(command, &o.allow, append(slices.Clone(change.ChangePermits), change.Lockout))
 	command.MarkFlagsMutuallyExclusive("review", "secrets")
 	command.MarkFlagsMutuallyExclusive("review", "new-secrets")
+	command.MarkFlagsMutuallyExclusive("review", "recipient")
 }
 
 func (o renderOptions) run(ctx context.Context, streams Streams) error {
@@ -96,11 +99,15 @@ type opener func(ctx context.Context, dir string, review bool, waiting func(dir 
 
 // withOutput renders in memory, and calls use while the directory is locked.
 func (o renderOptions) withOutput(ctx context.Context, streams Streams, open opener, use func(rendered) error) error {
+	location, err := o.secrets.location(streams, o.allow)
+	if err != nil {
+		return err
+	}
 	l, err := o.config.load(!o.review, streams)
 	if err != nil {
 		return err
 	}
-	if err := outdir.CheckApart(o.out, o.secrets.Dir, l.inputs); err != nil {
+	if err := outdir.CheckApart(o.out, o.secrets.path, l.inputs); err != nil {
 		return err
 	}
 	dir, err := open(ctx, o.out, o.review, streams.waiting)
@@ -108,7 +115,7 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 		return err
 	}
 	defer dir.Close()
-	update, err := o.fillSecrets(ctx, dir, l)
+	update, err := o.fillSecrets(ctx, dir, location, l)
 	if err != nil {
 		return err
 	}
@@ -122,7 +129,9 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 	return use(rendered{dir: dir, files: files, secrets: update})
 }
 
-func (o renderOptions) fillSecrets(ctx context.Context, dir *outdir.Dir, l *loaded) (*secrets.Update, error) {
+func (o renderOptions) fillSecrets(
+	ctx context.Context, dir *outdir.Dir, location secrets.Location, l *loaded,
+) (*secrets.Update, error) {
 	if o.review {
 		return &secrets.Update{Bundle: secrets.Placeholders(l.plan.Leaves())}, nil
 	}
@@ -134,13 +143,15 @@ func (o renderOptions) fillSecrets(ctx context.Context, dir *outdir.Dir, l *load
 	if own := l.cluster.Config.PKI.CA; own != nil {
 		issuer.Own = &own.OwnCA
 	}
-	return dir.Secrets(ctx, o.secrets, l.plan.Leaves(), issuer)
+	return dir.Secrets(ctx, outdir.SecretsSource{At: location, New: o.newSecrets}, l.plan.Leaves(), issuer)
 }
+
+func (o renderOptions) secretsPath() string { return outdir.SecretsPath(o.out, o.secrets.path) }
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {
 	if update.NewIdentity {
 		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again",
-			o.secrets.Path(o.out))
+			o.secretsPath())
 	} else {
 		for _, issued := range update.Issued {
 			streams.say("issued %s: %s", issued.Name, issued.Reason)

@@ -56,3 +56,18 @@ func (d *Dir) Delete(paths []string) error {
 	}
 	return d.syncDirs(left)
 }
+
+// ReplaceDir puts one directory in the place of another, if the first is there. That takes more than one step, so as
+// long as the first is there, readers have to take it for the second.
+func (d *Dir) ReplaceDir(from, to string) error {
+	if !d.has(from) {
+		return nil
+	}
+	if err := d.RemoveAll(to); err != nil {
+		return d.failed("removing", to, err)
+	}
+	if err := d.Rename(from, to); err != nil {
+		return d.failed("writing", to, err)
+	}
+	return d.syncDirs([]string{"."})
+}

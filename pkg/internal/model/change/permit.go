@@ -41,6 +41,12 @@ const Skew Permit = "version-skew"
 // RemoveMachines lets a deploy take a machine out of the cluster.
 const RemoveMachines Permit = "remove-machines"
 
+// Lockout lets an encrypted store be written for recipients that leave out the writer.
+const Lockout Permit = "lockout"
+
+// Superuser lets a kubeconfig be in system:masters.
+const Superuser Permit = "system-masters"
+
 // Everything stands for all permits.
 const Everything Permit = "all"
 

@@ -10,12 +10,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,14 +49,14 @@ type Dir struct {
 	review   bool
 	waiting  func(dir string)
 
-	secretsDir *durable.Dir
-	secrets    *secrets.Update
+	store   *secrets.Store
+	secrets *secrets.Update
 }
 
 // Open creates the directory if need be, and locks it. waiting is called when another
 // run holds a lock. A directory holds a real output or a review output, and never changes kind.
 func Open(ctx context.Context, dir string, review bool, waiting func(dir string)) (*Dir, error) {
-	locked, err := createAndLock(ctx, dir, dirMode, waiting)
+	locked, err := durable.CreateAndLock(ctx, dir, dirMode, func() { waiting(dir) })
 	if err != nil {
 		return nil, err
 	}
@@ -93,25 +90,10 @@ func (d *Dir) checkKind() error {
 	return nil
 }
 
-func createAndLock(ctx context.Context, dir string, mode fs.FileMode, waiting func(dir string)) (*durable.Dir, error) {
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		if err := os.MkdirAll(dir, mode); err != nil {
-			return nil, err
-		}
-		if err := os.Chmod(dir, mode); err != nil {
-			return nil, err
-		}
-	}
-	if info, err := os.Stat(dir); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
-		return nil, diag.Position{File: dir}.Errorf("expected a directory, but a file is in the way")
-	}
-	return durable.Lock(ctx, dir, func() { waiting(dir) })
-}
-
 // Close gives up the locks.
 func (d *Dir) Close() {
-	if d.secretsDir != nil {
-		d.secretsDir.Close()
+	if d.store != nil {
+		d.store.Close()
 	}
 	if d.locked != nil {
 		d.locked.Close()
@@ -145,7 +127,7 @@ func (d *Dir) Write(output asset.Set) (changes Changes, err error) {
 		return changes, fmt.Errorf("%w; the earlier output and secrets are unchanged", err)
 	}
 	if d.secrets != nil {
-		if err := d.secrets.Commit(d.secretsDir); err != nil {
+		if err := d.secrets.Commit(d.store); err != nil {
 			return changes, err
 		}
 	}
@@ -161,20 +143,16 @@ func (d *Dir) Write(output asset.Set) (changes Changes, err error) {
 }
 
 func (d *Dir) discard() error {
-	if d.secretsDir == nil {
+	if d.store == nil {
 		return d.locked.Discard()
 	}
-	err := d.secretsDir.Discard()
-	if secrets.IsReadOnly(err) { // they were copied with what a killed run left
-		err = nil
-	}
-	return errors.Join(d.locked.Discard(), err)
+	return errors.Join(d.locked.Discard(), d.store.Discard())
 }
 
 func (d *Dir) stage(changed bool, changes Changes, files asset.Set, next journal) error {
 	var group errgroup.Group
 	if d.secrets != nil {
-		group.Go(func() error { return d.secrets.Stage(d.secretsDir) })
+		group.Go(func() error { return d.secrets.Stage(d.store) })
 	}
 	if changed {
 		group.Go(func() error { return d.stageOutput(changes, files, next) })

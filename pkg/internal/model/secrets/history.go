@@ -3,10 +3,6 @@ package secrets
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 
@@ -23,16 +19,12 @@ const historyFile = "history.json"
 // history returns the zero History if none is stored.
 func (s Stored) history() (record.History, error) {
 	var history record.History
-	name := path.Join(s.dir, historyFile)
-	text, err := os.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
+	file, present := s.files[historyFile]
+	if !present {
 		return history, nil
 	}
-	if err != nil {
-		return history, fmt.Errorf("reading the secrets: %w", err)
-	}
-	if json.Unmarshal(textfile.Decode(text), &history) != nil || history.Cluster == "" {
-		return history, diag.Position{File: name}.Errorf(
+	if json.Unmarshal(textfile.Decode(file.Data), &history) != nil || history.Cluster == "" {
+		return history, diag.Position{File: path.Join(s.dir, historyFile)}.Errorf(
 			"this file is damaged; restore it, or delete it to forget which credentials were revoked")
 	}
 	return history, nil

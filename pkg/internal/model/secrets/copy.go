@@ -1,0 +1,57 @@
+package secrets
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+// Copy makes a new store with every file of another, which it leaves as it is. It overwrites nothing.
+func Copy(ctx context.Context, from, to Location) error {
+	at := diag.Position{File: to.Path}
+	if isInside(to.Path, from.Path) {
+		return at.Errorf("this lies in %s; keep the two apart", from.Path)
+	}
+	taken := at.Errorf("there is something here already, and it is not overwritten; move it away, or choose another --to")
+	if to.IsEncrypted() && to.Exists() {
+		return taken
+	}
+	files, err := from.allFiles(ctx)
+	if err != nil {
+		return err
+	}
+	if _, present := files[gitignore]; !present {
+		files[gitignore] = asset.File{Data: []byte(gitignoreText)}
+	}
+	target, err := to.Lock(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	if !target.Empty {
+		return taken
+	}
+	return target.Replace(files)
+}
+
+// allFiles holds the lock only while it reads, since the copy may need the same one.
+func (l Location) allFiles(ctx context.Context) (asset.Set, error) {
+	store, err := l.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	if err := store.checkRoots(); err != nil {
+		return nil, err
+	}
+	return store.Files()
+}
+
+func isInside(name, dir string) bool {
+	name, nameErr := filepath.Abs(name)
+	dir, dirErr := filepath.Abs(dir)
+	relative, err := filepath.Rel(dir, name)
+	return nameErr == nil && dirErr == nil && err == nil && filepath.IsLocal(relative)
+}
