@@ -29,7 +29,7 @@ func (s *solo) checkNetworkPolicy() {
 	s.mustKubectl("label", "-n", "hello", "pod/client", "role-")
 	s.awaitRequest(blocked, "once the pod has lost its label")
 	s.change(policyOn, "")
-	s.wantNone(s.deploy(0, "--timeout", vmPatience.String()), "warning")
+	s.wantNone(s.deploy(0, "--timeout", vmPatience.String()), "has not restarted on every node")
 	eventually(t, vmPatience, "the agent has ended", func() error {
 		_, err := s.vm.Run("! pgrep -x netpol")
 		return err

@@ -18,8 +18,9 @@ import (
 
 // NewWithVMs is New for a test that boots virtual machines of these styles.
 func NewWithVMs(t *testing.T, release tools.Release, styles ...Style) *Lab {
-	tools.Debian(t, "debootstrap", "qemu-system-x86", "qemu-utils", "e2fsprogs", "dnsmasq-base", "gcc", "libblkid-dev")
+	tools.Debian(t, "debootstrap", "qemu-utils", "e2fsprogs", "dnsmasq-base", "gcc", "libblkid-dev")
 	bootFiles(t)
+	emulatorRoot(t)
 	for _, style := range styles {
 		style.image(t)
 	}
@@ -141,8 +142,8 @@ func (vm *VM) addDisk(name, base string) {
 
 // PowerOn switches the machine on, and returns once its kernel has started systemd.
 //
-// With two CPUs, the kernel now and then panics while it patches its own code, which QEMU 7.2 emulates wrongly. It has
-// touched no disk by then, so it is started again. That can go once the host has a later QEMU.
+// With two CPUs, the kernel may panic while it patches its own code, which some releases of QEMU emulate wrongly.
+// It has touched no disk by then, so it is started again.
 func (vm *VM) PowerOn() {
 	vm.lab.t.Helper()
 	for range 3 {
@@ -175,7 +176,7 @@ func (vm *VM) awaitKernel(offset int) bool {
 func (vm *VM) startEmulator() {
 	t := vm.lab.t
 	t.Helper()
-	vm.qemu = exec.Command("qemu-system-x86_64", slices.Concat(vm.hardware(), vm.bootLoader())...)
+	vm.qemu = emulator(t, slices.Concat(vm.hardware(), vm.bootLoader())...)
 	vm.qemu.Stdout = os.Stdout
 	vm.qemu.Stderr = os.Stderr
 	tools.Check(t, vm.qemu.Start())
@@ -190,7 +191,7 @@ func (vm *VM) hardware() []string {
 	args := []string{
 		"-nodefaults", "-display", "none", "-no-reboot",
 		// Always emulated, so that it is as slow on any host. A later processor's vector instructions are slower still.
-		"-accel", "tcg,tb-size=1024", "-cpu", "Nehalem", "-smp", fmt.Sprint(max(vm.CPUs, 1)), "-m", "4G",
+		"-accel", "tcg,tb-size=1024", "-cpu", "Westmere", "-smp", fmt.Sprint(max(vm.CPUs, 1)), "-m", "4G",
 		"-chardev", "file,id=console,append=on,path=" + vm.path("console"), "-serial", "chardev:console",
 		"-monitor", "unix:" + vm.path("monitor") + ",server=on,wait=off",
 	}
@@ -212,7 +213,7 @@ func (vm *VM) bootLoader() []string {
 	kernel, initramfs := bootFiles(vm.lab.t)
 	// The journal goes to the console, which is all that is left of a machine that is killed or cannot be reached.
 	commandLine := "root=LABEL=root rw console=ttyS0 quiet systemd.journald.forward_to_console=1"
-	commandLine += " mitigations=off init_on_alloc=0 audit=0" // each is costly in an emulator
+	commandLine += " mitigations=off init_on_alloc=0 audit=0 psi=0 preempt=none" // each is costly in an emulator
 	args := []string{"-kernel", kernel, "-initrd", initramfs}
 	switch {
 	case vm.Style.cloudInit:

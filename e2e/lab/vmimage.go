@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +31,28 @@ func vmRoot(t testing.TB) string {
 			"e2fsprogs", "xfsprogs", "gdisk", "fdisk", "iproute2", "iputils-ping", "iptables", "nftables", "conntrack",
 			"curl", "ca-certificates", "openssh-server", "sudo", "procps", "containerd", "runc")
 	})
+}
+
+// emulatorRoot returns Debian 13 with its QEMU, so that a machine is emulated alike on any host.
+func emulatorRoot(t testing.TB) string {
+	base := vmRoot(t)
+	return tools.Cached(t, cacheName("vm-emulator", base, nil), func(root string) {
+		sandbox.Run(t, "cp", "--archive", base+"/.", root)
+		installInto(t, root, "qemu-system-x86")
+	})
+}
+
+// emulator runs that QEMU with its own libraries and firmware, and yet with the lab's files.
+func emulator(t testing.TB, args ...string) *exec.Cmd {
+	root := emulatorRoot(t)
+	libraries := filepath.Join(root, "usr/lib/x86_64-linux-gnu")
+	command := exec.Command(filepath.Join(libraries, "ld-linux-x86-64.so.2"), "--library-path", libraries,
+		filepath.Join(root, "usr/bin/qemu-system-x86_64"),
+		"-L", filepath.Join(root, "usr/share/qemu"),
+		"-L", filepath.Join(root, "usr/share/seabios"))
+	command.Args = append(command.Args, args...)
+	command.Env = []string{"QEMU_MODULE_DIR=" + filepath.Join(libraries, "qemu")}
+	return command
 }
 
 // installInto installs Debian packages in a root. INITRD keeps each from building an initramfs that nothing boots.

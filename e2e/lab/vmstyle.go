@@ -20,8 +20,20 @@ var everyVM = map[string]string{
 	"etc/sudoers.d/lab": "Defaults !fqdn\n%sudo ALL=(ALL) NOPASSWD: ALL\n",
 	"etc/ssh/sshd_config.d/lab.conf": "HostKey /etc/ssh/ssh_host_ed25519_key\n" +
 		"AuthorizedKeysFile .ssh/authorized_keys .ssh/authorized_keys.d/ignition\n",
-	"usr/lib/systemd/system-preset/50-lab.preset":     "enable ssh.service\nenable systemd-resolved.service\n",
+	"usr/lib/systemd/system-preset/50-lab.preset": "enable ssh.service\nenable systemd-resolved.service\n" +
+		"enable lab-scheduler.service\n",
 	"usr/lib/systemd/system-preset/99-default.preset": "disable *\n",
+	// A switch between tasks costs an emulator far more than any real processor, and Go programs wake very often.
+	"etc/systemd/system.conf.d/lab.conf": "[Manager]\nTimerSlackNSec=4ms\n",
+	"usr/lib/systemd/system/lab-scheduler.service": `[Unit]
+RequiresMountsFor=/sys/kernel/debug
+[Service]
+Type=oneshot
+WorkingDirectory=/sys/kernel/debug/sched
+ExecStart=sh -ec 'echo NO_WAKEUP_PREEMPTION >features; echo 20000000 >base_slice_ns'
+[Install]
+WantedBy=multi-user.target
+`,
 }
 
 // everyVMSetup leaves the root as one that has never booted, and takes out the chores that would only slow it down.
