@@ -21,8 +21,10 @@ resources:
 {{- else }}
       - secretbox:
           keys:
-            - name: key-1
-              secret: {{ quote $.Key }}
+          {{- range $.Keys }}
+            - name: {{ .Name }}
+              secret: {{ quote .Secret }}
+          {{- end }}
 {{- end }}
 {{- end }}
 {{- with .Resources }}

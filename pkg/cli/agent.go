@@ -13,6 +13,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/node/agent"
 	"github.com/renderer/renderer/pkg/internal/node/etcd"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 func agentCommand(streams Streams) *cobra.Command {
@@ -24,7 +25,12 @@ func agentCommand(streams Streams) *cobra.Command {
 		RunE: action(func(ctx context.Context) error {
 			// It has to outlive its connection, to put back the SSH keys without which that was lost.
 			signal.Ignore(syscall.SIGPIPE, syscall.SIGHUP)
-			a := agent.Agent{Installer: localInstaller(streams), Command: runProgram, EtcdEndpoint: etcd.LocalEndpoint}
+			a := agent.Agent{
+				Installer:    localInstaller(streams),
+				Command:      runProgram,
+				EtcdEndpoint: etcd.LocalEndpoint,
+				Connect:      kube.Credentials.Connect,
+			}
 			return a.Serve(ctx, streams.In, streams.Out)
 		}),
 	}

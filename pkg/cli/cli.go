@@ -34,6 +34,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		certsCommand(streams),
 		secretsCommand(streams),
 		etcdCommand(streams),
+		rotateCommand(streams),
 		schemaCommand(streams),
 		validateCommand(streams),
 		imagesCommand(streams),

@@ -135,6 +135,10 @@ func (o renderOptions) fillSecrets(
 	if o.review {
 		return &secrets.Update{Bundle: secrets.Placeholders(l.plan.Leaves())}, nil
 	}
+	return dir.Secrets(ctx, outdir.SecretsSource{At: location, New: o.newSecrets}, l.plan.Leaves(), l.issuer())
+}
+
+func (l *loaded) issuer() pki.Issuer {
 	issuer := pki.Issuer{
 		Algorithm: l.cluster.KeyAlgorithm,
 		Lifetime:  time.Duration(l.cluster.CertLifetime),
@@ -143,7 +147,7 @@ func (o renderOptions) fillSecrets(
 	if own := l.cluster.Config.PKI.CA; own != nil {
 		issuer.Own = &own.OwnCA
 	}
-	return dir.Secrets(ctx, outdir.SecretsSource{At: location, New: o.newSecrets}, l.plan.Leaves(), issuer)
+	return issuer
 }
 
 func (o renderOptions) secretsPath() string { return outdir.SecretsPath(o.out, o.secrets.path) }

@@ -67,8 +67,7 @@ func (ca *OwnCA) loadChain() error {
 
 func (ca *OwnCA) checkChain(r diag.Report, lifetime time.Duration, now time.Time) {
 	for below, cert := range ca.Chain {
-		limitsPath := cert.BasicConstraintsValid && (cert.MaxPathLen > 0 || cert.MaxPathLenZero)
-		if limitsPath && cert.MaxPathLen < below {
+		if !pki.AllowsBelow(cert, below) {
 			r.Errorf("%s allows %d CAs below it, and this chain has %d", subject(cert), cert.MaxPathLen, below)
 		}
 		r.Add(checkAuthority(cert, now))

@@ -103,8 +103,13 @@ func ordinaryChanges(plan change.Plan) []line {
 	unapplied := names(plan.Objects, hasNoEffect, change.Object.String)
 	arrivals := names(plan.Machines, func(m change.Machine) bool { return m.New }, change.Machine.String)
 	installs := machines(plan, change.Install, change.Reboot)
+	var phases []string
+	for _, rotation := range plan.Rotations {
+		phases = append(phases, string(rotation.Root)+" to "+string(rotation.To))
+	}
 	return []line{
 		{title: "Kubernetes", items: upgrade},
+		{title: "Phases of rotations, which take `render deploy`", items: phases},
 		{title: "Pools that roll", items: pools(func(p change.Pool) bool { return p.Rolls }), always: true},
 		{title: "Machines that need a reboot", items: machines(plan, change.Reboot)},
 		{title: "Machines that need `render install`", items: installs, always: true},

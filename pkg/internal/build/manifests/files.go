@@ -52,13 +52,15 @@ type joinTokenValues struct {
 // clusterObjects returns those that are made from the secrets, such as the record and the join tokens. Overlays never
 // see them, so none can falsify the record or copy a token to somewhere readable.
 func (s *Set) clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, error) {
-	recordText, err := yamldoc.Marshal(c.Record)
+	rec := c.Record
+	rec.Roots = keys.Stages()
+	recordText, err := yamldoc.Marshal(rec)
 	if err != nil {
 		return nil, err
 	}
 	objects, err := tmpl.Objects("cluster/cluster-config.yaml", clusterConfigValues{
 		Record:    string(recordText),
-		KubeletCA: string(keys.Root(pki.KubeletCA.Cert()).Data),
+		KubeletCA: string(keys.Trusted(pki.KubeletCA.Cert()).Data),
 		EtcdCA:    etcdCAForScrapers(c, keys),
 		Network:   strings.Join(s.network, "\n"),
 	})
@@ -71,15 +73,14 @@ func (s *Set) clusterObjects(c *cluster.Cluster, keys *secrets.Bundle) ([]object
 	}
 	objects = append(objects, api...)
 	for _, pool := range c.Pools {
-		token, err := tmpl.Objects("cluster/join-token.yaml", joinTokenValues{
-			Pool:  pool.Name,
-			Group: record.JoinGroupPrefix + pool.Name,
-			Token: keys.JoinToken(pool.Name, pool.TokenGeneration),
-		})
-		if err != nil {
-			return nil, err
+		for _, token := range keys.JoinTokens(pool.Name, pool.TokenGeneration) {
+			values := joinTokenValues{Pool: pool.Name, Group: record.JoinGroupPrefix + pool.Name, Token: token}
+			secret, err := tmpl.Objects("cluster/join-token.yaml", values)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, secret...)
 		}
-		objects = append(objects, token...)
 	}
 	return objects, nil
 }

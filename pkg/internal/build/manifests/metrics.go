@@ -51,7 +51,7 @@ func etcdCAForScrapers(c *cluster.Cluster, keys *secrets.Bundle) string {
 	if !scrapesEtcdNodes(c) {
 		return ""
 	}
-	return string(keys.Root(pki.EtcdCA.Cert()).Data)
+	return string(keys.Trusted(pki.EtcdCA.Cert()).Data)
 }
 
 // metricsAPI returns metrics-server's APIService, if the cluster has one. It is apart from the other objects of
@@ -60,6 +60,6 @@ func metricsAPI(c *cluster.Cluster, keys *secrets.Bundle) ([]object.Object, erro
 	if !c.Metrics.Server {
 		return nil, nil
 	}
-	ca := keys.Root(pki.MetricsServer().CA.Cert())
+	ca := keys.Trusted(pki.MetricsServer().CA.Cert())
 	return tmpl.Objects("cluster/metrics-api.yaml", struct{ CA string }{keys.Inline(ca)})
 }

@@ -43,6 +43,7 @@ func (b *builder) identity() string {
 		id.CertLifetime = c.CertLifetime
 		id.MetricsAuthorizers = b.metricsAuthorizers()
 	}
+	id.Roots = b.keys.Stages().Only(id.HeldRoots()...)
 	text, err := yamldoc.Marshal(id)
 	b.fail(err)
 	return string(text)

@@ -20,7 +20,8 @@ import (
 func (b *builder) addControlPlane() {
 	keyFiles := b.keyFiles(pki.APIServer, pki.ControllerManager, pki.Scheduler, pki.Kubelet, pki.Guard)
 	b.model.AddFiles(paths.Keys, keyFiles)
-	b.model.AddFiles(paths.Secrets, b.keys.Roots())
+	b.model.AddFiles(paths.Secrets, b.keys.Roots(record.Roots...))
+	b.model.AddFiles(paths.RestoreKeys, b.restoreFiles())
 	b.addDir(paths.State, 0o700)
 	if b.Cluster.Hosting == record.Static {
 		b.model.AddFiles(paths.StaticPods, b.staticPods(staticpod.Plane...))

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
@@ -47,7 +48,7 @@ func pointer(c *cluster.Cluster, m cluster.Machine, model *machine.Machine, keys
 		return asset.File{Data: fmt.Appendf(nil, "<fetches %s with a token, trusting %s>\n", url, ca)}, nil
 	}
 	token := secrets.DeliveryToken(keys.DeliveryKey(), m.Name, m.TokenGeneration)
-	text, err := m.OS().EncodePointer(machine.Pointer{URL: url, Token: token, CA: keys.Root(ca).Data}, model)
+	text, err := m.OS().EncodePointer(machine.Pointer{URL: url, Token: token, CA: keys.Trusted(ca).Data}, model)
 	return asset.File{Data: text, Secret: true}, err
 }
 
@@ -64,7 +65,7 @@ func DeliveryFiles(c *cluster.Cluster, keys *secrets.Bundle) asset.Set {
 	files := asset.Set{
 		asset.ServerCert:  cert,
 		asset.ServerKey:   key,
-		asset.DeliveryKey: {Data: []byte(keys.DeliveryKey() + "\n"), Secret: true},
+		asset.DeliveryKey: {Data: []byte(strings.Join(keys.DeliveryKeys(), "\n") + "\n"), Secret: true},
 		asset.EtcdMembers: {Data: members},
 	}
 	var generations []byte

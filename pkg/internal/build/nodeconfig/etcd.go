@@ -22,7 +22,7 @@ func (b *builder) addEtcd() {
 	b.model.AddFiles(paths.StaticPods, b.staticPods(staticpod.Etcd))
 	b.addDir(paths.EtcdData, 0o700)
 	if !b.node.ControlPlane {
-		b.model.AddFiles(paths.Secrets, b.keys.SomeRoots(pki.EtcdCA.Cert(), pki.EtcdCA.Key()))
+		b.model.AddFiles(paths.Secrets, b.keys.Roots(pki.EtcdCA.Root()))
 		b.addGuard()
 	}
 	// Units set up the disk. Ignition would stop the boot at a file system that it does not expect, and cloud-init

@@ -14,20 +14,26 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
-// rootsOf says which roots each program is given, besides its own leaves.
-var rootsOf = map[pki.Holder][]string{
+// trustedBy says which roots each program trusts. During a rotation, each of these files has two versions.
+var trustedBy = map[pki.Holder][]string{
 	pki.APIServer: {
 		pki.KubernetesCA.Cert(), pki.EtcdCA.Cert(), pki.FrontProxyCA.Cert(), pki.KubeletCA.Cert(),
-		secrets.ServiceAccountKey, secrets.ServiceAccountPublicKey,
-	},
-	pki.ControllerManager: {
-		pki.KubernetesCA.Cert(), pki.KubernetesCA.Key(), pki.KubeletCA.Cert(), pki.KubeletCA.Key(),
-		secrets.ServiceAccountKey,
+		secrets.ServiceAccountPublicKey,
 	},
 	pki.Scheduler: {pki.KubernetesCA.Cert()},
 	pki.Kubelet:   {pki.KubernetesCA.Cert()},
 	pki.Guard:     {pki.KubernetesCA.Cert()},
 	pki.Etcd:      {pki.EtcdCA.Cert()},
+}
+
+// signersOf says which roots a program signs with. The controller-manager takes only one certificate in such a file.
+// It can do with that as its only trusted CA too, since it talks to no other node.
+var signersOf = map[pki.Holder][]string{
+	pki.APIServer: {secrets.ServiceAccountKey},
+	pki.ControllerManager: {
+		pki.KubernetesCA.Cert(), pki.KubernetesCA.Key(), pki.KubeletCA.Cert(), pki.KubeletCA.Key(),
+		secrets.ServiceAccountKey,
+	},
 }
 
 // The files in a program's directory that are not keys themselves.
@@ -61,11 +67,15 @@ func (b *builder) keyFiles(holders ...pki.Holder) asset.Set {
 
 func (b *builder) rootFiles(holder pki.Holder) asset.Set {
 	files := asset.Set{}
-	for _, name := range rootsOf[holder] {
-		files[name] = b.keys.Root(name)
+	for _, name := range trustedBy[holder] {
+		files[name] = b.keys.Trusted(name)
 	}
-	if holder == pki.ControllerManager && b.Cluster.Config.PKI.CA != nil {
-		files[secrets.CAChain] = b.keys.Root(secrets.CAChain)
+	for _, name := range signersOf[holder] {
+		files[name] = b.keys.Signer(name)
+	}
+	podsTrustSeveral := b.Cluster.Config.PKI.CA != nil || b.keys.Stages()[record.CARoot].Rotating()
+	if holder == pki.ControllerManager && podsTrustSeveral {
+		files[secrets.CAChain] = b.keys.Trusted(secrets.CAChain)
 	}
 	return files
 }
@@ -131,7 +141,7 @@ func (b *builder) inlineKubeconfig(leaf pki.Leaf, server string) asset.File {
 	return b.kubeconfig(leaf.Name, kubeconfigValues{
 		Server: server,
 		Suffix: "-data",
-		CA:     b.keys.Inline(b.keys.Root(pki.KubernetesCA.Cert())),
+		CA:     b.keys.Inline(b.keys.Trusted(pki.KubernetesCA.Cert())),
 		Cert:   b.keys.Inline(cert),
 		Key:    b.keys.Inline(key),
 	})

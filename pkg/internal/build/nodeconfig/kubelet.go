@@ -136,6 +136,9 @@ func (b *builder) builtinKubeletFlags() []string {
 	for _, key := range slices.Sorted(maps.Keys(m.Settings.Labels)) {
 		flags = append(flags, "--node-labels="+key+"="+m.Settings.Labels[key])
 	}
+	if roots := b.keys.Stages().Label(); roots != "" && len(m.Deployments) > 0 {
+		flags = append(flags, "--node-labels="+record.RootsLabel+"="+roots)
+	}
 	if m.Joins() && b.Cluster.Config.Platform.Cloud() != nil {
 		flags = append(flags, "--cloud-provider=external")
 	}

@@ -45,7 +45,7 @@ type (
 
 // Digest stands for a pool's node config in the names of its templates.
 //
-// m must be built with placeholders for the cluster's keys, so that no renewal or rotation replaces a machine.
+// m must be built with placeholders for the cluster's keys, so that no renewal or new token replaces a machine.
 // The user's own secrets do count, but only as seals, which are keyed hashes: a template's name is public.
 func Digest(m *machine.Machine, seals []string) ([]byte, error) {
 	sum := sha256.New()

@@ -18,6 +18,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
 	"github.com/renderer/renderer/pkg/internal/build/pools"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
@@ -95,6 +96,13 @@ func (p *Plan) Leaves() []pki.Leaf { return pki.Leaves(p.cluster.Record) }
 // Files returns the files of the output. With placeholders for keys it is a review output, which has the node
 // configs as plain files and holds nothing secret.
 func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
+	if keys.Stages()[record.CARoot].Rotating() {
+		var err error
+		p, err = p.withBothCAs()
+		if err != nil {
+			return nil, err
+		}
+	}
 	makers := []func() (asset.Set, error){
 		func() (asset.Set, error) { return p.machineFiles(keys) },
 		func() (asset.Set, error) { return p.manifests.Files(p.cluster, keys) },
@@ -122,6 +130,16 @@ func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
 		}
 	}
 	return files, p.cluster.Config.Source.Diagnostics().Err()
+}
+
+func (p Plan) withBothCAs() (*Plan, error) {
+	var err error
+	p.manifests, err = p.manifests.WithBothCAs()
+	if err != nil {
+		return nil, err
+	}
+	p.nodes.Pods = p.manifests.Pods
+	return &p, nil
 }
 
 // machineFiles returns the node config of each named node and each pool, and the objects of the pools.
@@ -165,6 +183,9 @@ func (p *Plan) digest(pool cluster.Machine, keys *secrets.Bundle) ([]byte, error
 	var seals []string
 	for _, secret := range p.cluster.Config.Concealed(pool.Settings) {
 		seals = append(seals, keys.Seal(secret))
+	}
+	if roots := keys.Stages().Label(); roots != "" { // no deploy reaches these machines
+		seals = append(seals, roots)
 	}
 	return pools.Digest(withoutKeys, seals)
 }

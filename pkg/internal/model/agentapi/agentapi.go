@@ -34,6 +34,8 @@ const (
 	Keys Task = "keys"
 	// Reboot leaves the mark and reboots.
 	Reboot Task = "reboot"
+	// RenewKubelet leaves the mark, and has the kubelet work with new certificates.
+	RenewKubelet Task = "renew-kubelet"
 	// Confirm takes the mark away.
 	Confirm Task = "confirm"
 	// Retire stops the kubelet and every pod for good. It deletes no data.
@@ -60,6 +62,8 @@ type Request struct {
 	Units []string
 	// Bootstrap, if set, is a bootstrap unit to start again, so that it renders the config that was just installed.
 	Bootstrap string
+	// Certificates are the paths of those that the kubelet is to get anew.
+	Certificates []string
 	// Member is the address of the member of etcd that the task is about.
 	Member netip.Addr
 }

@@ -78,19 +78,8 @@ func IsCopyOfInput(name string) bool {
 // RenewedFiles returns the certificates and keys that a node issues for itself.
 func RenewedFiles(m *machine.Machine) []string {
 	identity, _ := record.ParseIdentity(m.File(paths.IdentityFile))
-	var leaves []pki.Leaf
-	if identity.Etcd {
-		leaves = pki.EtcdLeaves(identity.Node)
-	}
-	if identity.Hosting != "" {
-		var rec record.Record
-		if !identity.ExternalEtcd { // the client certificate for an external etcd is the user's
-			rec.Etcd = []record.Node{identity.Node}
-		}
-		leaves = append(leaves, pki.ControlPlaneLeaves(rec, identity.Node)...)
-	}
 	var files []string
-	for _, leaf := range leaves {
+	for _, leaf := range pki.NodeLeaves(identity) {
 		stem := path.Join(paths.Keys, string(leaf.Holder), leaf.Name)
 		files = append(files, stem+".crt", stem+".key")
 	}

@@ -38,6 +38,9 @@ const (
 // Skew permits an upgrade out of order.
 const Skew Permit = "version-skew"
 
+// Rotation permits a phase of a rotation that some machine or pod is not ready for, or that no deploy has checked.
+const Rotation Permit = "rotation"
+
 // RemoveMachines lets a deploy take a machine out of the cluster.
 const RemoveMachines Permit = "remove-machines"
 

@@ -24,8 +24,10 @@ type Plan struct {
 	Objects   []Object `json:"objects"`
 	// Reissues are the control-plane nodes that reissue their certificates once the output is applied.
 	Reissues []string `json:"reissues"`
-	Warnings []string `json:"warnings"`
-	Steps    []Step   `json:"steps"`
+	// Rotations take `render deploy`, which alone can tell whether the cluster is ready for them.
+	Rotations []RootChange `json:"rotations,omitempty"`
+	Warnings  []string     `json:"warnings"`
+	Steps     []Step       `json:"steps"`
 
 	// dropsName is true if the API loses a name. Only the cluster knows whether that was its endpoint once.
 	dropsName bool
@@ -94,6 +96,7 @@ func (p *Plan) compareRecords(before, after record.Record) {
 	}
 	p.compareMembers(before.Etcd, after.Etcd)
 	p.compareVIPs(before, after)
+	p.compareRoots(before.Roots, after.Roots)
 	for _, name := range before.ExtraSANs {
 		if !Serves(after, string(name)) {
 			p.dropsName = true

@@ -18,6 +18,8 @@ const (
 	KubeletKubeconfig = "/var/lib/kubelet/kubeconfig"
 	// KubeletClientCert has the certificate that a kubelet last got from the API, and its key.
 	KubeletClientCert = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+	// KubeletServerCert is the same for the certificate that it serves with.
+	KubeletServerCert = "/var/lib/kubelet/pki/kubelet-server-current.pem"
 	// ContainerdConfig is containerd's config.
 	ContainerdConfig = "/etc/containerd/config.toml"
 	// Hostname names a named node.
@@ -40,6 +42,8 @@ const (
 	RegistryCredentials = Own + "/registry"
 	// Secrets is a control-plane node's copy of the roots, in the layout of secrets/.
 	Secrets = Own + "/secrets"
+	// RestoreKeys has the API server's encryption file with the keys that a rotation has dropped. No program reads it.
+	RestoreKeys = Own + "/restore"
 	// RenderedPods are a control-plane node's bootstrap pods as they were rendered, with its permanent keys.
 	RenderedPods = Own + "/bootstrap-pods"
 	// Config is the first control-plane node's copy of the config. What it names lies beside it.

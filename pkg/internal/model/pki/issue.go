@@ -39,12 +39,20 @@ type OwnCA struct {
 }
 
 // NewCA returns a new self-signed CA, or the user's own.
-func (i Issuer) NewCA(name Authority) (Pair, error) {
+func (i Issuer) NewCA(name Authority) (Pair, error) { return i.NextCA(name, 0) }
+
+// NextCA is NewCA for one that has had that many before it. Its number is in its name, since some clients look a CA up
+// by that alone.
+func (i Issuer) NextCA(name Authority, rotations int) (Pair, error) {
 	if i.Own != nil && name == KubernetesCA {
 		return Pair{i.Own.Chain[0], i.Own.Signer, i.Own.Chain}, nil
 	}
+	commonName := "kubernetes-" + string(name)
+	if rotations > 0 {
+		commonName += fmt.Sprint("-", rotations+1)
+	}
 	return i.sign(&x509.Certificate{
-		Subject:  pkix.Name{CommonName: "kubernetes-" + string(name)},
+		Subject:  pkix.Name{CommonName: commonName},
 		NotAfter: i.Now.Add(caLifetime),
 		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
 		IsCA:     true,

@@ -37,7 +37,8 @@ func algorithmOf(key crypto.PublicKey) record.KeyAlgorithm {
 type Pair struct {
 	Cert *x509.Certificate
 	Key  crypto.Signer
-	// Chain is set only with a CA of the user's. For that CA it starts with Cert, and for a server, with the CA.
+	// Chain is what a server presents after its own certificate, and what a CA gives its servers. Only a CA of the
+	// user's has one, which starts with that CA, and one that is cross-signed.
 	Chain []*x509.Certificate
 }
 

@@ -97,6 +97,17 @@ func CertsIn(text []byte) []*x509.Certificate {
 	return certs
 }
 
+// PairIn returns a certificate with its chain, and its key. It leaves nil what is missing or damaged.
+func PairIn(cert, key []byte) Pair {
+	var pair Pair
+	pair.Key, _ = ParseKey(key)
+	pair.Cert, _ = ParseCert(cert)
+	if pair.Cert != nil {
+		pair.Chain = CertsIn(cert)[1:]
+	}
+	return pair
+}
+
 // ParseChain reads one or more certificates. Every block in the text has to be a whole certificate.
 func ParseChain(text []byte) ([]*x509.Certificate, error) {
 	chain := CertsIn(text)

@@ -145,6 +145,22 @@ func EtcdLeaves(node record.Node) []Leaf {
 	})
 }
 
+// NodeLeaves returns the certificates that a node issues for itself, without the names that the cluster's record adds.
+func NodeLeaves(node record.Identity) []Leaf {
+	var leaves []Leaf
+	if node.Etcd {
+		leaves = EtcdLeaves(node.Node)
+	}
+	if node.Hosting == "" {
+		return leaves
+	}
+	var rec record.Record
+	if !node.ExternalEtcd { // the client certificate for an external etcd is the user's
+		rec.Etcd = []record.Node{node.Node}
+	}
+	return append(leaves, ControlPlaneLeaves(rec, node.Node)...)
+}
+
 func onNode(node record.Node, leaves []Leaf) []Leaf {
 	for i := range leaves {
 		leaves[i].Node = node.Name

@@ -25,6 +25,8 @@ type Identity struct {
 	// These are set on nodes that renew their own certificates.
 	KeyAlgorithm KeyAlgorithm `json:"keyAlgorithm,omitempty"`
 	CertLifetime Duration     `json:"certLifetime,omitempty"`
+	// Roots has those of HeldRoots that have been rotated.
+	Roots Stages `json:"roots,omitempty"`
 }
 
 // ParseIdentity reads the text of IdentityFile.

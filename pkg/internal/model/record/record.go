@@ -43,6 +43,8 @@ type Record struct {
 	EtcdDisks  map[string]string `json:"etcdDisks,omitempty"`
 	Pools      []Pool            `json:"pools,omitempty"`
 	Encryption Encryption        `json:"encryption,omitzero"`
+	// Roots come from the secrets, so only the record of a real output has them.
+	Roots Stages `json:"roots,omitempty"`
 }
 
 // The ConfigMap that holds the record, and its keys. `render start` adds all but the first.
@@ -54,6 +56,8 @@ const (
 	PoolsPendingKey = "pools-pending"
 	// AddonsPendingKey has the revision of a bootstrap that lacks only its add-ons and pools.
 	AddonsPendingKey = "addons-pending"
+	// RotationKey is where `render deploy` keeps how far each rotation has come.
+	RotationKey = "rotation"
 )
 
 // Parse reads the record from the data of its ConfigMap.

@@ -1,39 +1,46 @@
 // Package secrets is a cluster's identity, the only state that a render keeps.
 //
-//	roots/format      the version of this layout
-//	roots/current/    the CAs and keys, which are never replaced
-//	leaves/           certificates, a cache that keeps the output's bytes stable
-//	history.json      the cluster's name, and which credentials it has revoked
+//	roots/format         the version of this layout
+//	roots/current/       the CAs and keys that sign and encrypt
+//	roots/rotation.json  where each root stands that has been rotated
+//	roots/<root>-<ID>/   each version of such a root
+//	leaves/              certificates, a cache that keeps the output's bytes stable
+//	history.json         the cluster's name, and which credentials it has revoked
 //
-// Other directories in roots/ are reserved for a second set during a rotation.
+// A root changes only by a Rotation. A render never replaces one.
 package secrets
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"math/big"
 	"path"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 // Bundle is all the secrets that a render needs, or placeholders for them. It does not change once it is filled,
 // and the same bundle always gives the same bytes.
 type Bundle struct {
 	files asset.Set // by path in the secrets directory
-	roots *roots    // nil for placeholders
+	// stored has each root's part of files.
+	stored map[record.Root]asset.Set
+	// trust has, by the name of a root's public file, that file of every version that is trusted.
+	trust  map[string][]byte
+	stages record.Stages
+	roots  *roots // nil for placeholders
 }
 
 // Placeholders returns a bundle that holds no secret. A certificate's placeholder
 // says what it would certify, so that a review shows a change of names.
 func Placeholders(leaves []pki.Leaf) *Bundle {
-	b := &Bundle{files: asset.Set{formatFile: {Data: []byte(format + "\n")}}}
-	for _, name := range rootNames() {
-		b.put(rootPath(name), fmt.Appendf(nil, "<%s>\n", name))
+	b := &Bundle{files: asset.Set{}, stored: map[record.Root]asset.Set{}}
+	for _, root := range record.Roots {
+		for _, name := range filesOf(root) {
+			b.putRoot(root, name, fmt.Appendf(nil, "<%s>\n", name))
+		}
 	}
 	for _, leaf := range leaves {
 		subject := strings.Join(append([]string{leaf.User}, leaf.Groups...), " in ")
@@ -47,36 +54,67 @@ func Placeholders(leaves []pki.Leaf) *Bundle {
 	return b
 }
 
-func (b *Bundle) put(name string, data []byte) {
-	b.files[name] = asset.File{Data: data, Secret: path.Ext(name) == ".key"}
+func (b *Bundle) put(name string, data []byte) { b.files[name] = fileAt(name, data) }
+
+func (b *Bundle) putRoot(root record.Root, name string, data []byte) {
+	if b.stored[root] == nil {
+		b.stored[root] = asset.Set{}
+	}
+	b.put(rootPath(name), data)
+	b.stored[root][rootPath(name)] = b.files[rootPath(name)]
+}
+
+func (b *Bundle) addStage(root record.Root, stage record.Stage) {
+	if b.stages == nil {
+		b.stages = record.Stages{}
+	}
+	b.stages[root] = stage
+}
+
+func (b *Bundle) addTrust(v *version) {
+	if v.symmetric != nil {
+		return
+	}
+	name := filesOf(v.root)[0]
+	b.trust[name] = append(b.trust[name], v.public()...)
+	if v.root == record.CARoot {
+		b.trust[CAChain] = append(b.trust[CAChain], pki.EncodeCerts(v.chain()...)...)
+	}
 }
 
 // IsPlaceholders reports whether the bundle is for a review.
 func (b *Bundle) IsPlaceholders() bool { return b.roots == nil }
 
-// Root returns one of the root files by name, such as ca.crt.
-func (b *Bundle) Root(name string) asset.File {
-	file, present := b.files[rootPath(name)]
-	if !present && name == CAChain { // a self-signed CA is its own chain
-		return b.Root(pki.KubernetesCA.Cert())
+// Stages returns where the roots stand that have been rotated. A review knows of none.
+func (b *Bundle) Stages() record.Stages { return b.stages }
+
+// Signer returns a file, such as ca.key, of the version of a root that signs.
+func (b *Bundle) Signer(name string) asset.File { return b.files[rootPath(name)] }
+
+// Trusted returns a public file, such as ca.crt, with every version of its root that is trusted. The older comes first,
+// so the file is the same from the add to the drop, and nothing has to restart for it at the switch.
+func (b *Bundle) Trusted(name string) asset.File {
+	if text, isReal := b.trust[name]; isReal {
+		return asset.File{Data: text}
 	}
-	return file
+	if name == CAChain {
+		name = pki.KubernetesCA.Cert()
+	}
+	return b.Signer(name)
 }
 
-// Roots returns a secrets directory that holds the roots alone.
-func (b *Bundle) Roots() asset.Set {
-	if _, isOwn := b.files[rootPath(CAChain)]; isOwn {
-		return b.SomeRoots(append(rootNames(), CAChain)...)
+// Roots returns a secrets directory that holds these roots alone.
+func (b *Bundle) Roots(names ...record.Root) asset.Set {
+	files := asset.Set{}
+	rotated := rotations{Roots: map[record.Root]lineage{}}
+	for _, root := range names {
+		files.Add("", b.stored[root])
+		if b.stages[root].Step > 0 {
+			rotated.Identity = b.Identity()
+			rotated.Roots[root] = b.roots.keyrings[root].lineage
+		}
 	}
-	return b.SomeRoots(rootNames()...)
-}
-
-// SomeRoots returns a part of such a directory.
-func (b *Bundle) SomeRoots(names ...string) asset.Set {
-	files := asset.Set{formatFile: b.files[formatFile]}
-	for _, name := range names {
-		files[rootPath(name)] = b.Root(name)
-	}
+	rotated.putIn(files)
 	return files
 }
 
@@ -93,82 +131,56 @@ func (b *Bundle) Inline(file asset.File) string {
 	return base64.StdEncoding.EncodeToString(file.Data)
 }
 
-// EncryptionKey returns, in base64, the key that encrypts Secrets in etcd.
-func (b *Bundle) EncryptionKey() string {
+// EncryptionKey is a key for the objects in etcd, each of which names the key that it needs.
+type EncryptionKey struct {
+	Name string
+	// Secret is in base64.
+	Secret string
+}
+
+const firstKeyName = "key-1"
+
+// EncryptionKeys returns the keys that decrypt, of which the first also encrypts, and those that have been dropped.
+func (b *Bundle) EncryptionKeys() (trusted, retired []EncryptionKey) {
 	if b.IsPlaceholders() {
-		return b.Inline(b.Root(encryptionKey))
+		return []EncryptionKey{{Name: firstKeyName, Secret: b.Inline(b.Signer(encryptionKey))}}, nil
 	}
-	return base64.StdEncoding.EncodeToString(b.roots.encryption)
+	k := b.roots.keyrings[record.EncryptionRoot]
+	return k.encryptionKeys(k.signerFirst()), k.encryptionKeys(k.retired)
 }
 
-// Token is a bootstrap token. Its ID is public.
-type Token struct{ ID, Secret string }
-
-func (t Token) String() string { return t.ID + "." + t.Secret }
-
-// JoinToken returns a pool's token. It is derived rather than stored, so that a
-// new pool needs no new state and every holder of the roots arrives at the same one.
-func (b *Bundle) JoinToken(pool string, generation uint) Token {
-	pool = inGeneration(pool, generation)
-	token := Token{ID: derive(nil, "join-token-id/"+pool, 6), Secret: "<join-token>"}
-	if !b.IsPlaceholders() {
-		token.Secret = derive(b.roots.token, "join-token/"+pool, 16)
+func (k *keyring) encryptionKeys(versions []*version) []EncryptionKey {
+	var keys []EncryptionKey
+	for _, v := range versions {
+		key := EncryptionKey{Name: "key-" + v.id(), Secret: base64.StdEncoding.EncodeToString(v.symmetric)}
+		if k.isFirst(v) {
+			key.Name = firstKeyName
+		}
+		keys = append(keys, key)
 	}
-	return token
+	return keys
 }
 
-func inGeneration(name string, generation uint) string {
-	if generation == 0 {
-		return name
-	}
-	return fmt.Sprint(name, "/", generation)
-}
-
-// DeliveryKey returns what the tokens of pointers are derived from. `render serve` gets
-// it, so that it can tell a machine that is not rendered yet from a stranger.
-func (b *Bundle) DeliveryKey() string {
-	if b.IsPlaceholders() {
-		return "<delivery-key>"
-	}
-	return derive(b.roots.token, "delivery-key", 48)
-}
-
-// DeliveryToken returns the token that opens the config of one node or pool.
-func DeliveryToken(deliveryKey, machine string, generation uint) string {
-	return derive([]byte(deliveryKey), "delivery-token/"+inGeneration(machine, generation), 40)
-}
-
-// Seal returns what changes with a secret of the user's, yet does not help to guess it.
-func (b *Bundle) Seal(secret string) string {
-	if b.IsPlaceholders() {
-		return ""
-	}
-	return derive(b.roots.token, "seal/"+secret, 32)
-}
-
-// derive returns lower-case letters and digits, the alphabet of bootstrap tokens.
-func derive(key []byte, purpose string, length int) string {
-	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(purpose))
-	digits := strings.Repeat("0", length) + new(big.Int).SetBytes(mac.Sum(nil)).Text(36)
-	return digits[len(digits)-length:]
-}
-
-// Identity returns a fingerprint of each root, by which an output knows its own secrets.
+// Identity returns a fingerprint of each root that the cluster was made with, by which an output knows its own secrets.
 func (b *Bundle) Identity() map[string]string {
 	if b.IsPlaceholders() {
 		return nil
 	}
-	identity := map[string]string{}
-	for _, name := range rootNames() {
-		identity[name] = fingerprint(b.Root(name).Data)
-	}
-	return identity
+	return b.roots.fingerprints()
 }
 
-func fingerprint(data []byte) string {
-	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:8])
+func (r *roots) fingerprints() map[string]string {
+	if r.identity != nil {
+		return r.identity
+	}
+	identity := map[string]string{}
+	for root, k := range r.keyrings {
+		files, _ := k.signer.encode() // a render fails if that does
+		for _, name := range filesOf(root) {
+			identity[name] = pki.Fingerprint(files[name])
+		}
+	}
+	return identity
 }
 
 func leafPath(leaf pki.Leaf) string {

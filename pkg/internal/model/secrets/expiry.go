@@ -21,12 +21,11 @@ func (r *roots) expiryWarnings(dir string, issuer pki.Issuer) diag.Diagnostics {
 	var warnings diag.Diagnostics
 	for _, name := range pki.Authorities {
 		file := name.Cert()
-		certs := []*x509.Certificate{r.cas[name].Cert}
-		if chain := r.cas[name].Chain; chain != nil {
+		signer := r.keyrings[name.Root()].signer
+		if signer.ca.Chain != nil {
 			file = CAChain
-			certs = chain
 		}
-		for _, cert := range certs {
+		for _, cert := range signer.chain() {
 			configWarns := file == CAChain && issuer.Own != nil && cert.NotAfter.Sub(issuer.Now) < issuer.Lifetime
 			if problem := validityProblem(cert, issuer); problem != "" && !configWarns {
 				at := diag.Position{File: path.Join(dir, rootPath(file))}
@@ -48,7 +47,7 @@ func validityProblem(cert *x509.Certificate, issuer pki.Issuer) string {
 		return "expired on " + end + ", and every certificate below it with it"
 	case left < notice:
 		return "expires on " + end + ", and every certificate below it with it; " +
-			"move to a cluster with new secrets before then"
+			"replace it with `render rotate` before then"
 	}
 	return ""
 }

@@ -19,12 +19,16 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 		cert, key []byte
 		reason    string
 	}, len(leaves))
+	cas := map[pki.Authority]pki.Pair{}
+	for _, name := range pki.Authorities {
+		cas[name] = b.roots.keyrings[name.Root()].signingCA()
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, leaf := range leaves {
 		group.Go(func() (err error) {
 			result := &results[i]
-			ca := b.roots.cas[leaf.CA]
+			ca := cas[leaf.CA]
 			pair, reason := storedPair(stored, leafPath(leaf))
 			if reason == "" {
 				reason = issuer.Stale(pair, leaf, ca)

@@ -1,216 +1,171 @@
 package secrets
 
 import (
-	"bytes"
-	"crypto"
-	"crypto/rand"
-	"encoding/pem"
-	"errors"
+	"crypto/x509"
+	"encoding/json"
 	"path"
-	"runtime"
-	"time"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 const (
-	format     = "1"
-	rootsDir   = "roots"
-	leavesDir  = "leaves"
-	formatFile = rootsDir + "/format"
+	format = "1"
+	// rotatedFormat keeps a release that knows no rotations from taking roots/current/ for all that is trusted.
+	rotatedFormat = "2"
+
+	rootsDir     = "roots"
+	leavesDir    = "leaves"
+	currentDir   = rootsDir + "/current"
+	formatFile   = rootsDir + "/format"
+	rotationFile = rootsDir + "/rotation.json"
 )
 
-// The roots besides the CAs.
-const (
-	ServiceAccountKey       = "service-account.key"
-	ServiceAccountPublicKey = "service-account.pub"
-	// CAChain is there only with a CA of the user's: that CA, and those above it.
-	CAChain       = "ca-chain.crt"
-	encryptionKey = "encryption.key"
-	tokenKey      = "token.key"
-)
+func rootPath(name string) string { return path.Join(currentDir, name) }
 
-// roots are what cannot be made again without making another cluster.
-type roots struct {
-	cas               map[pki.Authority]pki.Pair
-	serviceAccount    crypto.Signer
-	encryption, token []byte
+// versionDir is where a version of a root that has been rotated is read from. Its files never change, so a node that
+// gets a new phase one file at a time has a whole set at every moment.
+func versionDir(root record.Root, id string) string { return path.Join(rootsDir, string(root)+"-"+id) }
+
+// rotations is the contents of rotationFile. It is a stored format.
+type rotations struct {
+	// Identity is what Bundle.Identity returned before the first rotation.
+	Identity map[string]string       `json:"identity"`
+	Roots    map[record.Root]lineage `json:"roots"`
 }
 
-func rootNames() []string {
-	names := []string{ServiceAccountKey, ServiceAccountPublicKey, encryptionKey, tokenKey}
-	for _, ca := range pki.Authorities {
-		names = append(names, ca.Cert(), ca.Key())
+// lineage is the rotations of one root.
+type lineage struct {
+	// Step is as in record.Stage.
+	Step int `json:"step"`
+	// Versions are IDs, the oldest first.
+	Versions []string `json:"versions"`
+}
+
+// signerIndex returns the place in Versions of the one that signs.
+func (l lineage) signerIndex() int { return (l.Step + 1) / record.PhasesPerRotation }
+
+// oldestTrusted returns the place in Versions from which on all are trusted.
+func (l lineage) oldestTrusted() int { return l.Step / record.PhasesPerRotation }
+
+// versionCount returns how many versions a root has at this step.
+func (l lineage) versionCount() int { return 1 + (l.Step+2)/record.PhasesPerRotation }
+
+// keyring is the versions of one root that a render uses.
+type keyring struct {
+	lineage
+	signer *version
+	// trusted has the signer, and during a rotation the other version. The older comes first.
+	trusted []*version
+	// retired are the encryption keys that have been dropped.
+	retired []*version
+}
+
+func onlyVersion(v *version) *keyring { return &keyring{signer: v, trusted: []*version{v}} }
+
+// signerFirst returns trusted in another order.
+func (k *keyring) signerFirst() []*version {
+	others := slices.DeleteFunc(slices.Clone(k.trusted), func(v *version) bool { return v == k.signer })
+	return append([]*version{k.signer}, others...)
+}
+
+// isFirst reports whether the cluster was made with this version.
+func (k *keyring) isFirst(v *version) bool { return k.Step == 0 || v.id() == k.Versions[0] }
+
+func (k *keyring) stage() record.Stage {
+	if k.Step == 0 {
+		return record.Stage{}
 	}
-	return names
+	stage := record.Stage{Step: k.Step, First: k.Versions[0], Signer: k.signer.id()}
+	if len(k.trusted) > 1 {
+		stage.Other = k.signerFirst()[1].id()
+		stage.CrossSigned = k.trusted[1].cross != nil
+	}
+	return stage
 }
 
-func rootPath(name string) string { return path.Join(rootsDir, "current", name) }
+// signingCA returns the CA that signs. From the switch to the drop, its servers also present the cross certificate.
+func (k *keyring) signingCA() pki.Pair {
+	ca := k.signer.ca
+	if k.stage().Phase() == record.Switch && k.signer.cross != nil {
+		ca.Chain = slices.Concat(ca.Chain, []*x509.Certificate{k.signer.cross}, k.trusted[0].ca.Chain)
+	}
+	return ca
+}
+
+// roots are what makes a cluster that cluster.
+type roots struct {
+	keyrings map[record.Root]*keyring
+	// identity is nil until the first rotation.
+	identity map[string]string
+}
 
 func newRoots(issuer pki.Issuer) (*roots, error) {
-	r := &roots{cas: map[pki.Authority]pki.Pair{}, encryption: randomKey(), token: randomKey()}
-	pairs := make([]pki.Pair, len(pki.Authorities))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range pki.Authorities {
-		group.Go(func() (err error) {
-			pairs[i], err = issuer.NewCA(name)
-			return err
-		})
-	}
-	group.Go(func() (err error) {
-		r.serviceAccount, err = pki.NewKey(issuer.Algorithm)
-		return err
+	versions, err := parallel.Map(record.Roots, func(root record.Root) (*version, error) {
+		return newVersion(root, 0, issuer)
 	})
-	err := group.Wait()
-	for i, name := range pki.Authorities {
-		r.cas[name] = pairs[i]
+	r := &roots{keyrings: map[record.Root]*keyring{}}
+	for _, v := range versions {
+		r.keyrings[v.root] = onlyVersion(v)
 	}
 	return r, err
 }
 
-// bundle encodes the roots afresh, so that line endings in the stored files do not reach the output.
 func (r *roots) bundle() (*Bundle, error) {
-	b := &Bundle{roots: r, files: asset.Set{formatFile: {Data: []byte(format + "\n")}}}
-	for name, pair := range r.cas {
-		cert, key, err := pair.Encode()
+	b := &Bundle{roots: r, files: asset.Set{}, stored: map[record.Root]asset.Set{}, trust: map[string][]byte{}}
+	for root, k := range r.keyrings {
+		files, err := k.files()
 		if err != nil {
 			return nil, err
 		}
-		b.put(rootPath(name.Cert()), cert)
-		b.put(rootPath(name.Key()), key)
-		if pair.Chain != nil {
-			b.put(rootPath(CAChain), pki.EncodeCerts(pair.Chain...))
+		b.stored[root] = files
+		b.files.Add("", files)
+		if stage := k.stage(); stage.Step > 0 {
+			b.addStage(root, stage)
+		}
+		for _, v := range k.trusted {
+			b.addTrust(v)
 		}
 	}
-	private, privateErr := pki.EncodeKey(r.serviceAccount)
-	public, publicErr := pki.EncodePublicKey(r.serviceAccount)
-	b.put(rootPath(ServiceAccountKey), private)
-	b.put(rootPath(ServiceAccountPublicKey), public)
-	b.put(rootPath(encryptionKey), encodeSymmetric(r.encryption))
-	b.put(rootPath(tokenKey), encodeSymmetric(r.token))
-	return b, errors.Join(privateErr, publicErr)
+	return b, nil
 }
 
-// rootReader collects all that is wrong with the stored roots.
-type rootReader struct {
-	dir         string
-	stored      asset.Set
-	diagnostics diag.Diagnostics
+// files returns a root's part of a secrets directory.
+func (k *keyring) files() (asset.Set, error) {
+	files := asset.Set{}
+	if err := putVersion(files, currentDir, k.signer); err != nil || k.Step == 0 {
+		return files, err
+	}
+	for _, v := range slices.Concat(k.retired, k.trusted) {
+		if err := putVersion(files, versionDir(v.root, v.id()), v); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
-func readRoots(dir string, stored asset.Set, now time.Time) (*roots, error) {
-	rr := &rootReader{dir: dir, stored: stored}
-	if version, ok := stored[formatFile]; !ok {
-		rr.lost(formatFile, "it is missing")
-	} else if text := string(bytes.TrimSpace(version.Data)); text != format {
-		return nil, diag.Position{File: path.Join(dir, formatFile)}.Errorf(
-			"this renderer reads format %s only; if the secrets are not damaged or still encrypted, "+
-				"use the newer renderer that wrote them", format)
+func putVersion(files asset.Set, dir string, v *version) error {
+	encoded, err := v.encode()
+	for name, data := range encoded {
+		files[path.Join(dir, name)] = fileAt(name, data)
 	}
-	r := &roots{
-		cas:            map[pki.Authority]pki.Pair{},
-		serviceAccount: read(rr, ServiceAccountKey, pki.ParseKey),
-		encryption:     read(rr, encryptionKey, parseSymmetric),
-		token:          read(rr, tokenKey, parseSymmetric),
-	}
-	read(rr, ServiceAccountPublicKey, func(text []byte) (struct{}, error) {
-		return struct{}{}, publicHalf(r.serviceAccount, text)
-	})
-	for _, name := range pki.Authorities {
-		r.cas[name] = rr.ca(name, now)
-	}
-	return r, rr.diagnostics.Err()
+	return err
 }
 
-// ReadCA returns one CA from a node's copy of the roots, which need not have the others.
-func ReadCA(dir string, name pki.Authority, now time.Time) (pki.Pair, error) {
-	stored, err := Read(dir)
-	if err != nil {
-		return pki.Pair{}, err
-	}
-	rr := &rootReader{dir: dir, stored: stored.files}
-	pair := rr.ca(name, now)
-	return pair, rr.diagnostics.Err()
+func fileAt(name string, data []byte) asset.File {
+	return asset.File{Data: data, Secret: path.Ext(name) == ".key"}
 }
 
-func (rr *rootReader) ca(name pki.Authority, now time.Time) pki.Pair {
-	pair := pki.Pair{Cert: read(rr, name.Cert(), pki.ParseCert), Key: read(rr, name.Key(), pki.ParseKey)}
-	_, hasChain := rr.stored[rootPath(CAChain)]
-	isOwn := hasChain && name == pki.KubernetesCA
-	if isOwn {
-		pair.Chain = read(rr, CAChain, pki.ParseChain)
+// putIn adds the files that say which format a secrets directory has, and where its rotations stand.
+func (r rotations) putIn(files asset.Set) {
+	if len(r.Roots) == 0 {
+		files[formatFile] = asset.File{Data: []byte(format + "\n")}
+		return
 	}
-	at := diag.Position{File: path.Join(rr.dir, rootPath(name.Cert()))}
-	switch cert := pair.Cert; {
-	case cert == nil || pair.Key == nil:
-	case !pair.Matches():
-		rr.lost(rootPath(name.Key()), "it is not the key of "+name.Cert())
-	case pair.Chain != nil && !pair.Chain[0].Equal(cert):
-		rr.lost(rootPath(name.Cert()), "it is not the first certificate of "+CAChain)
-	case !isOwn && !bytes.Equal(cert.RawIssuer, cert.RawSubject) && name == pki.KubernetesCA:
-		rr.lost(rootPath(CAChain), "it is missing")
-	case !isOwn && cert.CheckSignatureFrom(cert) != nil:
-		rr.lost(rootPath(name.Cert()), "it is not an intact CA certificate")
-	case now.After(cert.NotAfter):
-		expired := at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))
-		rr.diagnostics = append(rr.diagnostics, expired...)
-	}
-	return pair
-}
-
-func read[T any](rr *rootReader, name string, parse func([]byte) (T, error)) (value T) {
-	file, ok := rr.stored[rootPath(name)]
-	if !ok {
-		rr.lost(rootPath(name), "it is missing")
-		return value
-	}
-	value, err := parse(file.Data)
-	if err != nil {
-		rr.lost(rootPath(name), err.Error())
-	}
-	return value
-}
-
-func (rr *rootReader) lost(name, why string) {
-	rr.diagnostics = append(rr.diagnostics, diag.Position{File: path.Join(rr.dir, name)}.Errorf(
-		"%s, and a new one would cut off the running cluster; "+
-			"restore it from a backup or from a control-plane node", why)...)
-}
-
-func publicHalf(key crypto.Signer, text []byte) error {
-	if key == nil {
-		return nil
-	}
-	want, err := pki.EncodePublicKey(key)
-	if block, _ := pem.Decode(text); err != nil || block == nil || !bytes.Equal(pem.EncodeToMemory(block), want) {
-		return errors.New("it is not the public half of " + ServiceAccountKey)
-	}
-	return nil
-}
-
-const symmetricKeySize = 32
-
-func randomKey() []byte {
-	key := make([]byte, symmetricKeySize)
-	_, _ = rand.Read(key) // documented never to fail
-	return key
-}
-
-// encodeSymmetric adds a check value, since nothing else could tell a damaged key from a good one.
-func encodeSymmetric(key []byte) []byte {
-	headers := map[string]string{"Check": fingerprint(key)}
-	return pem.EncodeToMemory(&pem.Block{Type: "SECRET KEY", Headers: headers, Bytes: key})
-}
-
-func parseSymmetric(text []byte) ([]byte, error) {
-	block, _ := pem.Decode(text)
-	if block == nil || len(block.Bytes) != symmetricKeySize || block.Headers["Check"] != fingerprint(block.Bytes) {
-		return nil, errors.New("it is damaged")
-	}
-	return block.Bytes, nil
+	text, _ := json.MarshalIndent(r, "", "  ") // strings and numbers always marshal
+	files[rotationFile] = asset.File{Data: append(text, '\n')}
+	files[formatFile] = asset.File{Data: []byte(rotatedFormat + "\n")}
 }

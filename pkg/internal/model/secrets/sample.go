@@ -3,7 +3,6 @@ package secrets
 import (
 	"bytes"
 	"path"
-	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -20,14 +19,20 @@ var leastSizes = map[record.KeyAlgorithm]map[string]int{
 // no longer. With it a node config can be measured without the secrets.
 func Sample(leaves []pki.Leaf, algorithm record.KeyAlgorithm) *Bundle {
 	b := Placeholders(leaves)
-	b.roots = &roots{encryption: make([]byte, symmetricKeySize)}
+	filler := func(name string) []byte { return bytes.Repeat([]byte("x"), leastSizes[algorithm][path.Ext(name)]) }
 	for name := range b.files {
-		switch size, isPEM := leastSizes[algorithm][path.Ext(name)]; {
-		case strings.HasSuffix(name, "/"+encryptionKey) || strings.HasSuffix(name, "/"+tokenKey):
-			b.put(name, encodeSymmetric(b.roots.encryption))
-		case isPEM:
-			b.put(name, bytes.Repeat([]byte("x"), size))
+		b.put(name, filler(name))
+	}
+	b.roots = &roots{keyrings: map[record.Root]*keyring{}}
+	for _, root := range record.Roots {
+		for _, name := range filesOf(root) {
+			b.putRoot(root, name, filler(name))
 		}
+	}
+	for _, root := range []record.Root{record.EncryptionRoot, record.TokensRoot} {
+		v := &version{root: root, symmetric: make([]byte, symmetricKeySize)}
+		b.roots.keyrings[root] = onlyVersion(v)
+		b.putRoot(root, filesOf(root)[0], v.public())
 	}
 	return b
 }

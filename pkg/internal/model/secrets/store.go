@@ -76,7 +76,7 @@ func (s Stored) Fill(leaves []pki.Leaf, issuer pki.Issuer) (*Update, error) {
 	u := &Update{Bundle: bundle, NewIdentity: !s.HasRoots(), Issued: issued, write: asset.Set{}}
 	u.Warnings = r.expiryWarnings(s.dir, issuer)
 	if u.NewIdentity {
-		u.write = u.Roots()
+		u.write = u.Roots(record.Roots...)
 		if !s.hasGitignore {
 			u.write[gitignore] = asset.File{Data: []byte(gitignoreText)}
 		}
@@ -109,10 +109,11 @@ func (s Stored) roots(issuer pki.Issuer) (*roots, error) {
 	if err != nil {
 		return nil, err
 	}
-	if issuer.Own != nil && !r.cas[pki.KubernetesCA].Cert.Equal(issuer.Own.Chain[0]) {
+	isOwn := func(v *version) bool { return v.ca.Cert.Equal(issuer.Own.Chain[0]) }
+	if issuer.Own != nil && !slices.ContainsFunc(r.keyrings[record.CARoot].trusted, isOwn) {
 		return nil, diag.Position{File: s.dir}.Errorf(
-			"these secrets have another CA than pki.ca, and a cluster's CA is never replaced; " +
-				"remove pki.ca, or start a new cluster with secrets of its own")
+			"these secrets have another CA than pki.ca; give pki.ca the cluster's CA or remove it, " +
+				"or to move the cluster to this one, run `render rotate ca` with --config")
 	}
 	return r, nil
 }

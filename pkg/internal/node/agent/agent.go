@@ -17,6 +17,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/node/install"
+	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 // Agent works on one host.
@@ -27,6 +28,8 @@ type Agent struct {
 	Command func(ctx context.Context, input io.Reader, name string, args ...string) ([]byte, error)
 	// EtcdEndpoint is where the host's member listens.
 	EtcdEndpoint string
+	// Connect is kube.Credentials.Connect.
+	Connect func(credentials kube.Credentials, server string) (*kube.Client, error)
 }
 
 // session is one request, and the connection that it came by.
@@ -101,6 +104,7 @@ func (s *session) do(ctx context.Context) (agentapi.Restarts, error) {
 		agentapi.Install:        s.install,
 		agentapi.Keys:           s.convergeKeys,
 		agentapi.Reboot:         s.reboot,
+		agentapi.RenewKubelet:   s.renewKubelet,
 		agentapi.Confirm:        s.confirm,
 		agentapi.Retire:         s.retire,
 		agentapi.Snapshot:       s.snapshot,

@@ -37,6 +37,11 @@ type guard struct {
 	log     *slog.Logger
 
 	bootstrapStarts *startCounts
+	records         *recordCache
+}
+
+func newGuard(machine controlplane.Machine, node record.Identity, log *slog.Logger) guard {
+	return guard{machine: machine, node: node, log: log, bootstrapStarts: newStartCounts(), records: &recordCache{}}
 }
 
 // Run guards a node until ctx ends.
@@ -53,7 +58,7 @@ func Run(ctx context.Context, machine controlplane.Machine, log *slog.Logger) er
 		return err
 	}
 	log.Info("guarding this node", "node", node.Name, "cluster", node.Cluster)
-	g := guard{machine: machine, node: node, log: log, bootstrapStarts: newStartCounts()}
+	g := newGuard(machine, node, log)
 	vip := newVIPKeeper(g)
 	defer vip.stop(ctx)
 	for ctx.Err() == nil {
@@ -107,11 +112,11 @@ func (g guard) prepareJobs(ctx context.Context, renewer *renewer, vip vipKeeper)
 	renewal.run = func(ctx context.Context) error { return renewer.followCluster(ctx, plane.API) }
 	approver := newApprover(g, plane.API)
 	jobs := []job{
-		renewal,
+		g.yielding(renewal),
 		{"watch certificate requests", time.Second, approver.watch},
 		{"decide on certificate requests", 500 * time.Millisecond, approver.decide},
 		newRestarter(g, plane).job(),
-		fileKeeper{guard: g, api: plane.API}.job(),
+		g.yielding(fileKeeper{guard: g, api: plane.API}.job()),
 		metricsServerIssuer{guard: g, api: plane.API}.job(),
 		g.etcdOwnerJob(),
 	}
@@ -124,9 +129,30 @@ func (g guard) prepareJobs(ctx context.Context, renewer *renewer, vip vipKeeper)
 		return nil, err
 	}
 	return append(jobs,
-		job{"recover the control plane", 500 * time.Millisecond, newRecovery(g, plane, hostname).reconcile},
-		job{"save known-good pods", 2 * time.Second, newPromoter(g, plane).reconcile},
+		g.yielding(job{"recover the control plane", 500 * time.Millisecond, newRecovery(g, plane, hostname).reconcile}),
+		g.yielding(job{"save known-good pods", 2 * time.Second, newPromoter(g, plane).reconcile}),
 	), nil
+}
+
+// A job that asks the API rests for restFactor times as long as a pass took, and for longestRest at most.
+const (
+	restFactor  = 10
+	longestRest = 5 * time.Second
+)
+
+// yielding has a job ask less often on a slow machine, where its questions take the CPU from the programs that it waits
+// for. On any other machine, its period is longer than its rest.
+func (g guard) yielding(j job) job {
+	run := j.run
+	j.run = func(ctx context.Context) error {
+		began := g.now()
+		err := run(ctx)
+		if rest := min(restFactor*g.now().Sub(began), longestRest); rest > j.period {
+			_ = g.machine.Clock.Sleep(ctx, rest-j.period) // repeat notices the end of ctx
+		}
+		return err
+	}
+	return j
 }
 
 // annotateNode writes only if the Node has another value.

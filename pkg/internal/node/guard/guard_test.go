@@ -22,7 +22,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	fake := controlplanetest.New(t)
 	node := controlplanetest.Identity()
-	g := guard{machine: fake.Machine, node: node, log: fake.Logger(), bootstrapStarts: newStartCounts()}
+	g := newGuard(fake.Machine, node, fake.Logger())
 	return fixture{fake, g, fake.Plane(node)}
 }
 
@@ -48,5 +48,24 @@ func TestOnlyErrorsThatLastAreLogged(t *testing.T) {
 	}
 	if want := []string{"at-57", "at-358"}; !slices.Equal(got, want) {
 		t.Errorf("logged %v, want %v", got, want)
+	}
+}
+
+func TestAJobYieldsOnlyOnASlowMachine(t *testing.T) {
+	const period = time.Second
+	for pass, wantRest := range map[time.Duration]time.Duration{
+		20 * time.Millisecond:  0,
+		300 * time.Millisecond: 2 * time.Second,
+		20 * time.Second:       4 * time.Second,
+	} {
+		f := newFixture(t)
+		began := f.guard.now()
+		j := f.guard.yielding(job{"test", period, func(ctx context.Context) error {
+			return f.Machine.Clock.Sleep(ctx, pass)
+		}})
+		err := j.run(t.Context())
+		if rest := f.guard.now().Sub(began) - pass; rest != wantRest || err != nil {
+			t.Errorf("after a pass of %s it rests for %s besides its period, want %s; %v", pass, rest, wantRest, err)
+		}
 	}
 }

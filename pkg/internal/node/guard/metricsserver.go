@@ -30,14 +30,15 @@ func (m metricsServerIssuer) reconcile(ctx context.Context) error {
 	if rec == nil || !rec.Metrics.Server {
 		return nil
 	}
+	if root := pki.MetricsServer().CA.Root(); rec.Roots[root] != m.node.Roots[root] {
+		return nil // guards at two phases would each replace the other's certificate
+	}
 	const target = kube.SystemSecrets + "/" + record.MetricsServerSecret
 	secret, err := kube.Get[corev1.Secret](ctx, m.api, target)
 	if err != nil {
 		return err
 	}
-	var have pki.Pair // what is missing or damaged stays nil
-	have.Cert, _ = pki.ParseCert(secret.Data[corev1.TLSCertKey])
-	have.Key, _ = pki.ParseKey(secret.Data[corev1.TLSPrivateKeyKey])
+	have := pki.PairIn(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 	pair, reason, err := renew.Node{Identity: m.node, Host: m.machine.Host}.Refresh(pki.MetricsServer(), have, rec)
 	if err != nil || reason == "" {
 		return err

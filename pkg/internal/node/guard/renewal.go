@@ -10,6 +10,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/node/installed"
 	"github.com/renderer/renderer/pkg/internal/node/renew"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
@@ -48,28 +49,31 @@ func (r *renewer) saveRecord(ctx context.Context, api *kube.Client) error {
 	if err != nil {
 		return err
 	}
+	text := configMap.Data[record.DataKey]
+	if saved, err := r.machine.ReadFile(paths.LastRecord); err == nil && string(saved) == text {
+		return nil
+	}
 	if _, err := record.Parse(configMap.Data); err != nil {
 		return err
-	}
-	text := configMap.Data[record.DataKey]
-	if saved, _ := r.machine.ReadFile(paths.LastRecord); string(saved) == text {
-		return nil
 	}
 	return r.machine.WriteFile(paths.LastRecord, []byte(text), 0o644)
 }
 
-// savedRecord returns nil until the API has answered once.
-func (g guard) savedRecord() *record.Record {
-	text, _ := g.machine.ReadFile(paths.LastRecord) // a missing one fails to parse
-	rec, err := record.Parse(map[string]string{record.DataKey: string(text)})
-	if err != nil {
+func (r *renewer) renew(ctx context.Context, rec *record.Record) error {
+	node := renew.Node{Identity: r.node, Host: r.machine.Host}
+	if !node.Due(rec) {
 		return nil
 	}
-	return &rec
-}
-
-func (r *renewer) renew(ctx context.Context, rec *record.Record) error {
-	renewals, failures := renew.Node{Identity: r.node, Host: r.machine.Host}.Leaves(rec)
+	var renewals []renew.Renewal
+	// During an install, the certificates may be those of a CA that the node is only about to get.
+	failures := errors.New("an install is at work")
+	lockErr := installed.UnlessLocked(r.machine.Host, func() error {
+		renewals, failures = node.Leaves(rec)
+		return nil
+	})
+	if lockErr != nil {
+		return lockErr
+	}
 	reconnect := false
 	for _, renewal := range renewals {
 		r.log.Info("reissued a certificate", "file", renewal.Name+".crt", "reason", renewal.Reason)

@@ -48,7 +48,6 @@ type vipHolder struct {
 	guard
 	// api is nil until the guard has connected.
 	api      *kube.Client
-	source   vipSource
 	settings vipSettings
 	policy   vipPolicy
 	// unfit counts the probes that have failed in a row.
@@ -70,7 +69,7 @@ func (h *vipHolder) job(api *kube.Client) job {
 }
 
 func (h *vipHolder) reconcile(ctx context.Context) error {
-	if err := h.follow(ctx, h.source.read(h.guard)); err != nil || len(h.settings.addresses) == 0 {
+	if err := h.follow(ctx, h.savedVIPSettings()); err != nil || len(h.settings.addresses) == 0 {
 		return err
 	}
 	var renewed bool

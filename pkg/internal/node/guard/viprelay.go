@@ -18,8 +18,7 @@ import (
 // It runs whether or not the node holds the addresses, so that it is there before they are. It is for one goroutine.
 type vipRelay struct {
 	guard
-	source vipSource
-	open   map[netip.Addr]io.Closer
+	open map[netip.Addr]io.Closer
 }
 
 func newVIPRelay(g guard) *vipRelay { return &vipRelay{guard: g, open: map[netip.Addr]io.Closer{}} }
@@ -27,7 +26,7 @@ func newVIPRelay(g guard) *vipRelay { return &vipRelay{guard: g, open: map[netip
 // job does not take the control plane's lock, which `render start` holds while it needs the relay.
 func (r *vipRelay) job(plane *controlplane.Plane) job {
 	return job{"relay the virtual IP", vipPeriod, func(context.Context) error {
-		addresses := r.source.read(r.guard).addresses
+		addresses := r.savedVIPSettings().addresses
 		if len(addresses) == 0 || !plane.BootstrapStarted(staticpod.APIServer) {
 			return r.relay(nil)
 		}

@@ -175,7 +175,7 @@ func (s *vipSite) wantKept(duration time.Duration, want *vipNode) {
 	}
 }
 
-func (n *vipNode) guard() guard { return guard{machine: n.Machine, node: n.identity, log: n.Logger()} }
+func (n *vipNode) guard() guard { return newGuard(n.Machine, n.identity, n.Logger()) }
 
 // start starts a guard that remembers nothing.
 func (n *vipNode) start() {

@@ -11,7 +11,7 @@ type virtualIP struct {
 // virtualIPs returns none for a cluster without api.vip.
 func (g guard) virtualIPs() []virtualIP {
 	var all []virtualIP
-	for _, address := range new(vipSource).read(g).addresses {
+	for _, address := range g.savedVIPSettings().addresses {
 		all = append(all, virtualIP{address, g.machine.Network.Has(address)})
 	}
 	return all

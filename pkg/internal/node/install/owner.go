@@ -1,13 +1,13 @@
 package install
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -36,7 +36,7 @@ func (in Installer) checkOwner(node record.Identity, ca []byte) error {
 		return err
 	}
 	current := in.currentIdentity()
-	anotherCA := !bytes.Equal(currentCA, ca)
+	anotherCA := !pki.TrustOf(currentCA, current.Roots).SameCluster(pki.TrustOf(ca, node.Roots))
 	switch {
 	case anotherCA && current.Cluster == node.Cluster:
 		return diag.Errorf("this host belongs to another cluster, with another CA but the same name; "+

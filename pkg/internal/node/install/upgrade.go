@@ -19,7 +19,7 @@ import (
 // Permits are what a user may allow, to go on past the checks in this file and that of a new endpoint.
 var Permits = change.Permits{
 	change.Skew, change.Downgrade, change.SkipMinor, change.SkipEtcdPatch, change.EtcdDisk, change.APIEndpoint,
-	change.Encryption,
+	change.Encryption, change.Rotation,
 }
 
 const (
@@ -52,7 +52,7 @@ func (in Installer) checkChange(ctx context.Context, node record.Identity, m *ma
 	if b, found := in.etcdBreak(ctx, m); found {
 		refuse(b.Permit, "%s", b.Message)
 	}
-	for _, b := range in.encryptionBreaks(m) {
+	for _, b := range slices.Concat(in.encryptionBreaks(m), change.RotationBreaks(current, node)) {
 		refuse(b.Permit, "%s", b.Message)
 	}
 	if in.Only == "" && in.strandsEtcdData(m) {

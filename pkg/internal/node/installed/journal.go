@@ -99,6 +99,26 @@ func whenSettled(h host.Host, work func(Journal) error) error {
 }
 
 func unlessInstalling(h host.Host, work func(Journal) error) error {
+	return UnlessLocked(h, func() error {
+		journal, err := ReadJournal(h)
+		if err != nil || journal.Unfinished {
+			return err
+		}
+		return work(journal)
+	})
+}
+
+// BetweenInstalls calls work unless an installation is running, or was cut short. A node that has only booted its
+// config has had none.
+func BetweenInstalls(h host.Host, work func() error) error {
+	return unlessInstalling(h, func(Journal) error { return work() })
+}
+
+// UnlessLocked calls work, and keeps installations out meanwhile. It does nothing while one is running.
+func UnlessLocked(h host.Host, work func() error) error {
+	if !h.Exists(Dir) {
+		return work()
+	}
 	dir, err := h.Resolve(Dir)
 	if err != nil {
 		return err
@@ -108,20 +128,7 @@ func unlessInstalling(h host.Host, work func(Journal) error) error {
 		return err
 	}
 	defer lock.Close()
-	journal, err := ReadJournal(h)
-	if err != nil || journal.Unfinished {
-		return err
-	}
-	return work(journal)
-}
-
-// BetweenInstalls calls work unless an installation is running, or was cut short. A node that has only booted its
-// config has had none.
-func BetweenInstalls(h host.Host, work func() error) error {
-	if !h.Exists(Dir) {
-		return work()
-	}
-	return unlessInstalling(h, func(Journal) error { return work() })
+	return work()
 }
 
 // ParseInventory returns the paths in the text of paths.Inventory.

@@ -2,8 +2,10 @@
 package renew
 
 import (
+	"crypto/x509"
 	"errors"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -33,16 +35,13 @@ func (n Node) Leaves(rec *record.Record) ([]Renewal, error) {
 	issuer := n.issuer(rec)
 	var renewals []Renewal
 	var failures error
-	cas := map[pki.Authority]pki.Pair{}
+	cas := authorities{}
 	for _, leaf := range n.wanted(rec) {
-		if _, read := cas[leaf.CA]; !read {
-			ca, err := n.readCA(leaf.CA, issuer.Now)
-			if err != nil {
-				return renewals, errors.Join(failures, err)
-			}
-			cas[leaf.CA] = ca
+		ca, err := cas.get(n, leaf.CA, issuer.Now)
+		if err != nil {
+			return renewals, errors.Join(failures, err)
 		}
-		renewal, err := n.renew(leaf, cas[leaf.CA], issuer)
+		renewal, err := n.renew(leaf, ca, issuer)
 		if err != nil {
 			failures = errors.Join(failures, err)
 		} else if renewal.Reason != "" {
@@ -50,6 +49,43 @@ func (n Node) Leaves(rec *record.Record) ([]Renewal, error) {
 		}
 	}
 	return renewals, failures
+}
+
+// Due reports whether Leaves has anything to do, or an error to tell.
+func (n Node) Due(rec *record.Record) bool {
+	issuer := n.issuer(rec)
+	cas := authorities{}
+	return slices.ContainsFunc(n.wanted(rec), func(leaf pki.Leaf) bool {
+		ca, err := cas.get(n, leaf.CA, issuer.Now)
+		return err != nil || whyDue(n.read(leaf), leaf, ca, issuer) != ""
+	})
+}
+
+// authorities has the CAs that one pass has read.
+type authorities map[pki.Authority]pki.Pair
+
+func (a authorities) get(n Node, name pki.Authority, now time.Time) (pki.Pair, error) {
+	if ca, isRead := a[name]; isRead {
+		return ca, nil
+	}
+	ca, err := n.readCA(name, now)
+	if err == nil {
+		a[name] = ca
+	}
+	return ca, err
+}
+
+// whyDue returns "" if a certificate needs no renewal.
+func whyDue(have pki.Pair, leaf pki.Leaf, ca pki.Pair, issuer pki.Issuer) string {
+	if have.Cert == nil || have.Key == nil {
+		return "it was missing or damaged"
+	}
+	reason := issuer.Stale(have, leaf, ca)
+	hasChain := len(leaf.Serves) == 0 || slices.EqualFunc(have.Chain, ca.Chain, (*x509.Certificate).Equal)
+	if reason == "" && !hasChain {
+		return "its chain changed"
+	}
+	return reason
 }
 
 // Refresh is for a certificate that is not among the node's files. If have needs replacing, it returns a new key and
@@ -60,18 +96,13 @@ func (n Node) Refresh(leaf pki.Leaf, have pki.Pair, rec *record.Record) (pair pk
 	if err != nil {
 		return have, "", err
 	}
-	reason = missing
-	if have.Cert != nil && have.Key != nil {
-		reason = issuer.Stale(have, leaf, ca)
-	}
+	reason = whyDue(have, leaf, ca, issuer)
 	if reason == "" {
 		return have, "", nil
 	}
 	pair, err = issuer.Issue(leaf, ca)
 	return pair, reason, err
 }
-
-const missing = "it was missing or damaged"
 
 func (n Node) issuer(rec *record.Record) pki.Issuer {
 	issuer := pki.Issuer{Algorithm: n.KeyAlgorithm, Lifetime: time.Duration(n.CertLifetime), Now: n.Host.Clock.Now()}
@@ -128,25 +159,25 @@ func (n Node) presentNames(leaf pki.Leaf) []string {
 func stem(leaf pki.Leaf) string { return path.Join(paths.Keys, string(leaf.Holder), leaf.Name) }
 
 // read leaves nil what is missing or damaged.
-func (n Node) read(leaf pki.Leaf) (pair pki.Pair) {
+func (n Node) read(leaf pki.Leaf) pki.Pair {
 	cert, _ := n.Host.ReadFile(stem(leaf) + ".crt")
 	key, _ := n.Host.ReadFile(stem(leaf) + ".key")
-	pair.Cert, _ = pki.ParseCert(cert)
-	pair.Key, _ = pki.ParseKey(key)
-	return pair
+	return pki.PairIn(cert, key)
 }
 
 // renew keeps the key where it can. Then one rename is the whole change, and no program reads half of it.
 // The renewal has no reason if the certificate needed none.
 func (n Node) renew(leaf pki.Leaf, ca pki.Pair, issuer pki.Issuer) (Renewal, error) {
 	have := n.read(leaf)
-	renewal := Renewal{Leaf: leaf, Reason: missing}
+	renewal := Renewal{Leaf: leaf, Reason: whyDue(have, leaf, ca, issuer)}
 	if have.Cert != nil && have.Key != nil {
-		renewal.Reason = issuer.Stale(have, leaf, ca)
 		renewal.Left = have.Cert.NotAfter.Sub(issuer.Now)
 	}
 	if renewal.Reason == "" {
 		return renewal, nil
+	}
+	if have.Cert != nil && have.Cert.CheckSignatureFrom(ca.Cert) != nil {
+		have.Key = nil // whoever stole the earlier CA may have this key too
 	}
 	pair, err := issuer.Reissue(leaf, ca, have.Key)
 	if err != nil {

@@ -111,6 +111,9 @@ func (a *Assets) rendered(o object.Object, dir string) change.Rendered {
 	return change.Rendered{Object: o, Dir: dir, Network: slices.Contains(a.network, o.ID().String())}
 }
 
+// HasPools reports whether Cluster API runs any of the output's pools.
+func (a *Assets) HasPools() bool { return len(a.Objects[asset.Pools]) > 0 }
+
 func (a *Assets) has(id object.ID) bool { return a.digests[id] != "" }
 
 // errorf returns an error about the output as a whole.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,7 @@ const (
 // Permits lists what `render apply --allow` takes besides the permits for a change to the config.
 var Permits = change.Permits{
 	Rollback, Overwrite, change.Skew, change.Recreate, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes,
+	change.Rotation,
 }
 
 // check reads the applied set, and refuses an output that this cluster should not get. It changes nothing.
@@ -83,6 +85,10 @@ func (r *run) findBreaks(ctx context.Context) ([]change.Breakage, error) {
 	}
 	breaks := append(change.Breaks(running, want), encryption...)
 	breaks = append(breaks, change.DroppedEndpoints(applied.FormerEndpoints, running, want)...)
+	if !maps.Equal(running.Roots, want.Roots) {
+		breaks = append(breaks, change.Breakage{Permit: change.Rotation, Message: "this output is at another phase of " +
+			"a rotation than the cluster, and only `render deploy` can tell whether the machines are ready for that"})
+	}
 	if skew != "" {
 		breaks = append(breaks, change.Breakage{Permit: change.Skew, Message: skew})
 	}

@@ -31,5 +31,11 @@ func (a *Assets) AdminCredentials(now time.Time, lifetime time.Duration) (kube.C
 	if err != nil {
 		return kube.Credentials{}, err
 	}
-	return kube.FromPEM(caPEM, cert, key), nil
+	return kube.FromPEM(a.Trust().Bundle, cert, key), nil
+}
+
+// Trust returns the CAs by which the output knows its cluster.
+func (a *Assets) Trust() pki.Trust {
+	bundle := a.Files[path.Join(asset.TLS, string(pki.APIServer), pki.KubernetesCA.Cert())].Data
+	return pki.TrustOf(bundle, a.Record.Roots)
 }

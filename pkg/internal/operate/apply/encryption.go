@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
@@ -121,17 +119,9 @@ func (r *run) finishEncryption(ctx context.Context) error {
 		r.Log("warning: the change of encryption is not finished; deploy or apply again before the next one: %v", err)
 		return nil
 	}
-	var refusals []string
-	for _, resource := range r.rewrites() {
-		refused, err := r.rewrite(ctx, resource)
-		if err != nil {
-			return err
-		}
-		refusals = append(refusals, refused...)
-	}
-	if len(refusals) > 0 {
-		return fmt.Errorf("the change of encryption is not finished, since the API refuses to write these again; "+
-			"fix or delete them, or exempt them from the policy, and run this again:\n%s", strings.Join(refusals, "\n"))
+	// The applied set is stored next, and a new version of it would pass for another apply's.
+	if err := r.rewriteAll(ctx, r.rewrites(), path.Join(kube.SystemSecrets, appliedSetName)); err != nil {
+		return err
 	}
 	r.applied.FormerEncryption = nil
 	return r.storeAppliedSet(ctx)
@@ -164,41 +154,4 @@ func (r *run) checkAPIServers(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// rewrite goes on past an object that admission refuses, as a policy that is newer than the object may.
-func (r *run) rewrite(ctx context.Context, resource string) (refusals []string, err error) {
-	var targets []string
-	known := false
-	err = r.until(ctx, "the list of all "+resource, func(ctx context.Context) error {
-		var err error
-		targets, known, err = r.API.PathsOfAll(ctx, schema.ParseGroupResource(resource))
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if !known {
-		r.Log("warning: encryption names %s, and the cluster has no such resource yet", resource)
-		return nil, nil
-	}
-	r.Log("writing %d %s again", len(targets), resource)
-	for _, target := range targets {
-		// The applied set is stored next, and a new version of it would pass for another apply's.
-		if target == path.Join(kube.SystemSecrets, appliedSetName) {
-			continue
-		}
-		err := r.until(ctx, "the API to write "+target, func(ctx context.Context) error {
-			err := r.API.Rewrite(ctx, target)
-			if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
-				refusals = append(refusals, fmt.Sprintf("%s: %v", target, err))
-				return nil
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return refusals, nil
 }

@@ -44,16 +44,13 @@ func (r *run) openPolicyAgent(ctx context.Context) error {
 		return err
 	}
 	watched := rollout{Applier: r.Applier, object: *agent}
-	began := r.Clock.Now()
-	return r.until(ctx, policyAgent.String()+" to stop enforcing", func(ctx context.Context) error {
-		err := watched.check(ctx)
-		if err == nil || r.Clock.Now().Sub(began) < failOpenPatience {
-			return err
-		}
-		r.Log("warning: %s has not restarted on every node (%v); if pods on such a node lose connections, "+
-			"run `nft delete table inet kube-network-policies` there, or reboot it", policyAgent, err)
-		return nil
-	})
+	err = r.within(ctx, failOpenPatience, policyAgent.String()+" to stop enforcing", watched.check)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	r.Log("warning: %s has not restarted on every node (%v); if pods on such a node lose connections, "+
+		"run `nft delete table inet kube-network-policies` there, or reboot it", policyAgent, err)
+	return nil
 }
 
 // setFailOpen returns nil if the agent is gone, or is not the built-in one.

@@ -33,6 +33,10 @@ func (r *run) checkOutput() error {
 
 // checkCluster refuses what no step could do safely. It changes nothing.
 func (r *run) checkCluster() error {
+	// This comes first, since an API whose CA is two phases away passes for another cluster's.
+	if err := r.rotations().CheckMachines(r.Allow); err != nil {
+		return err
+	}
 	if errors.Is(r.cluster.EndpointErr, survey.ErrAnotherCluster) {
 		return diag.Errorf("%v; nothing is deployed", r.cluster.EndpointErr)
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
+	"github.com/renderer/renderer/pkg/internal/operate/rotation"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
 )
 
@@ -62,6 +63,8 @@ type run struct {
 	Options
 	cluster *survey.Cluster
 	began   time.Time
+	// progress is nil while the API does not answer. Only steps that work on no machine change it.
+	progress rotation.Progress
 
 	mutex sync.Mutex
 	api   *kube.Client
@@ -119,6 +122,7 @@ func (r *run) carryOut(ctx context.Context, p plan) error {
 		p = rest
 	}
 	r.logRebootsOwed(p)
+	r.logRotations(ctx)
 	if err := r.unreached(); err != nil {
 		return err
 	}

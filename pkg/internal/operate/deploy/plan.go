@@ -38,8 +38,12 @@ func (r *run) makePlan(ctx context.Context) (plan, error) {
 	if err := r.checkCluster(); err != nil {
 		return plan{}, err
 	}
+	waived, err := r.checkRotations(ctx)
+	if err != nil {
+		return plan{}, err
+	}
 	c := r.cluster
-	p := plan{provisional: !c.Bootstrapped || c.API == nil}
+	p := plan{provisional: !c.Bootstrapped || c.API == nil, warnings: waived}
 	if !p.provisional && r.selectsObjects() {
 		preflight := apply.Options{
 			Preflight: true,
@@ -64,14 +68,14 @@ func (r *run) makePlan(ctx context.Context) (plan, error) {
 	case c.API == nil:
 		p.steps = r.repairSteps(p.changes)
 	default:
-		p.steps = r.steps(p.changes)
+		p.steps, err = r.steps(ctx, p.changes)
 	}
 	for _, m := range p.changes.Machines {
 		if m.Effect == change.Reboot && !r.Reboot {
 			p.rebootsOwed = append(p.rebootsOwed, m.Name)
 		}
 	}
-	return p, nil
+	return p, err
 }
 
 // survey gives an API that is only restarting the time to come back, as after a deploy that was killed.
@@ -88,6 +92,7 @@ func (r *run) survey(ctx context.Context) error {
 	}
 	r.cluster = cluster
 	r.api = cluster.API
+	r.progress = nil
 	clear(r.skipped)
 	return r.lockAnswering(ctx)
 }
@@ -108,12 +113,14 @@ func (r *run) warnings(objectsDiffer bool) []string {
 	return warnings
 }
 
-// applyPermits adds what this run sees to itself: it removes a member of etcd before the record loses it.
+// applyPermits adds what this run sees to itself: it checks each phase of a rotation, and it removes a member of etcd
+// before the record loses it.
 func (r *run) applyPermits() change.Permits {
+	permits := append(slices.Clone(r.Allow), change.Rotation)
 	if r.Allow.Has(change.RemoveMachines) {
-		return append(slices.Clone(r.Allow), change.EtcdMembers)
+		return append(permits, change.EtcdMembers)
 	}
-	return r.Allow
+	return permits
 }
 
 // running returns the selected part of the cluster, as the model of change takes it.
@@ -158,6 +165,9 @@ func (r *run) found(m *survey.Machine) change.Found {
 	found.Bare = m.Report.Bare()
 	found.Files = m.FileChanges()
 	found.Differences = m.Differences(r.Agents.Build(m.Report.Arch))
+	for _, name := range r.renewsAlong(m) {
+		found.Differences = append(found.Differences, name+" is not of the CA that signs")
+	}
 	found.RebootPending = m.Report.RebootPending()
 	if m.Drift.Keys.Unrecorded && len(found.Differences) == 0 {
 		found.Chores = append(found.Chores, "it has no record yet of which SSH keys are the config's")

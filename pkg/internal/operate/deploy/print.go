@@ -84,7 +84,9 @@ func (r *run) describe(m *survey.Machine, outcome change.Machine) []string {
 	}
 	restarts := slices.Concat(outcome.Units, outcome.Pods)
 	changesRegistration := m.Installed() && m.FileChanges().KeepsKubelet(m.Config.Model)
-	if changesRegistration && !slices.Contains(restarts, kubeletUnit) { // labels and taints are in the kubelet's files
+	renews := len(r.renewsAlong(m)) > 0
+	// Labels and taints are in the kubelet's files.
+	if (changesRegistration || renews) && !slices.Contains(restarts, kubeletUnit) {
 		restarts = append(restarts, kubeletUnit)
 	}
 	if len(restarts) > 0 {
@@ -94,7 +96,7 @@ func (r *run) describe(m *survey.Machine, outcome change.Machine) []string {
 		return lines
 	}
 	reboots := r.Reboot && outcome.Effect == change.Reboot
-	if reboots || movesPods(m, outcome.Units) && r.hasRoomElsewhere(m.Node) {
+	if reboots || (renews || movesPods(m, outcome.Units)) && r.hasRoomElsewhere(m.Node) {
 		lines = append(lines, "is drained first")
 	}
 	return lines

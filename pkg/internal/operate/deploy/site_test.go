@@ -268,7 +268,7 @@ func (s *site) render(t *testing.T, dir string) *apply.Assets {
 	files := asset.Set{}
 	files[asset.Record] = configMap(record.ConfigMapName, map[string]string{record.DataKey: string(toYAML(s.record()))})
 	files[asset.Manifests+"/greeting.yaml"] = configMap("greeting", map[string]string{"text": s.greeting})
-	ca := path.Join(asset.TLS, string(pki.ControllerManager), pki.KubernetesCA.Cert())
+	ca := path.Join(asset.TLS, string(pki.APIServer), pki.KubernetesCA.Cert())
 	files[ca] = asset.File{Data: []byte(clusterCA)}
 	flatcar := machine.System(machine.Flatcar)
 	for _, m := range s.specs {

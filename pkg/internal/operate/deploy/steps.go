@@ -25,7 +25,7 @@ type work func(context.Context, *survey.Machine) error
 
 // steps returns those for a cluster that is up. What an earlier deploy left unchecked comes first.
 // A Node gains labels and loses taints before any object may count on that, and the reverse happens last.
-func (r *run) steps(changes change.Plan) []step {
+func (r *run) steps(ctx context.Context, changes change.Plan) ([]step, error) {
 	var steps []step
 	add := func(s step) {
 		if len(s.machines) > 0 {
@@ -33,6 +33,7 @@ func (r *run) steps(changes change.Plan) []step {
 		}
 	}
 	add(r.stepOn("check, after an earlier deploy", r.unchecked(changes), 1, r.conclude))
+	steps = append(steps, r.firstRotationSteps()...)
 	add(r.stepOn("set labels and lift taints", r.nodesWith(opensNode), harmlessAtOnce, r.openNode))
 	losesMember := slices.ContainsFunc(r.machines(r.selects), func(m *survey.Machine) bool { return m.Leaving != nil })
 	if changes.RaisesMinor() || losesMember {
@@ -48,7 +49,8 @@ func (r *run) steps(changes change.Plan) []step {
 		}
 	}
 	add(r.stepOn("remove labels and add taints", r.nodesWith(closesNode), harmlessAtOnce, r.closeNode))
-	return steps
+	last, err := r.lastRotationSteps(ctx)
+	return append(steps, last...), err
 }
 
 // unchecked returns the machines that an earlier deploy has begun on, and that no later step would repair.
@@ -189,6 +191,6 @@ func (r *run) applyObjects(ctx context.Context) error {
 	}
 	ctx, cancel := r.within(ctx, max(r.Timeout, applyTimeout))
 	defer cancel()
-	allow := append(slices.Clone(r.applyPermits()), change.Skew)
+	allow := append(r.applyPermits(), change.Skew)
 	return r.Apply(ctx, r.client(), apply.Options{Allow: allow, Print: func(string) {}})
 }

@@ -56,7 +56,7 @@ func needsKeys(m *survey.Machine) bool {
 
 // hasWork is true if a machine that answers needs anything but a reboot.
 func (r *run) hasWork(m *survey.Machine) bool {
-	return r.needsInstall(m) || needsKeys(m) || m.Unverified()
+	return r.needsInstall(m) || needsKeys(m) || m.Unverified() || len(r.renewsAlong(m)) > 0
 }
 
 // update makes the change, and does not wait for its effect.
@@ -71,7 +71,11 @@ func (r *run) update(ctx context.Context, m *survey.Machine, only string) error 
 		restarts = preview
 	}
 	reboots := r.Reboot && only == "" && (restarts.Reboot || len(m.Report.RebootPending()) > 0)
-	if !installs && !reboots {
+	renews := r.renewsAlong(m)
+	if len(renews) > 0 && !slices.Contains(restarts.Units, kubeletUnit) {
+		restarts.Units = append(restarts.Units, kubeletUnit)
+	}
+	if !installs && !reboots && len(renews) == 0 {
 		return nil
 	}
 	if err := r.prepare(ctx, m, restarts, reboots); err != nil {
@@ -83,6 +87,11 @@ func (r *run) update(ctx context.Context, m *survey.Machine, only string) error 
 	mark := r.markFor(m, restarts)
 	if installs {
 		if err := r.install(ctx, m, only, mark); err != nil {
+			return err
+		}
+	}
+	if len(renews) > 0 {
+		if err := r.renew(ctx, m, renews, mark); err != nil {
 			return err
 		}
 	}

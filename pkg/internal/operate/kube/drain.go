@@ -33,12 +33,37 @@ type Drain struct {
 // Drain evicts a Node's pods as `kubectl drain --ignore-daemonsets --delete-emptydir-data` does, and waits until they
 // are gone. It waits for disruption budgets until ctx ends.
 func (c *Client) Drain(ctx context.Context, d Drain) error {
-	clients, err := newDrainClients(c.config)
+	helper, err := c.drainHelper(ctx)
 	if err != nil {
 		return err
 	}
-	refusals := &refusalLog{log: d.Log, seen: map[string]bool{}}
-	helper := &drain.Helper{
+	helper.AdditionalFilters = []drain.PodFilter{d.filter}
+	list, errs := helper.GetPodsForDeletion(d.Node)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return c.Evict(ctx, list.Pods(), d.Log)
+}
+
+// Evict is Drain for pods of the caller's choice.
+func (c *Client) Evict(ctx context.Context, pods []corev1.Pod, log progress.Log) error {
+	helper, err := c.drainHelper(ctx)
+	if err != nil || len(pods) == 0 {
+		return err
+	}
+	refusals := &refusalLog{log: log, seen: map[string]bool{}}
+	helper.ErrOut = refusals
+	log("evicting %s", podNames(pods))
+	err = helper.DeleteOrEvictPods(pods)
+	if err != nil && ctx.Err() != nil && refusals.last != "" {
+		return errors.New(refusals.last)
+	}
+	return err
+}
+
+func (c *Client) drainHelper(ctx context.Context) (*drain.Helper, error) {
+	clients, err := newDrainClients(c.config)
+	return &drain.Helper{
 		Ctx:                  quiet(ctx),
 		Client:               clients,
 		Force:                true,
@@ -47,24 +72,9 @@ func (c *Client) Drain(ctx context.Context, d Drain) error {
 		DeleteEmptyDirData:   true,
 		ChunkSize:            pageSize,
 		EvictErrorRetryDelay: 2 * time.Second,
-		AdditionalFilters:    []drain.PodFilter{d.filter},
 		Out:                  io.Discard,
-		ErrOut:               refusals,
-	}
-	list, errs := helper.GetPodsForDeletion(d.Node)
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	pods := list.Pods()
-	if len(pods) == 0 {
-		return nil
-	}
-	d.Log("evicting %s", podNames(pods))
-	err = helper.DeleteOrEvictPods(pods)
-	if err != nil && ctx.Err() != nil && refusals.last != "" {
-		return errors.New(refusals.last)
-	}
-	return err
+		ErrOut:               io.Discard,
+	}, err
 }
 
 func (d Drain) filter(pod corev1.Pod) drain.PodDeleteStatus {

@@ -14,6 +14,7 @@ import (
 // The collections that the renderer reads.
 const (
 	Nodes            = "/api/v1/nodes"
+	Pods             = "/api/v1/pods"
 	SystemConfigMaps = "/api/v1/namespaces/kube-system/configmaps"
 	SystemSecrets    = "/api/v1/namespaces/kube-system/secrets"
 	SystemLeases     = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"

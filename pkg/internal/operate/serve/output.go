@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
@@ -23,7 +24,7 @@ var contentTypes = map[string]string{".ign": ignitionType + ";version=3.4.0", ".
 type output struct {
 	configs     map[string]answer // by node or pool
 	etcdMembers []string
-	tokenKey    string
+	tokenKeys   []string
 	generations map[string]uint // of the tokens that have been replaced
 	cert        tls.Certificate
 	validity    validity
@@ -31,8 +32,10 @@ type output struct {
 
 // opens reports whether a token is that of a config, which need not be in this output.
 func (o *output) opens(token, name string) bool {
-	want := secrets.DeliveryToken(o.tokenKey, name, o.generations[name])
-	return subtle.ConstantTimeCompare([]byte(token), []byte(want)) == 1
+	return slices.ContainsFunc(o.tokenKeys, func(key string) bool {
+		want := secrets.DeliveryToken(key, name, o.generations[name])
+		return subtle.ConstantTimeCompare([]byte(token), []byte(want)) == 1
+	})
 }
 
 // load does not wait for a render's lock: it is better to tell a machine to try again.
@@ -49,9 +52,9 @@ func load(dir string) (*output, error) {
 	o := &output{
 		configs:     map[string]answer{},
 		etcdMembers: strings.Fields(string(files[asset.EtcdMembers].Data)),
-		tokenKey:    strings.TrimSpace(string(files[asset.DeliveryKey].Data)),
+		tokenKeys:   strings.Fields(string(files[asset.DeliveryKey].Data)),
 	}
-	if o.tokenKey == "" {
+	if len(o.tokenKeys) == 0 {
 		const message = "this output has nothing to serve with; set delivery.url in the config, and render again"
 		return nil, diag.Position{File: dir}.Errorf(message)
 	}

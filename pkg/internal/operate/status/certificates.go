@@ -9,10 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/renderer/renderer/pkg/internal/base/diag"
-	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/operate/survey"
@@ -33,7 +30,7 @@ func (c Checker) checkCertificates(cluster *survey.Cluster) Check {
 		}
 		for _, name := range slices.Sorted(maps.Keys(m.Report.Files)) {
 			text := m.Report.Files.Read(name)
-			if !holdsCertificates(name) || isLeftOver(m, name) || seen[string(text)] {
+			if !holdsCertificates(name) || m.HasLeftOver(name) || seen[string(text)] {
 				continue
 			}
 			seen[string(text)] = true
@@ -58,17 +55,6 @@ func (c Checker) checkCertificates(cluster *survey.Cluster) Check {
 		check.State = "at their end"
 	}
 	return check
-}
-
-// isLeftOver is true of the certificate that a control-plane node's kubelet got while it rotated its own.
-// It has gone back to the guard's since.
-func isLeftOver(m *survey.Machine, name string) bool {
-	if name != paths.KubeletClientCert || m.Role != change.ControlPlane {
-		return false
-	}
-	var kubelet struct{ RotateCertificates bool }
-	err := yaml.Unmarshal(m.Report.Files.Read(paths.KubeletConfig), &kubelet)
-	return err == nil && !kubelet.RotateCertificates
 }
 
 func holdsCertificates(name string) bool {

@@ -20,13 +20,15 @@ type Status struct {
 	Bootstrap Check `json:"bootstrap"`
 	API       Check `json:"api"`
 	// VIP is nil without api.vip.
-	VIP          *VIP      `json:"vip,omitempty"`
-	Objects      Check     `json:"objects"`
-	Etcd         Check     `json:"etcd"`
-	ControlPlane Check     `json:"controlPlane"`
-	Certificates Check     `json:"certificates"`
-	Pools        []Pool    `json:"pools"`
-	Machines     []Machine `json:"machines"`
+	VIP          *VIP  `json:"vip,omitempty"`
+	Objects      Check `json:"objects"`
+	Etcd         Check `json:"etcd"`
+	ControlPlane Check `json:"controlPlane"`
+	Certificates Check `json:"certificates"`
+	// Rotations has the roots that have been rotated.
+	Rotations []Rotation `json:"rotations,omitempty"`
+	Pools     []Pool     `json:"pools"`
+	Machines  []Machine  `json:"machines"`
 }
 
 // Check is the state of one thing, in a phrase, and what is off about it.
@@ -71,11 +73,15 @@ func (c Checker) Check(ctx context.Context) (Status, error) {
 		Etcd:         c.checkEtcd(cluster),
 		ControlPlane: c.checkControlPlane(ctx, cluster),
 		Certificates: c.checkCertificates(cluster),
+		Rotations:    c.checkRotations(ctx, cluster),
 		Pools:        c.checkPools(ctx, cluster),
 	}
 	checks := []Check{s.Bootstrap, s.API, s.Objects, s.Etcd, s.ControlPlane, s.Certificates}
 	if s.VIP != nil {
 		checks = append(checks, s.VIP.Check)
+	}
+	for _, rotation := range s.Rotations {
+		checks = append(checks, rotation.Check)
 	}
 	for _, pool := range s.Pools {
 		checks = append(checks, pool.Check)

@@ -25,6 +25,9 @@ func (s Status) Text() []byte {
 	line("etcd", s.Etcd)
 	line("Control plane", s.ControlPlane)
 	line("Certificates", s.Certificates)
+	for _, rotation := range s.Rotations {
+		line("Rotation of "+string(rotation.Root), rotation.Check)
+	}
 	for _, pool := range s.Pools {
 		line(fmt.Sprintf("Pool %s (%s)", pool.Name, pool.Deployment), pool.Check)
 	}

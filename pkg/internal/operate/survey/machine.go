@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,11 +9,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
 
@@ -59,6 +60,17 @@ func (m *Machine) IsMember() bool { return m.Config != nil && m.Config.Identity.
 
 // HasNode is false of a dedicated etcd node, whose kubelet never registers.
 func (m *Machine) HasNode() bool { return m.Role != change.Etcd }
+
+// HasLeftOver is true of the certificate that a control-plane node's kubelet got while it rotated its own.
+// It has gone back to the guard's since. The machine has to have answered.
+func (m *Machine) HasLeftOver(name string) bool {
+	if name != paths.KubeletClientCert || m.Role != change.ControlPlane {
+		return false
+	}
+	var kubelet struct{ RotateCertificates bool }
+	err := yaml.Unmarshal(m.Report.Files.Read(paths.KubeletConfig), &kubelet)
+	return err == nil && !kubelet.RotateCertificates
+}
 
 func (m *Machine) addHost(host string) {
 	if host != "" && !slices.Contains(m.hosts, host) {
@@ -122,7 +134,7 @@ func (s Surveyor) isMachine(m *Machine, report *Report) bool {
 	node := report.nodeName()
 	isOfPool := !m.Named() && name == m.Pool && (node == m.Name || node == "" && m.Unnamed)
 	hasName := isOfPool || name == m.Name
-	return name != "" && hasName && bytes.Equal(report.Files.Read(paths.ClusterCA), s.ca())
+	return name != "" && hasName && report.trust().SameCluster(s.Assets.Trust())
 }
 
 // ours returns the machines that have answered, but for the hosts of another cluster. What those say of a bootstrap
@@ -132,8 +144,8 @@ func (s Surveyor) ours(machines []*Machine) []*Machine {
 		if m.Report == nil {
 			return true
 		}
-		ca, hasCA := m.Report.Files[paths.ClusterCA]
-		return hasCA && !bytes.Equal(ca.Data, s.ca())
+		_, hasCA := m.Report.Files[paths.ClusterCA]
+		return hasCA && !m.Report.trust().SameCluster(s.Assets.Trust())
 	})
 }
 
@@ -143,7 +155,7 @@ func (m *Machine) Refusal() string {
 	const wipe = "take it out of that cluster, and wipe it"
 	r := m.Report
 	identity := r.Identity()
-	ca, hasCA := r.Files[paths.ClusterCA]
+	_, hasCA := r.Files[paths.ClusterCA]
 	trace := slices.IndexFunc(paths.ClusterTraces, r.Has)
 	traits := change.TraitsOf(m.installedFile)
 	traits.Arch = r.Arch
@@ -151,7 +163,7 @@ func (m *Machine) Refusal() string {
 	switch mismatches := traits.Mismatches(m.Config.Traits); {
 	case !hasCA && trace >= 0 && identity.Name == "":
 		return "it belongs to another cluster, since it has " + paths.ClusterTraces[trace] + "; " + wipe
-	case hasCA && !bytes.Equal(ca.Data, m.Config.Model.File(paths.ClusterCA)):
+	case hasCA && !r.trust().SameCluster(pki.TrustOf(m.Config.Model.File(paths.ClusterCA), m.Config.Identity.Roots)):
 		return "it belongs to a cluster with another CA; render with that cluster's secrets, or " + wipe
 	case identity.Name != "" && identity.Name != m.Config.Identity.Name:
 		return fmt.Sprintf("the host at %s is %s of this cluster; to rename a machine, take it out of the config, "+

@@ -133,6 +133,10 @@ func (r *Report) Identity() record.Identity {
 	return identity
 }
 
+func (r *Report) trust() pki.Trust {
+	return pki.TrustOf(r.Files.Read(paths.ClusterCA), r.Identity().Roots)
+}
+
 // nodeName returns the name under which the machine's kubelet has joined, or "" if it has not.
 func (r *Report) nodeName() string {
 	certs := pki.CertsIn(r.Files.Read(paths.KubeletClientCert))

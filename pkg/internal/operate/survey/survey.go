@@ -7,17 +7,14 @@ package survey
 
 import (
 	"context"
-	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
-	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
@@ -163,8 +160,4 @@ func (c *Cluster) Machine(name string) *Machine {
 		return c.Machines[i]
 	}
 	return nil
-}
-
-func (s Surveyor) ca() []byte {
-	return s.Assets.Files[path.Join(asset.TLS, string(pki.ControllerManager), pki.KubernetesCA.Cert())].Data
 }
