@@ -31,6 +31,8 @@ type fleetShape struct {
 	cpNodes, workers, etcdNodes int
 	// pool has more keys of the workers' pool, indented.
 	pool string
+	// top has more keys of the config.
+	top string
 }
 
 // budgeted is a workload that is made to lose no request in a drain.
@@ -91,6 +93,7 @@ func (f *fleet) inputs(s fleetShape) map[string]string {
 		"pools:\n- name: workers\n%s  nodes:\n%s",
 		f.release.Kubernetes, lab.Endpoint, f.operator.PublicKey,
 		nodeLines("m", 10, s.cpNodes), s.pool, nodeLines("w", 20, s.workers))
+	config += s.top
 	if s.etcdNodes > 0 {
 		config += "etcd:\n  nodes:\n" + nodeLines("e", 30, s.etcdNodes)
 	}
@@ -251,6 +254,19 @@ func (f *fleet) machineStatuses(wantStatus int) map[string]machineStatus {
 		byName[m.Name] = m
 	}
 	return byName
+}
+
+// awaitStatus waits until nothing is off. A kubelet that has just started counts its pods as not Ready for a while.
+func (f *fleet) awaitStatus(limit time.Duration) {
+	f.t.Helper()
+	eventually(f.t, limit, "render status finds nothing off", func() error {
+		output, err := exec.Command(tools.Renderer(f.t), f.arguments("status")...).CombinedOutput()
+		if err != nil {
+			f.Logf("render status said:\n%s", output)
+			time.Sleep(10 * time.Second)
+		}
+		return err
+	})
 }
 
 // wantConverged wants nothing left to do, nothing off, and no Node cordoned.

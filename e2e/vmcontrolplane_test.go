@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,7 +147,7 @@ func TestVMPowerCuts(t *testing.T) {
 		t.Errorf("a write that was not synced has survived, so this was no power cut: %q", text)
 	}
 	s.want(s.mustKubectl("get", "configmap/last-write", "-o", "jsonpath={.data.text}"), "acknowledged")
-	s.awaitStatus()
+	s.awaitStatus(vmPatience)
 	s.wantNoLimitPassed()
 }
 
@@ -194,21 +193,8 @@ func (s *solo) cutPowerDuringInstall() {
 	eventually(s.t, vmPatience, "the kubelet has its new setting", func() error {
 		return s.expect("77", "get", "nodes", "-o", "jsonpath={..capacity.pods}")
 	})
-	s.awaitStatus()
+	s.awaitStatus(vmPatience)
 	s.want(s.deploy(0), "Nothing to do.")
-}
-
-// awaitStatus waits until nothing is off. A kubelet that has just started counts its pods as not Ready for a while.
-func (s *solo) awaitStatus() {
-	s.t.Helper()
-	eventually(s.t, vmPatience, "render status finds nothing off", func() error {
-		output, err := exec.Command(tools.Renderer(s.t), s.arguments("status")...).CombinedOutput()
-		if err != nil {
-			s.Logf("render status said:\n%s", output)
-			time.Sleep(10 * time.Second)
-		}
-		return err
-	})
 }
 
 // awaitLog reads the console, since any question would slow the machine down.

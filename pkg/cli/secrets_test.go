@@ -87,8 +87,8 @@ func TestNoNewIdentityUnasked(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	p := newProject(t, single)
 	p.render(0)
-	p.write("out/secrets/roots/format", "2\n")
-	wantIn(t, p.render(2), "reads format 1 only")
+	p.write("out/secrets/roots/format", "3\n")
+	wantIn(t, p.render(2), "reads the formats 1 and 2 only")
 }
 
 func TestSameSecretsGiveSameBytesAnywhere(t *testing.T) {
