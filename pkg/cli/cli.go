@@ -32,6 +32,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		statusCommand(streams),
 		applyCommand(streams),
 		certsCommand(streams),
+		kubeconfigCommand(streams),
 		secretsCommand(streams),
 		etcdCommand(streams),
 		schemaCommand(streams),
