@@ -85,13 +85,11 @@ func checkSums(t *testing.T, out string) bool {
 	return true
 }
 
-// killWhileWriting kills a render a random time after it has begun to write. It
+// killWhileWriting kills a render a random time after it has begun to stage files. It
 // reports whether the kill came before the end.
-func killWhileWriting(t *testing.T, config, out string, delay time.Duration) bool {
+func killWhileWriting(t *testing.T, command *exec.Cmd, staging string, delay time.Duration) bool {
 	t.Helper()
-	staging := filepath.Join(out, ".render-staging")
 	leftover, _ := os.Stat(staging)
-	command := render(config, out)
 	var messages bytes.Buffer
 	command.Stderr = &messages
 	if err := command.Start(); err != nil {
@@ -137,7 +135,8 @@ func TestKillsLeaveNoFalseChecksumsAndChangeNoCA(t *testing.T) {
 			}
 		}
 		for i := range 10 {
-			if killWhileWriting(t, configs[i%2], out, time.Duration(random.Int64N(int64(window)))) {
+			delay := time.Duration(random.Int64N(int64(window)))
+			if killWhileWriting(t, render(configs[i%2], out), filepath.Join(out, ".render-staging"), delay) {
 				kills++
 				window = window * 21 / 20
 			} else {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/renderer/renderer/pkg/internal/base/agefile"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
@@ -31,6 +32,9 @@ var errStrict = diag.Errorf("--strict makes a warning fail")
 type configSource struct {
 	path   string
 	strict bool
+	// keys and skipEncrypted are as in config.Files.
+	keys          *agefile.Keyring
+	skipEncrypted bool
 }
 
 // load reads a config and all that it names, and prints its warnings.
@@ -41,6 +45,8 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 		return nil, err
 	}
 	files := config.Files{Dir: filepath.Dir(path), OpenSecrets: openSecrets}
+	files.Keys = source.keys
+	files.SkipEncrypted = source.skipEncrypted
 	cfg, err := config.Load(name, text, files)
 	if err != nil {
 		return nil, err

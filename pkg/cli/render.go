@@ -103,6 +103,7 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 	if err != nil {
 		return err
 	}
+	o.config.keys = location.Keys
 	l, err := o.config.load(!o.review, streams)
 	if err != nil {
 		return err

@@ -10,11 +10,18 @@ import (
 
 func validateCommand(streams Streams) *cobra.Command {
 	var source configSource
+	var identities identityFlag
 	command := &cobra.Command{
 		Use:   "validate --config FILE",
 		Short: "Check a config and its overlays, without the cluster's secrets, and write nothing",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context) error {
+			keys, err := identities.read(streams)
+			if err != nil {
+				return err
+			}
+			source.keys = keys
+			source.skipEncrypted = keys.IsEmpty()
 			l, err := source.load(withSecrets, streams)
 			if err != nil {
 				return err
@@ -22,10 +29,14 @@ func validateCommand(streams Streams) *cobra.Command {
 			if _, err := l.plan.Files(secrets.Placeholders(l.plan.Leaves())); err != nil {
 				return err
 			}
+			for _, name := range l.cluster.Config.Unopened() {
+				streams.say("%s is encrypted, so its contents are not checked without --identity", name)
+			}
 			streams.say("the config of %s is valid", l.cluster.Name)
 			return nil
 		}),
 	}
 	configFlags(command, &source)
+	identities.add(command)
 	return command
 }

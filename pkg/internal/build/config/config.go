@@ -46,6 +46,8 @@ type Config struct {
 	// Source collects the errors and warnings that later stages find in this config.
 	Source diag.Report `json:"-"`
 	texts  []*Text
+	// unopened are the encrypted files that were passed over.
+	unopened []string
 }
 
 // Load reads the config in text; name is what messages call the file. The error for bad
@@ -58,6 +60,9 @@ func Load(name string, text []byte, files Files) (*Config, error) {
 		return nil, report.Diagnostics()
 	}
 	if err := files.readAll(c.texts); err != nil {
+		return nil, err
+	}
+	if err := c.decryptTexts(files); err != nil {
 		return nil, err
 	}
 	if c.withinLimits() {

@@ -5,6 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/renderer/renderer/pkg/internal/base/ciphertext"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/textfile"
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
@@ -15,6 +16,11 @@ func parse(name string, data []byte) (*yaml.Node, diag.Report) {
 	if err := checkSize(data); err != nil {
 		r := diag.NewReport(name, nil, nil)
 		r.Add(err)
+		return nil, r
+	}
+	if err := ciphertext.Refuse(data); err != nil {
+		r := diag.NewReport(name, nil, nil)
+		r.Errorf("this file %v", err)
 		return nil, r
 	}
 	text := textfile.Decode(data)

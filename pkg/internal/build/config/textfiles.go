@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/renderer/renderer/pkg/internal/base/agefile"
 )
 
 const maxTextFile = 16 << 20
@@ -17,6 +19,9 @@ const maxTextFile = 16 << 20
 type Files struct {
 	Dir         string
 	OpenSecrets bool
+	// Keys decrypt each secretFile that ends in .age. With SkipEncrypted those stay unknown, as in a review.
+	Keys          *agefile.Keyring
+	SkipEncrypted bool
 }
 
 // Resolve returns the path of a file or directory that the config names.

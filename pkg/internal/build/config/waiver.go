@@ -17,10 +17,11 @@ const (
 	BigUserData      Waiver = "big-user-data"
 	UnknownOptions   Waiver = "unknown-options"
 	UnmirroredImages Waiver = "unmirrored-images"
+	EncryptedInputs  Waiver = "encrypted-inputs"
 )
 
 func (Waiver) Choices() []string {
-	return names(EvenEtcd, RebootQuorum, BigUserData, UnknownOptions, UnmirroredImages)
+	return names(EvenEtcd, RebootQuorum, BigUserData, UnknownOptions, UnmirroredImages, EncryptedInputs)
 }
 
 // Disputed reports an error that the user may waive, and names the waiver.

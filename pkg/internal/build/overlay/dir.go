@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/renderer/renderer/pkg/internal/base/ciphertext"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
@@ -20,6 +21,8 @@ type Dir struct {
 	name   string
 	fsys   fs.FS
 	around surroundings
+	// AllowCiphertext lets encrypted files be read as they are. Set it before the first read.
+	AllowCiphertext bool
 
 	mu   sync.Mutex
 	used map[string][]byte
@@ -66,6 +69,9 @@ func (d *Dir) read(name string) ([]byte, error) {
 	text, err := fs.ReadFile(d.locate(name))
 	if err != nil {
 		return nil, d.classify(name, err)
+	}
+	if err := ciphertext.Refuse(text); err != nil && !d.AllowCiphertext {
+		return nil, badPath(fmt.Sprintf("%s %v; to go on regardless, add `allow: [encrypted-inputs]`", d.show(name), err))
 	}
 	d.used[name] = text
 	return text, nil

@@ -58,6 +58,9 @@ func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
 	if in.err != nil {
 		return nil, in.err
 	}
+	for _, source := range in.opened {
+		source.Dir.AllowCiphertext = cfg.AllowsCiphertext()
+	}
 	return in, nil
 }
 

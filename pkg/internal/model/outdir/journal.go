@@ -44,6 +44,9 @@ func readJournal(locked *durable.Dir) (journal, error) {
 		return j, fmt.Errorf("reading %s: %w", locked.Name(), err)
 	}
 	at := diag.Position{File: path.Join(locked.Name(), journalFile)}
+	if err := refuseCiphertext(at.File, data).Err(); err != nil {
+		return j, err
+	}
 	err = json.Unmarshal(data, &j)
 	if j.Inventory {
 		j.Files = append(j.Files, asset.Inventory)

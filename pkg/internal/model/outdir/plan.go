@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/ciphertext"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
@@ -43,6 +44,7 @@ func (d *Dir) plan(files asset.Set) (Changes, error) {
 	recorded := d.recordedSums()
 
 	var conflicts []string
+	var encrypted diag.Diagnostics
 	wantedDirs := dirsOf(files)
 	for _, name := range slices.Sorted(maps.Keys(present)) {
 		file, wanted := files[name]
@@ -71,6 +73,7 @@ func (d *Dir) plan(files asset.Set) (Changes, error) {
 		}
 		if sum, listed := recorded[name]; listed && owned[name] && sum != checksum(data) {
 			changes.Edited = append(changes.Edited, name)
+			encrypted = append(encrypted, refuseCiphertext(path.Join(d.name, name), data)...)
 		}
 	}
 	for name := range files {
@@ -79,6 +82,9 @@ func (d *Dir) plan(files asset.Set) (Changes, error) {
 		}
 	}
 	slices.Sort(changes.Written)
+	if err := encrypted.Err(); err != nil {
+		return changes, err
+	}
 	return changes, refuse(d.name, conflicts)
 }
 
@@ -137,6 +143,14 @@ func refuse(dir string, conflicts []string) error {
 		diagnostics = append(diagnostics, diag.Position{}.Errorf("%d more files are in the way", more)...)
 	}
 	return diagnostics.Err()
+}
+
+// refuseCiphertext keeps a render from putting plaintext in the place of a file that the user has encrypted.
+func refuseCiphertext(name string, data []byte) diag.Diagnostics {
+	if err := ciphertext.Refuse(data); err != nil {
+		return diag.Position{File: name}.Errorf("this file %v", err)
+	}
+	return nil
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

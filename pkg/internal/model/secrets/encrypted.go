@@ -74,6 +74,9 @@ func (f *encryptedFile) all() (asset.Set, error) { return edit{}.applyTo(f.files
 
 func (f *encryptedFile) stage(e edit) error {
 	next := e.applyTo(f.files)
+	if list, present := f.files[recipientsFile]; present {
+		next[recipientsFile] = list // only Recipients changes it
+	}
 	hasNewRecipients := len(f.Recipients) > 0 && !f.changeTo(f.Recipients).isEmpty()
 	if editBetween(f.files, next).isEmpty() && !hasNewRecipients {
 		return nil

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -106,6 +107,7 @@ func (l Location) lockFile(ctx context.Context, held *durable.Dir) (*Store, erro
 		return nil, err
 	}
 	dir := filepath.Dir(target)
+	l.Keys = cmp.Or(l.Keys, &agefile.Keyring{})
 	store := &Store{locked: held, sharesLock: isSameDir(dir, held)}
 	if !store.sharesLock {
 		store.locked, err = durable.CreateAndLock(ctx, dir, 0o755, l.waiting)

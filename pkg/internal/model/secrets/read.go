@@ -113,6 +113,8 @@ func (t tree) add(place, name string, above []fs.FileInfo) error {
 		return t.addDir(place, name, info, above)
 	case !t.wanted(name, false):
 		return nil
+	case !info.Mode().IsRegular() && !isInLayout(name): // a secret manager may serve a key through a pipe
+		return nil
 	}
 	data, err := os.ReadFile(place)
 	t.files[name] = asset.File{Data: data}
