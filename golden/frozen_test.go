@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"filippo.io/age"
 )
 
 // frozen returns the files that the first release left with its users; frozen/README.md lists them.
@@ -102,6 +104,24 @@ func TestTheFirstReleasesFolderKeepsItsIdentity(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheFirstReleasesSecretsGiveTheSameOutputOnceEncrypted(t *testing.T) {
+	inFrozenTime(t, 0, func(t *testing.T) {
+		key, err := age.GenerateX25519Identity()
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		write(t, dir, frozen(t))
+		write(t, dir, map[string]string{"key": key.String()})
+		run(t, "secrets", "pack", "--secrets", dir+"/site/assets/secrets", "--to", dir+"/s.age", "--identity", dir+"/key")
+		site := []string{"--config", dir + "/site/cluster.yaml", "--out", dir + "/site/assets"}
+		run(t, site...)
+		if said := run(t, append(site, "--secrets", dir+"/s.age", "--identity", dir+"/key")...); !strings.Contains(said, "is up to date") {
+			t.Error(said)
+		}
+	})
 }
 
 func TestTheFirstReleasesCommandsAndFlagsStay(t *testing.T) {
