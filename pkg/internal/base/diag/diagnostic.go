@@ -28,6 +28,14 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
+// LineFrom returns "line 7" for a message at here, or "line 7 of base.yaml" if that is in another file.
+func (p Position) LineFrom(here Position) string {
+	if p.File == here.File {
+		return fmt.Sprintf("line %d", p.Line)
+	}
+	return fmt.Sprintf("line %d of %s", p.Line, p.File)
+}
+
 // Diagnostic is one error or warning about the input.
 type Diagnostic struct {
 	Position

@@ -16,13 +16,17 @@ type Report struct {
 	path *step
 }
 
-// document is the state that all Reports on one file share.
+// document is the state that all Reports on one tree of nodes share.
 type document struct {
-	name        string
-	lines       []string
-	root        *yaml.Node
+	root     *yaml.Node
+	rejected map[string]bool
+	*findings
+}
+
+// findings is the list of diagnostics. Documents that were read together share one.
+type findings struct {
+	files       []file
 	diagnostics Diagnostics
-	rejected    map[string]bool
 	seen        map[Diagnostic]bool
 	errors      int
 }
@@ -42,13 +46,15 @@ func NewReport(name string, text []byte, root *yaml.Node) Report {
 	if isDocument && len(root.Content) > 0 {
 		root = root.Content[0]
 	}
-	return Report{doc: &document{
-		name:     name,
-		lines:    strings.Split(string(text), "\n"),
-		root:     root,
-		rejected: map[string]bool{},
-		seen:     map[Diagnostic]bool{},
-	}}
+	found := &findings{
+		files: []file{{name: name, lines: strings.Split(string(text), "\n"), root: root}},
+		seen:  map[Diagnostic]bool{},
+	}
+	return found.reportOn(root)
+}
+
+func (f *findings) reportOn(root *yaml.Node) Report {
+	return Report{doc: &document{root: root, rejected: map[string]bool{}, findings: f}}
 }
 
 // At moves down to a key of a mapping.
@@ -128,15 +134,21 @@ func (r Report) LineErrorf(line, column int, format string, args ...any) {
 	r.append(Diagnostic{Message: fmt.Sprintf(format, args...)}, line, column, 1)
 }
 
+// Node returns this field's value as it is written, or nil if it is absent.
+func (r Report) Node() *yaml.Node {
+	_, value := r.path.locate(r.doc.root)
+	return value
+}
+
 // Written reports whether the document sets this field, as opposed to a default.
 func (r Report) Written() bool {
-	_, value := r.path.locate(r.doc.root)
+	value := r.Node()
 	return value != nil && value.Tag != "!!null"
 }
 
 // Blank reports whether the document has this key with nothing after it.
 func (r Report) Blank() bool {
-	_, value := r.path.locate(r.doc.root)
+	value := r.Node()
 	return value != nil && value.Tag == "!!null"
 }
 
@@ -145,12 +157,15 @@ func (r Report) Path() string { return r.path.String() }
 
 // Position returns where the field is, or the nearest one that holds it.
 func (r Report) Position() Position {
-	p := Position{File: r.doc.name, Line: 1, Column: 1}
 	if node, _ := r.path.locate(r.doc.root); node != nil {
-		p.Line = node.Line
-		p.Column = node.Column
+		return r.NodePosition(node)
 	}
-	return p
+	return r.doc.files[0].position(1, 1)
+}
+
+// NodePosition returns where a node of the document is.
+func (r Report) NodePosition(node *yaml.Node) Position {
+	return r.doc.fileAt(node.Line).position(node.Line, node.Column)
 }
 
 // Diagnostics returns all that was recorded for the document, in line order.
@@ -198,7 +213,8 @@ func (r Report) suspectText(value *yaml.Node) string {
 }
 
 func (r Report) append(d Diagnostic, line, column, width int) {
-	d.Position = Position{File: r.doc.name, Line: line, Column: column}
+	in := r.doc.fileAt(line)
+	d.Position = in.position(line, column)
 	d.Path = r.Path()
 	if r.Full() || r.doc.seen[d] {
 		return
@@ -207,15 +223,15 @@ func (r Report) append(d Diagnostic, line, column, width int) {
 	if !d.Warning {
 		r.doc.errors++
 	}
-	inText := line >= 1 && line <= len(r.doc.lines)
+	inText := d.Line >= 1 && d.Line <= len(in.lines)
 	switch {
 	case r.Full():
 		d = Diagnostic{
-			Position: Position{File: r.doc.name, Line: len(r.doc.lines)},
+			Position: Position{File: in.name, Line: len(in.lines)},
 			Message:  fmt.Sprintf("there are more than %d errors; the rest are not shown", maxErrors),
 		}
-	case inText && !insideSecret(r.doc.lines, line-1):
-		d.excerpt, d.start, d.width = excerpt(r.doc.lines[line-1], max(column-1, 0), width)
+	case inText && !insideSecret(in.lines, d.Line-1):
+		d.excerpt, d.start, d.width = excerpt(in.lines[d.Line-1], max(column-1, 0), width)
 	}
 	r.doc.diagnostics = append(r.doc.diagnostics, d)
 }

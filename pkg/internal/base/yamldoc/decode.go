@@ -78,9 +78,8 @@ func (d *Decoder) Decode(r diag.Report, node *yaml.Node, into reflect.Value) {
 		return
 	}
 	defer d.Leave()
-	if !strings.HasPrefix(node.ShortTag(), "!!") || node.ShortTag() == "!!binary" {
-		r.Reject(errors.New("this starts with a YAML tag, and none is supported; " +
-			"if the ! is part of the text, put the value in quotes"))
+	if hasTag(node) {
+		r.Reject(errTag)
 		return
 	}
 	if into.Kind() == reflect.Pointer {
@@ -103,6 +102,13 @@ func (d *Decoder) Decode(r diag.Report, node *yaml.Node, into reflect.Value) {
 	default:
 		decodeText(r, node, into)
 	}
+}
+
+var errTag = errors.New("this starts with a YAML tag, and none is supported; " +
+	"if the ! is part of the text, put the value in quotes")
+
+func hasTag(node *yaml.Node) bool {
+	return !strings.HasPrefix(node.ShortTag(), "!!") || node.ShortTag() == "!!binary"
 }
 
 func (d *Decoder) decodeStruct(r diag.Report, node *yaml.Node, into reflect.Value) {

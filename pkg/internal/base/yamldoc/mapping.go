@@ -30,10 +30,10 @@ func (d *Decoder) Entries(r diag.Report, node *yaml.Node) []Entry {
 	d.used.Values += len(node.Content) / 2
 
 	var entries, merged []Entry
-	lineOf := map[string]int{}
+	keys := map[string]*yaml.Node{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := diag.Dealias(pair[0]), pair[1]
-		line, repeated := lineOf[key.Value]
+		first, repeated := keys[key.Value]
 		d.used.Text += len(key.Value)
 		switch {
 		case key.Kind != yaml.ScalarNode:
@@ -44,16 +44,17 @@ func (d *Decoder) Entries(r diag.Report, node *yaml.Node) []Entry {
 				merged = append(merged, d.Entries(r, source)...)
 			}
 		case repeated:
-			r.At(key.Value).NodeErrorf(key, "this key is already set on line %d; write it once", line)
+			r.At(key.Value).NodeErrorf(key, "this key is already set on line %d; write it once",
+				r.NodePosition(first).Line)
 		default:
-			lineOf[key.Value] = key.Line
+			keys[key.Value] = key
 			entries = append(entries, Entry{key, value})
 			d.notePasted(r.At(key.Value), key)
 		}
 	}
 	for _, e := range merged {
-		if _, overridden := lineOf[e.Key.Value]; !overridden {
-			lineOf[e.Key.Value] = e.Key.Line
+		if _, overridden := keys[e.Key.Value]; !overridden {
+			keys[e.Key.Value] = e.Key
 			entries = append(entries, e)
 		}
 	}
