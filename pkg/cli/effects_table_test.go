@@ -82,6 +82,7 @@ var keyEffects = slices.Concat(
 var clusterEffects = []keyEffect{
 	{"apiVersion", "metal", "renderer/v2", refused},
 	{"kind", "metal", "Other", refused},
+	{"extends", "metal", "[base.yaml]", "install"},
 	{"name", "metal", "other", "break"},
 	{"kubernetes", "metal", `"1.35"`, "install"},
 	{"allow", "metal", "[even-etcd]", "none"},

@@ -189,6 +189,7 @@ func (p project) withEffectInputs() {
 	}
 	p.write("one-twice.crt", p.read("one.crt")+p.read("two.crt"))
 	p.write("one-saved-again.key", "A comment.\n"+p.read("one.key"))
+	p.write("base.yaml", "machineDefaults: {kubelet: {maxPods: 60}}")
 	p.write("addon.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}}")
 	p.write("bare.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
 	p.write("other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}")

@@ -17,10 +17,12 @@ const (
 	kind       = "ClusterConfig"
 )
 
-// Config is one cluster. A nil list, map or pointer is a key that was left out.
+// Config is one cluster. A nil list, map or pointer is a key that was left out. Extends is always nil: the bases
+// are merged in before anything is decoded.
 type Config struct {
 	APIVersion      string       `json:"apiVersion" need:"" doc:"The format: renderer/v1"`
 	Kind            string       `json:"kind" need:"" doc:"ClusterConfig"`
+	Extends         []string     `json:"extends,omitzero" doc:"Configs that this one is laid over, in order. Any required key may come from one of them"`
 	Name            string       `json:"name" need:"" doc:"The cluster's name, a DNS label"`
 	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor, which stands for the patch that render version lists"`
 	Profile         Profile      `json:"profile,omitzero" doc:"Defaults for a purpose. cis has those of the CIS Kubernetes Benchmark. Default: none"`
@@ -52,9 +54,16 @@ type Config struct {
 // input is a diag.Diagnostics. On success, warnings are left in the config's Source.
 func Load(name string, text []byte, files Files) (*Config, error) {
 	root, report := parse(name, text)
+	if root == nil {
+		return nil, report.Diagnostics()
+	}
+	report, err := withBases(report, text, files)
+	if err != nil {
+		return nil, err
+	}
 	c := &Config{Source: report}
 	d := newDecoder()
-	if root == nil || !d.decodeConfig(root, c) {
+	if !d.decodeConfig(c) {
 		return nil, report.Diagnostics()
 	}
 	if err := files.readAll(c.texts); err != nil {
@@ -170,7 +179,7 @@ func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
 		at, seen := first[k]
 		repeated := seen && k != ""
 		if repeated && !r.Full() {
-			r.Index(i).Errorf("%s is already listed on line %d", k, r.Index(at).Position().Line)
+			r.Index(i).Errorf("%s is already listed on %s", k, r.Index(at).Position().LineFrom(r.Index(i).Position()))
 			continue
 		}
 		first[k] = i

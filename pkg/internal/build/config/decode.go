@@ -33,9 +33,9 @@ func newDecoder() *decoder {
 	return d
 }
 
-// decodeConfig fills c, and reports whether enough was read for checks to make sense.
-func (d *decoder) decodeConfig(root *yaml.Node, c *Config) bool {
-	d.Decode(c.Source, root, reflect.ValueOf(c).Elem())
+// decodeConfig fills c from its Source, and reports whether enough was read for checks to make sense.
+func (d *decoder) decodeConfig(c *Config) bool {
+	d.Decode(c.Source, c.Source.Node(), reflect.ValueOf(c).Elem())
 	c.texts = d.texts
 	return !d.Stopped() && !c.Source.Rejected()
 }

@@ -18,6 +18,11 @@ const (
 	maxText   = 64 << 20
 	maxDepth  = 32
 
+	// maxBases counts every file that extends leads to, and maxBaseDepth the longest chain of them.
+	// MaxSize and maxItems are for a config and its bases together.
+	maxBases     = 64
+	maxBaseDepth = 16
+
 	maxNodes = 50_000
 	maxPools = 5_000
 	// maxMembers is the limit on control-plane nodes, and on dedicated etcd nodes.

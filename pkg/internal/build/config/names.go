@@ -33,8 +33,8 @@ func (c *Config) checkNames() {
 		other, taken := first[folded]
 		repeated := taken && name != ""
 		if repeated && !r.Full() {
-			r.At("name").Errorf("%s is also the name of %s on line %d; each node and pool needs its own",
-				name, other.Path(), other.Position().Line)
+			r.At("name").Errorf("%s is also the name of %s on %s; each node and pool needs its own",
+				name, other.Path(), other.Position().LineFrom(r.At("name").Position()))
 			return
 		}
 		first[folded] = r

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 )
@@ -19,14 +18,6 @@ type Files struct {
 	OpenSecrets bool
 }
 
-// Resolve returns the path of a file or directory that the config names.
-func (f Files) Resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(f.Dir, path)
-}
-
 // readAll reads each file once, however many values name it.
 func (f Files) readAll(texts []*Text) error {
 	contents := map[string]string{}
@@ -35,7 +26,8 @@ func (f Files) readAll(texts []*Text) error {
 		if t.secret && !f.OpenSecrets {
 			continue
 		}
-		if value, done := contents[t.path]; done {
+		path := f.Resolve(t.source, t.path)
+		if value, done := contents[path]; done {
 			t.value = value
 			t.known = true
 			continue
@@ -49,7 +41,7 @@ func (f Files) readAll(texts []*Text) error {
 			return nil
 		}
 		if t.known {
-			contents[t.path] = t.value
+			contents[path] = t.value
 		}
 	}
 	return nil
@@ -58,12 +50,16 @@ func (f Files) readAll(texts []*Text) error {
 // wrongPathErrors mean that the config names no file, as opposed to one that could not be read.
 var wrongPathErrors = []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.EISDIR, syscall.EINVAL, syscall.ENAMETOOLONG}
 
+func isWrongPath(err error) bool {
+	return slices.ContainsFunc(wrongPathErrors, func(wrong error) bool { return errors.Is(err, wrong) })
+}
+
 // read fills a value from its file. A wrong path is reported in the config; only other failures are returned.
 func (f Files) read(t *Text) error {
-	path := f.Resolve(t.path)
+	path := f.Resolve(t.source, t.path)
 	data, err := readAtMost(path, maxTextFile+1)
 	switch {
-	case slices.ContainsFunc(wrongPathErrors, func(wrong error) bool { return errors.Is(err, wrong) }):
+	case isWrongPath(err):
 		t.source.Reject(fmt.Errorf("there is no file %s", path))
 	case err != nil:
 		return fmt.Errorf("reading %s: %w", t.source.Path(), err)

@@ -25,9 +25,11 @@ type Inputs struct {
 	overlays, addons, network []manifests.Source
 	poolOverlays              map[string][]manifests.Source
 
-	files  config.Files
-	opened map[string]manifests.Source // by path, since many pools may share an overlay
-	err    error                       // the first failure to read
+	files      config.Files
+	bases      []string                    // the files that the config extends
+	configDirs []string                    // the directories of the config and of those
+	opened     map[string]manifests.Source // by path, since many pools may share an overlay
+	err        error                       // the first failure to read
 }
 
 // inputKind says what a path in the config may name.
@@ -42,8 +44,15 @@ const (
 func OpenInputs(cfg *config.Config, files config.Files) (*Inputs, error) {
 	in := &Inputs{
 		files:        files,
+		bases:        cfg.Source.Included(),
+		configDirs:   []string{filepath.Clean(files.Dir)},
 		poolOverlays: map[string][]manifests.Source{},
 		opened:       map[string]manifests.Source{},
+	}
+	for _, base := range in.bases {
+		if dir := filepath.Dir(base); !slices.Contains(in.configDirs, dir) {
+			in.configDirs = append(in.configDirs, dir)
+		}
 	}
 	in.overlays = in.openAll(cfg.Source.At("overlays"), cfg.Overlays, dirOnly)
 	var addonPaths []string
@@ -65,10 +74,10 @@ func (in *Inputs) openAll(list diag.Report, names []string, kind inputKind) []ma
 	var all []manifests.Source
 	for i, name := range names {
 		at := list.Index(i)
-		name = in.files.Resolve(name)
+		name = in.files.Resolve(at, name)
 		info, err := os.Stat(name)
 		if isWrongPath(err) {
-			at.Errorf("%s does not exist; a relative path starts at the config's directory, and nothing is fetched",
+			at.Errorf("%s does not exist; a relative path starts at this config's directory, and nothing is fetched",
 				name)
 			continue
 		}
@@ -104,32 +113,32 @@ func (in *Inputs) open(name string, isFile bool) manifests.Source {
 		source = manifests.Source{Dir: overlay.NewDir(dir, os.DirFS(dir)), File: filepath.Base(name)}
 	} else {
 		source = manifests.Source{Dir: overlay.NewDir(name, confinedDir(name))}
-		if place, isInside := placeIn(in.files.Dir, name); isInside {
-			source.Dir.Within(confinedDir(in.files.Resolve(".")), place)
+		if outer, place := in.surroundingsOf(name); place != "" {
+			source.Dir.Within(confinedDir(outer), place)
 		}
 	}
 	in.opened[name] = source
 	return source
 }
 
-// placeIn returns where a directory lies in another. It follows links, as ".." in a kustomization does.
-func placeIn(outer, dir string) (place string, isInside bool) {
-	withoutLinks := func(name string) (string, error) {
-		name, err := filepath.Abs(name)
-		if err != nil {
-			return "", err
+// surroundingsOf returns the outermost directory of the config or of a base that holds dir, and where dir lies in it.
+// Which file names dir does not matter, since a config that adds to a base's list has to repeat that list.
+func (in *Inputs) surroundingsOf(dir string) (outer, place string) {
+	for _, candidate := range in.configDirs {
+		relative, err := config.RelativePath(candidate, dir)
+		isInside := err == nil && filepath.IsLocal(relative)
+		isFurtherOut := place == "." || len(relative) > len(place)
+		if isInside && isFurtherOut {
+			outer = candidate
+			place = filepath.ToSlash(relative)
 		}
-		return filepath.EvalSymlinks(name)
 	}
-	outer, outerErr := withoutLinks(outer)
-	dir, dirErr := withoutLinks(dir)
-	place, err := filepath.Rel(outer, dir)
-	return filepath.ToSlash(place), cmp.Or(outerErr, dirErr, err) == nil && filepath.IsLocal(place)
+	return outer, place
 }
 
-// Paths returns where the inputs are, and each file outside those that has been read so far.
+// Paths returns where the bases and the inputs are, and each file outside those that has been read so far.
 func (in *Inputs) Paths() []string {
-	var all []string
+	all := slices.Clone(in.bases)
 	for name, source := range in.opened {
 		all = append(all, name)
 		for file := range source.Dir.Used() {

@@ -27,6 +27,8 @@ type node struct {
 	Maximum *int              `json:"maximum,omitempty"`
 	AnyOf   []*node           `json:"anyOf,omitempty"`
 	Not     *node             `json:"not,omitempty"`
+	If      *node             `json:"if,omitempty"`
+	Else    *node             `json:"else,omitempty"`
 
 	Items         *node            `json:"items,omitempty"`
 	Properties    map[string]*node `json:"properties,omitempty"`
@@ -57,8 +59,10 @@ func JSON() ([]byte, error) {
 	root.Title = "cluster.yaml"
 	root.Type = []string{"object"}
 	root.Definitions = b
-	root.Properties["apiVersion"].Enum = texts("renderer/v1")
-	root.Properties["kind"].Enum = texts("ClusterConfig")
+	root.Properties["apiVersion"].Enum = append(texts("renderer/v1"), null)
+	root.Properties["kind"].Enum = append(texts("ClusterConfig"), null)
+	root.If = &node{Required: []string{"extends"}}
+	root.Else = whole(reflect.TypeFor[config.Config]())
 	text, err := json.MarshalIndent(root, "", "  ")
 	return append(text, '\n'), err
 }
@@ -90,6 +94,9 @@ func (b builder) of(t reflect.Type) *node {
 		return &node{Type: []string{"object", "null"}, Others: value}
 	case t.Kind() == reflect.Slice: // one value may stand for a list
 		list := &node{Type: []string{"array", "null"}, Items: b.of(t.Elem())}
+		if item, defined := b[t.Elem().Name()]; defined {
+			item.require(t.Elem()) // no base can give an item these
+		}
 		return anyOf(list, b.of(t.Elem()))
 	case t.Kind() == reflect.Bool:
 		return &node{Type: []string{"boolean"}}
@@ -117,10 +124,8 @@ func (b builder) object(t reflect.Type) *node {
 		}
 		n.Properties[key] = b.of(field.Type)
 		n.Properties[key].Description = field.Tag.Get("doc")
-		if _, needed := field.Tag.Lookup("need"); needed {
-			n.Required = append(n.Required, key)
-		}
 		narrow(t, key, n.Properties[key])
+		b.allowNull(n.Properties[key])
 	}
 	return n
 }
