@@ -54,6 +54,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.SetVersionTemplate("render {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version")
 	addCompletion(root)
+	checkRepeatedPaths(root, streams)
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
