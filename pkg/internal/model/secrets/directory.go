@@ -21,7 +21,7 @@ type directory struct {
 	stored Stored
 
 	staged edit
-	// roots is what has been staged of nextRoots.
+	// roots is what has been staged in arrival.
 	roots []string
 }
 
@@ -41,7 +41,7 @@ func (d *directory) stage(e edit) error {
 		}
 		for name, file := range e.applyTo(d.stored.files) {
 			if isRoot(name) {
-				waiting := nextRoots + strings.TrimPrefix(name, rootsDir)
+				waiting := d.arrival() + strings.TrimPrefix(name, rootsDir)
 				private[waiting] = asset.File{Data: file.Data, Secret: true}
 				roots = append(roots, waiting)
 			}
@@ -59,13 +59,21 @@ func (d *directory) stage(e edit) error {
 	return err
 }
 
+// arrival returns where staged roots first appear. The first ones have nothing to wait for.
+func (d *directory) arrival() string {
+	if d.stored.HasRoots() {
+		return nextRoots
+	}
+	return rootsDir
+}
+
 // checkNoLinks refuses to put plain files where the user has linked to a safer place.
 func (d *directory) checkNoLinks() error {
 	names := slices.DeleteFunc(d.stored.files.Paths(), func(name string) bool { return !isRoot(name) })
 	for _, name := range append(durable.Parents(names), names...) {
 		if info, err := d.locked.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return diag.Position{File: path.Join(d.stored.dir, name)}.Errorf(
-				"this is a link, and changing the roots would put a plain copy in its place; work on a copy of the secrets")
+			return diag.Position{File: path.Join(d.stored.dir, name)}.Errorf("this is a link, " +
+				"and changing the roots would put a plain copy in its place; work on a copy of the secrets")
 		}
 	}
 	return nil
@@ -80,14 +88,16 @@ func (d *directory) commit() error {
 		}
 	}
 	if len(d.roots) > 0 {
-		if err := d.locked.PublishDir(nextRoots, d.roots); err != nil {
+		if err := d.locked.PublishDir(d.arrival(), d.roots); err != nil {
 			return err
 		}
 		if err := d.locked.ReplaceDir(nextRoots, rootsDir); err != nil {
 			return err
 		}
 	}
-	others := slices.DeleteFunc(d.staged.write.Paths(), func(name string) bool { return isRoot(name) || name == gitignore })
+	others := slices.DeleteFunc(d.staged.write.Paths(), func(name string) bool {
+		return isRoot(name) || name == gitignore
+	})
 	if err := d.locked.Publish(others, 0o700); err != nil {
 		return err
 	}
