@@ -54,6 +54,7 @@ func TestEncryptedInputsAreRefusedByName(t *testing.T) {
 	const component = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n"
 	for _, test := range []struct{ keys, kustomization, file string }{
 		{"", "", "cluster.yaml"},
+		{"extends: [base.yaml]", "", "base.yaml"},
 		{"  files: [{path: /etc/a, contents: {file: a}}]", "", "a"},
 		{"  files: [{path: /etc/a, contents: {secretFile: a}}]", "", "a"},
 		{"trustedCAs: [{file: a}]", "", "a"},

@@ -22,7 +22,7 @@ func (f identityFlag) read(streams Streams) (*agefile.Keyring, error) {
 	keys := agefile.NewKeyring(terminal(streams))
 	for _, path := range f {
 		if path == "" || agefile.IsKey(path) {
-			return nil, diag.Errorf("--identity takes the path of a file that holds a private key, or - for standard input")
+			return nil, diag.Errorf("--identity takes the path of a file with a private key, or - for standard input")
 		}
 		name, text, err := readInput(path, streams.In, maxKeyFile)
 		if err != nil {

@@ -51,7 +51,8 @@ func kubeconfigCommand(streams Streams) *cobra.Command {
 		request.Groups = append(request.Groups, text)
 		return checkSubjectName(text)
 	})
-	command.Flags().Func("for", "how long it is valid: a `duration` such as 30m or 7d (default 8h)", func(text string) error {
+	const forUsage = "how long it is valid: a `duration` such as 30m or 7d (default 8h)"
+	command.Flags().Func("for", forUsage, func(text string) error {
 		duration, err := record.ParseDuration(text)
 		if err != nil || duration < time.Minute {
 			return errors.New("expected a duration of at least a minute, such as 30m, 8h or 7d")

@@ -132,5 +132,5 @@ func wantDirectory(location secrets.Location) error {
 	if !location.IsEncrypted() {
 		return nil
 	}
-	return diag.Position{File: location.Path}.Errorf("expected a directory; a name that ends in .age is an encrypted store")
+	return diag.Position{File: location.Path}.Errorf("expected a directory; a name that ends in .age is for a store")
 }

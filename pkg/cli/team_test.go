@@ -12,7 +12,7 @@ const teamBase = `apiVersion: renderer/v1
 kind: ClusterConfig
 kubernetes: "1.34"
 machineDefaults:
-  files: [{path: /etc/password, contents: {secretFile: ../password.age}}]
+  files: [{path: /etc/password, contents: {secretFile: password.age}}]
 pools: [{name: workers}]
 `
 
@@ -22,7 +22,8 @@ type clone struct {
 	identity string
 }
 
-// team returns Ann's clone, which has rendered and pushed two clusters, and Bo's, in which git converts line endings.
+// team returns Ann's clone, which has rendered and pushed two clusters on one base, and Bo's, in which git
+// converts line endings.
 func team(t *testing.T) (ann, bo clone) {
 	home := newProject(t, "")
 	publicKeys := []string{home.newAgeKey("ann.key"), home.newAgeKey("bo.key")}
@@ -30,9 +31,10 @@ func team(t *testing.T) (ann, bo clone) {
 	ann = clone{project{t, home.path("ann")}, home.path("ann.key")}
 	ann.write("recipients.txt", strings.Join(publicKeys, "\n")+"\n")
 	ann.encrypt("password.age", "hunter2", publicKeys...)
+	ann.write("base.yaml", teamBase)
 	for i, name := range teamClusters {
 		own := fmt.Sprintf("name: %s\ncontrolPlane: {nodes: [{name: m0, address: 192.0.2.1%d}]}\n", name, i)
-		ann.write(name+"/cluster.yaml", teamBase+own)
+		ann.write(name+"/cluster.yaml", "extends: [../base.yaml]\n"+own)
 		ann.renderBoth(name, "--new-secrets", "--recipient", ann.path("recipients.txt"))
 	}
 	ann.shell("git add -A; git commit -qm 'Add two clusters'; git push -q -u origin main")

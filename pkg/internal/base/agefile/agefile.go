@@ -62,7 +62,8 @@ func (k *Keyring) Decrypt(name string, file []byte) ([]byte, error) {
 		return nil, err
 	}
 	if k.IsEmpty() {
-		return nil, at.Errorf("this is encrypted; name your private key with --identity, or use --review, which needs none")
+		return nil, at.Errorf("this is encrypted; name your private key with --identity, " +
+			"or use --review, which needs none")
 	}
 	plaintext, err := decrypt(binary, k.identities...)
 	_, noMatch := errors.AsType[*age.NoIdentityMatchError](err)

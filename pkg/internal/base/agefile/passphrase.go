@@ -12,7 +12,8 @@ import (
 func (k *Keyring) askPassphrase(name string) (string, error) {
 	passphrase, err := k.terminal.Passphrase("Enter the passphrase of " + name + ":")
 	if err != nil {
-		return "", diag.Position{File: name}.Errorf("this key needs its passphrase, which only a terminal can give: %v", err)
+		return "", diag.Position{File: name}.Errorf(
+			"this key needs its passphrase, which only a terminal can give: %v", err)
 	}
 	return passphrase, nil
 }

@@ -68,7 +68,8 @@ func Refuse(data []byte) error {
 	tool := Detect(data)
 	for _, format := range formats {
 		if format.tool == tool {
-			return fmt.Errorf("is encrypted by %s, and plaintext is expected; decrypt it with `%s`", tool, format.command)
+			return fmt.Errorf("is encrypted by %s, and plaintext is expected; decrypt it with `%s`",
+				tool, format.command)
 		}
 	}
 	return nil

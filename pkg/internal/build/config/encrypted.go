@@ -11,33 +11,39 @@ import (
 // decryptTexts gives each secretFile that ends in .age its plaintext, and refuses any other ciphertext. The first
 // control-plane node is given the plaintext under another name, and so needs no identity.
 func (c *Config) decryptTexts(files Files) error {
-	plaintexts := map[string]string{} // by ciphertext, since a hardware key may want a touch for each
+	plaintexts := map[string][]byte{} // by file, since a hardware key may want a touch for each
 	for _, t := range c.texts {
-		if !t.known {
-			continue
-		}
-		name := files.Resolve(t.path)
-		if t.secret && agefile.HasExtension(t.path) {
-			if files.SkipEncrypted {
-				c.unopened = append(c.unopened, name)
-				if err := agefile.Check(name, []byte(t.value)); err != nil {
-					return err
-				}
-				t.forget()
-				continue
+		name := files.Resolve(t.source, t.path)
+		isEncrypted := t.secret && agefile.HasExtension(t.path)
+		switch {
+		case !t.known:
+		case !isEncrypted:
+			c.refuseCiphertext(t, name)
+		case files.SkipEncrypted:
+			if err := agefile.Check(name, []byte(t.value)); err != nil {
+				return err
 			}
-			if _, done := plaintexts[t.value]; !done {
-				plaintext, err := files.Keys.Decrypt(name, []byte(t.value))
-				if err != nil {
-					return err
-				}
-				plaintexts[t.value] = string(plaintext)
+			c.unopened = append(c.unopened, name)
+			t.forget()
+		default:
+			if err := t.decrypt(name, files.Keys, plaintexts); err != nil {
+				return err
 			}
-			t.value = plaintexts[t.value]
-			name = "what " + name + " decrypts to"
+			c.refuseCiphertext(t, "what "+name+" decrypts to")
 		}
-		c.refuseCiphertext(t, name)
 	}
+	return nil
+}
+
+func (t *Text) decrypt(name string, keys *agefile.Keyring, plaintexts map[string][]byte) error {
+	if _, done := plaintexts[name]; !done {
+		plaintext, err := keys.Decrypt(name, []byte(t.value))
+		if err != nil {
+			return err
+		}
+		plaintexts[name] = plaintext
+	}
+	t.value = string(plaintexts[name])
 	return nil
 }
 

@@ -71,7 +71,8 @@ func (d *Dir) read(name string) ([]byte, error) {
 		return nil, d.classify(name, err)
 	}
 	if err := ciphertext.Refuse(text); err != nil && !d.AllowCiphertext {
-		return nil, badPath(fmt.Sprintf("%s %v; to go on regardless, add `allow: [encrypted-inputs]`", d.show(name), err))
+		const remedy = "to go on regardless, add `allow: [encrypted-inputs]`"
+		return nil, badPath(fmt.Sprintf("%s %v; %s", d.show(name), err, remedy))
 	}
 	d.used[name] = text
 	return text, nil

@@ -14,7 +14,7 @@ func Copy(ctx context.Context, from, to Location) error {
 	if isInside(to.Path, from.Path) {
 		return at.Errorf("this lies in %s; keep the two apart", from.Path)
 	}
-	taken := at.Errorf("there is something here already, and it is not overwritten; move it away, or choose another --to")
+	taken := at.Errorf("something is here already, and it is not overwritten; move it away, or choose another --to")
 	if to.IsEncrypted() && to.Exists() {
 		return taken
 	}

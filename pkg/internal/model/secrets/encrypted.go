@@ -118,7 +118,8 @@ func (f *encryptedFile) nextRecipients(next asset.Set) (agefile.Recipients, erro
 	case len(f.remembered) > 0:
 		return f.remembered, nil
 	case f.files != nil:
-		return nil, at.Errorf("this store has to change, and does not say who may read it; name them all with --recipient")
+		return nil, at.Errorf("this store has to change, and does not say who may read it; " +
+			"name them all with --recipient")
 	}
 	recipients, err := f.recipientsIn(next)
 	if err != nil || len(recipients) > 0 {
@@ -152,8 +153,8 @@ func (f *encryptedFile) checkOpens(ciphertext []byte) (bool, error) {
 	case f.AllowLockout:
 		return false, nil
 	}
-	return false, diag.Position{File: f.Path}.Errorf("your own key is not among the recipients, so you could not open " +
-		"this again; --recipient has to name everyone, or to hand the store over, add --allow lockout")
+	return false, diag.Position{File: f.Path}.Errorf("your own key is not among the recipients, " +
+		"so you could not open this again; name everyone with --recipient, or to hand the store over, add --allow lockout")
 }
 
 // isPrivate keeps the mode of a file that the user has closed to others.

@@ -64,7 +64,8 @@ func editBetween(now, next asset.Set) edit {
 
 func (e edit) isEmpty() bool { return len(e.write)+len(e.remove) == 0 }
 
-// Files returns every file by its path in a secrets directory, also those that no render reads. The set is the caller's.
+// Files returns every file by its path in a secrets directory, also those that no render reads.
+// The caller may change the set.
 func (s *Store) Files() (asset.Set, error) { return s.medium.all() }
 
 // Replace brings the store to exactly these files, and touches none if they are what it has. After a kill, roots/ is

@@ -60,7 +60,8 @@ func isInLayout(name string) bool { return name == historyFile || isRoot(name) |
 func isRoot(name string) bool { return strings.HasPrefix(name, rootsDir+"/") }
 
 func isLeaf(name string) bool {
-	return slices.ContainsFunc([]string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"}, func(pattern string) bool {
+	patterns := []string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matches, _ := path.Match(leavesDir+pattern, name) // the patterns are well formed
 		return matches
 	})
