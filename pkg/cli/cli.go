@@ -35,6 +35,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		etcdCommand(streams),
 		schemaCommand(streams),
 		validateCommand(streams),
+		configCommand(streams),
 		imagesCommand(streams),
 		versionCommand(streams),
 		serveCommand(streams),

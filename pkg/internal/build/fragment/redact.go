@@ -1,6 +1,7 @@
 package fragment
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 
@@ -30,6 +31,12 @@ func Redact(text []byte, isSecret func(string) bool) []byte {
 		}
 	}
 	return readable(toJSON(top))
+}
+
+// HoldsSecret reports whether it has a password or a token that Redact would take out.
+func (f *Fragment) HoldsSecret() bool {
+	firstBoot := Combine([]*Fragment{f}, machine.OS{CloudInit: f.CloudInit}).FirstBoot
+	return bytes.Contains(Redact(firstBoot, func(string) bool { return false }), []byte(redacted))
 }
 
 func redactValue(key string, value json.RawMessage, isSecret func(string) bool) json.RawMessage {
