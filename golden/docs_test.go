@@ -59,9 +59,10 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 				files[name] = text
 				files["block/"+name] = text
 			}
+			files["../base/cluster.yaml"] = read(t, "../examples/metal")["cluster.yaml"]
 			files["ca.crt"] = frozen(t)["site/assets/secrets/roots/current/ca.crt"]
 			kinds[addBlock(t, files, block)]++
-			dir := t.TempDir()
+			dir := t.TempDir() + "/cluster"
 			write(t, dir, files)
 			t.Logf("%s:\n%s", page, block)
 			inFrozenTime(t, 0, func(t *testing.T) {
