@@ -52,12 +52,16 @@ pools: [{name: a, replicas: 3}, {name: b, overlays: drain}]
 	return p
 }
 
+func (p project) replace(name, old, with string) {
+	p.write(name, strings.Replace(p.read(name), old, with, 1))
+}
+
 // withSharedKustomization gives the base an add-on that reaches another directory of the base's.
 func (p project) withSharedKustomization() {
 	p.write("../base/web/common/kustomization.yaml", "resources: [a.yaml]")
 	p.write("../base/web/common/a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: web}}")
 	p.write("../base/web/big/kustomization.yaml", "resources: [../common]")
-	p.write("../base/cluster.yaml", strings.Replace(p.read("../base/cluster.yaml"), "[one.yaml,", "[web/big, one.yaml,", 1))
+	p.replace("../base/cluster.yaml", "[one.yaml,", "[web/big, one.yaml,")
 }
 
 // wantSameOutput renders a config with the secrets of out/, and compares the two outputs.
@@ -89,7 +93,8 @@ func TestEachPathStartsAtTheFileThatHoldsIt(t *testing.T) {
 	p.check(os.RemoveAll(p.path("../base/app")))
 	t.Chdir(p.dir)
 	_, messages := p.run(2, "", "validate", "--config", "cluster.yaml")
-	wantIn(t, messages, "../base/cluster.yaml:", "addons[1]: ../base/app does not exist", "| addons: [one.yaml, {path: app")
+	wantIn(t, messages, "../base/cluster.yaml:", "addons[1]: ../base/app does not exist",
+		"| addons: [one.yaml, {path: app")
 	p.check(os.Remove(p.path("../base/password")))
 	_, messages = p.run(2, "", "validate", "--config", "cluster.yaml")
 	wantIn(t, messages, "../base/cluster.yaml:", "password: there is no file ../base/password")
@@ -99,8 +104,7 @@ func TestTheFirstControlPlaneNodeNeedsNoBase(t *testing.T) {
 	p := newTeam(t)
 	p.withSharedKustomization()
 	p.write("../absolute.yaml", "machineDefaults: {files: {path: /etc/a, contents: {file: "+p.path("motd")+"}}}")
-	p.write("cluster.yaml", strings.Replace(p.read("cluster.yaml"),
-		"../base/cluster.yaml", "[../base/cluster.yaml, "+p.path("../absolute.yaml")+"]", 1))
+	p.replace("cluster.yaml", "../base/cluster.yaml", "[../base/cluster.yaml, "+p.path("../absolute.yaml")+"]")
 	p.render(0)
 
 	node := project{t, t.TempDir()}
@@ -140,8 +144,7 @@ func TestAKustomizationReachesTheDirectoryOfAnyBase(t *testing.T) {
 
 	p.write("../all.yaml", "{}")
 	p.write("../staging/kustomization.yaml", "resources: [../base/web/common]")
-	p.write("cluster.yaml", strings.Replace(p.read("cluster.yaml"),
-		"../base/cluster.yaml", "[../all.yaml, ../base/cluster.yaml]", 1))
+	p.replace("cluster.yaml", "../base/cluster.yaml", "[../all.yaml, ../base/cluster.yaml]")
 	p.render(0, "--review")
 	wantIn(t, fmt.Sprint(p.files("out/addons")), "name: web")
 }

@@ -1,8 +1,6 @@
 package yamldoc
 
 import (
-	"bytes"
-
 	"go.yaml.in/yaml/v4"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -39,14 +37,9 @@ func (d *Decoder) Expand(r diag.Report, node *yaml.Node) *yaml.Node {
 // Format returns an expanded node as YAML in block style, without comments or anchors. Text keeps its quotes, or its
 // lack of them, since that may decide its type.
 func Format(expanded *yaml.Node) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(bare(expanded)); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return text.Bytes(), err
+	const neverFold = -1
+	return yaml.Dump(bare(expanded),
+		yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(neverFold))
 }
 
 func bare(node *yaml.Node) *yaml.Node {

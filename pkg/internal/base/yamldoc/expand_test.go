@@ -49,9 +49,17 @@ f:
 	}
 }
 
+func TestFormatLeavesALongLineWhole(t *testing.T) {
+	want := "a:" + strings.Repeat(" word", 50) + "\n"
+	if got, err := Format(expanded(want)); err != nil || string(got) != want {
+		t.Errorf("got %v, and:\n%s", err, got)
+	}
+}
+
 func TestFormatKeepsEveryTextAndItsType(t *testing.T) {
 	pieces := []string{
-		"a", "1", "null", "true", " ", "  ", "\t", "\n", "\n", "\n\n", "#", ": ", "- ", "'", `"`, `\`, "<<", "---", "é", "😀",
+		"a", "1", "null", "true", " ", "  ", "\t", "\n", "\n", "\n\n", "#", ": ", "- ", "'", `"`, `\`,
+		"<<", "---", "é", "😀",
 		"\u0085", "\u00a0", "\u2028", "\ufeff", "\r", "\x7f", strings.Repeat("word ", 30),
 	}
 	random := rand.New(rand.NewPCG(1, 0))
@@ -63,7 +71,8 @@ func TestFormatKeepsEveryTextAndItsType(t *testing.T) {
 		}
 		quoted, _ := json.Marshal(text)
 		indented := strings.ReplaceAll("\n"+text, "\n", "\n     ")
-		for _, form := range []string{string(quoted), indented, "'" + indented + "'", "|2" + indented, ">+" + indented} {
+		forms := []string{string(quoted), indented, "'" + indented + "'", "|2" + indented, ">+" + indented}
+		for _, form := range forms {
 			written := "a:\n - b: " + form + "\n"
 			before := expanded(written)
 			if before == nil || !isOneText(before) {
@@ -89,5 +98,6 @@ func isOneText(root *yaml.Node) bool {
 }
 
 func sameNodes(a, b *yaml.Node) bool {
-	return b != nil && a.Value == b.Value && a.ShortTag() == b.ShortTag() && slices.EqualFunc(a.Content, b.Content, sameNodes)
+	sameValue := b != nil && a.Value == b.Value && a.ShortTag() == b.ShortTag()
+	return sameValue && slices.EqualFunc(a.Content, b.Content, sameNodes)
 }

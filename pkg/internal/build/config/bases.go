@@ -187,7 +187,8 @@ func (s *stack) read(at diag.Report, base baseFile) (diag.Report, error) {
 	s.items += yamldoc.CountItems(text)
 	switch {
 	case s.size > MaxSize:
-		return at, refuse(at, "with this one, the config and its bases are larger than the limit of %d MiB", MaxSize>>20)
+		return at, refuse(at, "with this one, the config and its bases are larger than the limit of %d MiB",
+			MaxSize>>20)
 	case s.items > maxItems:
 		return at, refuse(at, "with this one, the config and its bases have more than the limit of %d keys and items",
 			maxItems)

@@ -217,7 +217,8 @@ func TestFilesAndUnitsMergeAsMachineSettingsDo(t *testing.T) {
 			settings := document{"os": "flatcar"}
 			for range random.IntN(8) {
 				key := slices.Sorted(maps.Keys(keys))[random.IntN(len(keys))]
-				settings.set(strings.Replace(key, "N", []string{"a", "b"}[random.IntN(2)], 1), keys[key][random.IntN(2)], ".")
+				name := []string{"a", "b"}[random.IntN(2)]
+				settings.set(strings.Replace(key, "N", name, 1), keys[key][random.IntN(2)], ".")
 			}
 			if random.IntN(5) == 0 {
 				settings[[]string{"files", "units"}[random.IntN(2)]] = []any{}
@@ -230,7 +231,8 @@ func TestFilesAndUnitsMergeAsMachineSettingsDo(t *testing.T) {
 		files.enter(t)
 		c, err := loadFile(t, "top")
 		succeed(t, err)
-		if diff := cmp.Diff(string(toJSON(Layered(layers...))), string(toJSON(Layered(c.MachineDefaults)))); diff != "" {
+		want := string(toJSON(Layered(layers...)))
+		if diff := cmp.Diff(want, string(toJSON(Layered(c.MachineDefaults)))); diff != "" {
 			t.Errorf("-as layers +as bases:\n%s", diff)
 		}
 	})

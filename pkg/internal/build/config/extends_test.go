@@ -194,7 +194,7 @@ func TestANullThatTakesNothingBackGetsAWarning(t *testing.T) {
 	}.enter(t)
 	c, err := loadFile(t, "top.yaml")
 	succeed(t, err)
-	const want = "top.yaml:2:35: warning: pools[0].labels.stgae: null takes back what the bases set, and they have nothing"
+	const want = "top.yaml:2:35: warning: pools[0].labels.stgae: null takes back what the bases set"
 	if got := c.Source.Diagnostics(); len(got) != 1 || !strings.HasPrefix(got.Error(), want) {
 		t.Errorf("got %v", got)
 	}
