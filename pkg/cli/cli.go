@@ -37,6 +37,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		etcdCommand(streams),
 		schemaCommand(streams),
 		validateCommand(streams),
+		configCommand(streams),
 		imagesCommand(streams),
 		versionCommand(streams),
 		serveCommand(streams),
