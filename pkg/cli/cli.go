@@ -32,11 +32,13 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		statusCommand(streams),
 		applyCommand(streams),
 		certsCommand(streams),
+		kubeconfigCommand(streams),
 		secretsCommand(streams),
 		etcdCommand(streams),
 		rotateCommand(streams),
 		schemaCommand(streams),
 		validateCommand(streams),
+		configCommand(streams),
 		imagesCommand(streams),
 		versionCommand(streams),
 		serveCommand(streams),
@@ -56,6 +58,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.SetVersionTemplate("render {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version")
 	addCompletion(root)
+	checkRepeatedPaths(root, streams)
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {

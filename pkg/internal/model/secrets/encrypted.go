@@ -74,6 +74,9 @@ func (f *encryptedFile) all() (asset.Set, error) { return edit{}.applyTo(f.files
 
 func (f *encryptedFile) stage(e edit) error {
 	next := e.applyTo(f.files)
+	if list, present := f.files[recipientsFile]; present {
+		next[recipientsFile] = list // only Recipients changes it
+	}
 	hasNewRecipients := len(f.Recipients) > 0 && !f.changeTo(f.Recipients).isEmpty()
 	if editBetween(f.files, next).isEmpty() && !hasNewRecipients {
 		return nil
@@ -115,7 +118,8 @@ func (f *encryptedFile) nextRecipients(next asset.Set) (agefile.Recipients, erro
 	case len(f.remembered) > 0:
 		return f.remembered, nil
 	case f.files != nil:
-		return nil, at.Errorf("this store has to change, and does not say who may read it; name them all with --recipient")
+		return nil, at.Errorf("this store has to change, and does not say who may read it; " +
+			"name them all with --recipient")
 	}
 	recipients, err := f.recipientsIn(next)
 	if err != nil || len(recipients) > 0 {
@@ -149,8 +153,8 @@ func (f *encryptedFile) checkOpens(ciphertext []byte) (bool, error) {
 	case f.AllowLockout:
 		return false, nil
 	}
-	return false, diag.Position{File: f.Path}.Errorf("your own key is not among the recipients, so you could not open " +
-		"this again; --recipient has to name everyone, or to hand the store over, add --allow lockout")
+	return false, diag.Position{File: f.Path}.Errorf("your own key is not among the recipients, " +
+		"so you could not open this again; name everyone with --recipient, or to hand the store over, add --allow lockout")
 }
 
 // isPrivate keeps the mode of a file that the user has closed to others.

@@ -60,7 +60,8 @@ func isInLayout(name string) bool { return name == historyFile || isRoot(name) |
 func isRoot(name string) bool { return strings.HasPrefix(name, rootsDir+"/") }
 
 func isLeaf(name string) bool {
-	return slices.ContainsFunc([]string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"}, func(pattern string) bool {
+	patterns := []string{"/*.crt", "/*.key", "/nodes/*/*.crt", "/nodes/*/*.key"}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matches, _ := path.Match(leavesDir+pattern, name) // the patterns are well formed
 		return matches
 	})
@@ -112,6 +113,8 @@ func (t tree) add(place, name string, above []fs.FileInfo) error {
 	case info.IsDir():
 		return t.addDir(place, name, info, above)
 	case !t.wanted(name, false):
+		return nil
+	case !info.Mode().IsRegular() && !isInLayout(name): // a secret manager may serve a key through a pipe
 		return nil
 	}
 	data, err := os.ReadFile(place)
