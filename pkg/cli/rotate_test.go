@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
 
 func (p project) rotate(wantStatus int, args ...string) string {
@@ -194,6 +198,23 @@ func TestManagedPoolsRollOnlyForTheirKubeletsCAs(t *testing.T) {
 				t.Errorf("phase %d of %s: want the pools to roll: %t", i+1, root, rolls)
 			}
 			p.render(0)
+		}
+	}
+}
+
+func TestAKubeconfigIsOfTheCAThatSigns(t *testing.T) {
+	p := newProject(t, single)
+	p.render(0)
+	for _, trusted := range []int{2, 2, 1} {
+		p.rotate(0, "ca")
+		p.render(0)
+		text, _ := p.run(0, "", "kubeconfig", "--assets", p.path("out"), "--user", "ann", "--group", "staff")
+		config, err := clientcmd.RESTConfigFromKubeConfig([]byte(text))
+		p.check(err)
+		signer := pki.CertsIn([]byte(p.read("out/secrets/roots/current/ca.crt")))[0]
+		p.check(pki.CertsIn(config.CertData)[0].CheckSignatureFrom(signer))
+		if got := len(pki.CertsIn(config.CAData)); got != trusted {
+			t.Errorf("it trusts %d CAs, want %d", got, trusted)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package certs lists certificates and their expiry.
+// Package certs finds the certificates of an output or a node, and their expiry.
 package certs
 
 import (

@@ -3,14 +3,13 @@
 package access
 
 import (
-	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/certs"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -47,7 +46,7 @@ func Issue(output asset.Set, request Request, now time.Time) (Grant, error) {
 	if err != nil {
 		return Grant{}, err
 	}
-	ca, err := signer(output)
+	ca, err := certs.Signer(output)
 	if err != nil {
 		return Grant{}, diag.Errorf("this output has no CA to sign with (%v); render it again", err)
 	}
@@ -70,20 +69,4 @@ func Issue(output asset.Set, request Request, now time.Time) (Grant, error) {
 	}
 	cutShort := ca.Cert.NotAfter.Before(now.Add(request.Lifetime))
 	return Grant{Kubeconfig: kubeconfig, Expires: pair.Cert.NotAfter, CutShort: cutShort}, nil
-}
-
-// signer returns the CA with which the controller-manager signs. Its key says which that is, since the files of
-// certificates may also hold CAs that are only trusted.
-func signer(output asset.Set) (pki.Pair, error) {
-	dir := path.Join(asset.TLS, string(pki.ControllerManager))
-	key, err := pki.ParseKey(output[path.Join(dir, pki.KubernetesCA.Key())].Data)
-	if err != nil {
-		return pki.Pair{}, err
-	}
-	for _, cert := range pki.CertsIn(output[path.Join(dir, pki.KubernetesCA.Cert())].Data) {
-		if pair := (pki.Pair{Cert: cert, Key: key}); pair.Matches() {
-			return pair, nil
-		}
-	}
-	return pki.Pair{}, errors.New("no certificate has its key")
 }
