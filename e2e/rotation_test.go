@@ -25,8 +25,8 @@ func TestRotation(t *testing.T) {
 		return
 	}
 	f.mustKubectl("create", "secret", "generic", "before", "--from-literal", "text=kept")
-	snapshot := f.takeSnapshot()
 	stolen := f.steal()
+	snapshot := f.takeSnapshot()
 	stolen.want(accepted)
 
 	stopAsking := f.askWorkload()
@@ -45,7 +45,6 @@ func TestRotation(t *testing.T) {
 	f.wantConverged()
 	stolen.want(refused)
 	f.wantSecretsRead()
-	f.wantStored("/registry/secrets/default/before", "k8s:enc:secretbox:v1:key-")
 	f.wantNone(f.cpNodes[0].Must("cat", "/etc/kubernetes/pki/kube-apiserver/encryption.yaml"), "key-1\n")
 
 	f.restore(snapshot)
@@ -53,6 +52,7 @@ func TestRotation(t *testing.T) {
 	f.deploy(0)
 	f.wantSecretsRead()
 	f.awaitStatus(patience)
+	f.awaitTop()
 	f.wantNone(f.cpNodes[0].Must("cat", "/etc/kubernetes/pki/kube-apiserver/encryption.yaml"), "key-1\n")
 	stolen.want(refused)
 	f.awaitNewService("restored")

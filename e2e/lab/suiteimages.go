@@ -41,9 +41,11 @@ func suiteImages(t testing.TB, release tools.Release, suite tools.Suite) map[str
 	alone := func(name string) Image {
 		return Image{Programs: map[string]string{"/" + name: suite.Program(name)}, Entrypoint: []string{"/" + name}}
 	}
+	// One test wants the words of busybox's own /bin/sh. Those that need bash call it sh, and find that first.
+	shells := map[string]string{"/bin/sh": "/bin/busybox", "/usr/bin/sh": "/bin/bash"}
 	return map[string]Image{
 		"agnhost":          agnhost("pause"),
-		"busybox":          {base: toolbox, Cmd: []string{"sh"}},
+		"busybox":          {base: toolbox, Programs: shells, Cmd: []string{"sh"}},
 		"etcd":             {Programs: map[string]string{"/usr/local/bin/etcd": release.Program(t, "etcd")}},
 		"httpd":            webServer,
 		"jessie-dnsutils":  {base: toolbox, Cmd: []string{"sh"}},

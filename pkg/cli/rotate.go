@@ -68,6 +68,9 @@ func (o *rotateOptions) setRoots(names []string) error {
 	if len(names) == 0 && (o.rotation.Back || len(o.rotation.Resume) > 0) {
 		return errors.New("name the roots to move, or " + allRoots)
 	}
+	if len(names) == 0 && len(o.secrets.recipients) > 0 {
+		return errors.New("to change only the recipients, run `render secrets recipients`")
+	}
 	for _, root := range record.Roots {
 		if slices.Contains(names, string(root)) || slices.Contains(names, allRoots) {
 			o.rotation.Roots = append(o.rotation.Roots, root)

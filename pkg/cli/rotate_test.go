@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -170,7 +171,10 @@ func TestTheDiffOfAPhaseNamesItAndShowsNoKey(t *testing.T) {
 	for _, phase := range []string{"add", "switch", "drop"} {
 		p.rotate(0, "all")
 		diff, _ := p.run(1, "", "diff", "--config", p.path("cluster.yaml"), "--out", p.path("out"))
-		wantIn(t, diff, "ca to "+phase)
+		wantIn(t, diff, "ca to "+phase, "Run: `render deploy`\n")
+		if strings.Contains(diff, "Step 1") {
+			t.Errorf("the diff of the %s has steps to take by hand", phase)
+		}
 		p.render(0)
 		for name, text := range p.files("out/secrets") {
 			if lines := strings.Split(strings.TrimSpace(text), "\n"); path.Ext(name) == ".key" {
@@ -217,4 +221,35 @@ func TestAKubeconfigIsOfTheCAThatSigns(t *testing.T) {
 			t.Errorf("it trusts %d CAs, want %d", got, trusted)
 		}
 	}
+}
+
+// The usual renewal of an intermediate keeps its subject and its issuer, as that of a leaf does.
+func TestANodeGetsAnIntermediateOfTheSameName(t *testing.T) {
+	p := newProject(t, single+"pki: {ca: {cert: {file: ca.crt}, key: {secretFile: ca.key}}}\n")
+	root, err := pki.Issuer{Now: time.Now()}.NewCA(pki.KubernetesCA)
+	p.check(err)
+	writeIntermediate := func() {
+		own, err := pki.Issuer{Now: time.Now()}.NewCA("intermediate")
+		p.check(err)
+		cert, err := pki.CrossSign(own.Cert, root)
+		p.check(err)
+		key, err := pki.EncodeKey(own.Key)
+		p.check(err)
+		p.write("ca.crt", string(pki.EncodeCerts(cert, root.Cert)))
+		p.write("ca.key", string(key))
+	}
+	p.check(os.Mkdir(p.path("host"), 0o755))
+	install := func() {
+		p.render(0)
+		p.run(0, "", "install", "--from", p.path("out/machines/m0.ign"), "--root", p.path("host"))
+	}
+	writeIntermediate()
+	install()
+	writeIntermediate()
+	wantIn(t, p.render(2), "run `render rotate ca` with --config")
+	for range 2 {
+		p.rotate(0, "ca", "--config", p.path("cluster.yaml"))
+		install()
+	}
+	wantIn(t, p.read("host/etc/kubernetes/pki/kube-controller-manager/ca.key"), p.read("ca.key"))
 }

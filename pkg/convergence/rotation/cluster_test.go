@@ -101,6 +101,7 @@ func (w *world) applier(output *apply.Assets) func(context.Context, *kube.Client
 		if err := w.beforeChange("apply"); err != nil {
 			return err
 		}
+		w.podsAreRestored = false
 		w.applyObjects(output)
 		w.checkTrust()
 		return nil

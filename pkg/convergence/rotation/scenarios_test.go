@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -175,20 +176,32 @@ func TestARotationThatIsTakenBackLeavesNoTrace(t *testing.T) {
 }
 
 // The API servers have been given the file with the dropped keys, as the manual says.
-func TestADeployAfterARestoreWritesTheSecretsFirst(t *testing.T) {
+func TestADeployAfterARestore(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		snapshot := w.output
 		storedBy := w.storedBy
-		for range 2 * record.PhasesPerRotation {
-			w.phase("encryption")
+		pods := map[string]pod{}
+		for name, p := range w.pods {
+			pods[name] = *p
+		}
+		for _, root := range []string{"all", "all", "all", "encryption", "encryption", "encryption"} {
+			w.phase(root)
 		}
 		w.site.SetRecord(snapshot, map[string]string{record.BootstrappedKey: "true"})
 		w.storedBy = storedBy
 		for _, h := range w.withRole(change.ControlPlane) {
 			h.Put(paths.Keys+"/kube-apiserver/encryption.yaml", string(h.Files.Read(paths.RestoreKeys+"/encryption.yaml")))
 		}
+		for name, p := range pods {
+			*w.pods[name] = p
+		}
+		w.leaveMark(w.hosts["m1"], agentapi.Request{}) // of the deploy that was the reason to restore
+		w.podsAreRestored = true
 		w.checkTrust()
 		w.deploy(plain)
+		if w.podsAreRestored {
+			w.t.Error("nothing was applied")
+		}
 		if keys := encryptionKeys(w.hosts["m0"]); len(keys) != 1 {
 			w.t.Errorf("the API server has %d keys", len(keys))
 		}

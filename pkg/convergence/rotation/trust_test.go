@@ -29,7 +29,9 @@ func (w *world) checkTrust() {
 	for _, server := range w.withRole(change.ControlPlane) {
 		w.checkKubelets(server)
 		w.checkEtcd(server)
-		w.checkPods(server)
+		if !w.podsAreRestored {
+			w.checkPods(server)
+		}
 		w.checkControlPlane(server)
 	}
 	for _, worker := range w.withRole(change.Worker) {

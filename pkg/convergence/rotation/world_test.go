@@ -68,9 +68,11 @@ type world struct {
 	publishesChain         bool
 	lastChain              []byte
 	snapshots, podsStarted int
-	// isCutOffOnPurpose turns checkTrust off, and verified has what that has seen.
+	// isCutOffOnPurpose turns checkTrust off.
 	isCutOffOnPurpose bool
-	verified          map[[sha256.Size]byte]bool
+	// podsAreRestored turns off the checks of pods until the next apply, which would wait for them to work.
+	podsAreRestored bool
+	verified        map[[sha256.Size]byte]bool
 	// changesLeft is how many changes the deploy that is running makes before it is killed. It is negative for never.
 	changesLeft int
 	kill        context.CancelFunc

@@ -28,11 +28,21 @@ func summary(plan change.Plan) []line {
 	for _, warning := range plan.Warnings {
 		lines = append(lines, line{title: "Warning", items: []string{warning}})
 	}
+	lines = append(lines, advice(plan)...)
+	return slices.DeleteFunc(lines, func(l line) bool { return len(l.items) == 0 && !l.always })
+}
+
+// advice has no steps by hand for a rotation, since those would neither check a phase nor finish it.
+func advice(plan change.Plan) []line {
+	deploy := deployLine(plan)
+	if len(plan.Rotations) > 0 && len(deploy.items) > 0 {
+		return []line{{title: "Run", items: deploy.items}}
+	}
+	var lines []line
 	for i, step := range plan.Steps {
 		lines = append(lines, stepLine(i+1, step, plan))
 	}
-	lines = append(lines, deployLine(plan))
-	return slices.DeleteFunc(lines, func(l line) bool { return len(l.items) == 0 && !l.always })
+	return append(lines, deploy)
 }
 
 // losses are the lines about what goes away, or has to be made anew.

@@ -105,9 +105,6 @@ func (p *Plan) applyPermits() Permits {
 	if p.dropsName {
 		permits = append(permits, APIEndpoint)
 	}
-	if len(p.Rotations) > 0 {
-		permits = append(permits, Rotation)
-	}
 	for _, b := range p.Breaks {
 		permits = append(permits, b.Permit)
 	}

@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -19,6 +20,9 @@ type RootProgress struct {
 	From  record.Stage `json:"from,omitzero"`
 	// Owed is true until the cluster's objects have followed the stage.
 	Owed bool `json:"owed,omitempty"`
+	// Restored is true from finding the objects several phases from the machines, until the pods have started anew.
+	// They came back with the snapshot, and were given the CAs of its time.
+	Restored bool `json:"restored,omitempty"`
 	// Unwritten is true while etcd may have objects that another key than the signer has encrypted.
 	Unwritten bool `json:"unwritten,omitempty"`
 	// OldPods is when the newest pod was created that may know only the version before. It is nil until every new pod
@@ -35,6 +39,7 @@ func (p RootProgress) Enter(root record.Root, want record.Stage) RootProgress {
 	next.From = p.Stage
 	next.Stage = want
 	next.Owed = true
+	next.Restored = p.Restored || want.Step > p.Stage.Step+1 || want.Step < p.Stage.Step-1
 	before := p.Stage.Like(want)
 	after := want.Like(p.Stage)
 	switchesSigner := before.Signer != after.Signer
@@ -131,6 +136,13 @@ func RotationBreaks(have, want record.Identity) []Breakage {
 	return b
 }
 
+// Drops returns the roots of which a machine would cease to trust a version.
+func Drops(have, want record.Identity) []record.Root {
+	return slices.DeleteFunc(slices.Clone(want.HeldRoots()), func(root record.Root) bool {
+		return !Loses(have.Roots[root], want.Roots[root])
+	})
+}
+
 // compareRoots is for two outputs, of which the cluster may have either or neither.
 func (p *Plan) compareRoots(before, after record.Stages) {
 	for _, root := range record.Roots {
@@ -138,12 +150,12 @@ func (p *Plan) compareRoots(before, after record.Stages) {
 		want := after[root]
 		switch {
 		case have == want:
+			continue
 		case Skips(root, have, want) != "":
 			p.warn("the rotation of %s goes from the phase %s to %s, and `render deploy` takes a cluster "+
 				"only to the phase before or after its own", root, have, want)
-		default:
-			p.Rotations = append(p.Rotations, RootChange{Root: root, From: have.Phase(), To: want.Phase()})
 		}
+		p.Rotations = append(p.Rotations, RootChange{Root: root, From: have.Phase(), To: want.Phase()})
 	}
 }
 

@@ -18,6 +18,7 @@ func (s *session) installer() install.Installer {
 	installer := s.Installer
 	installer.Only = s.Only
 	installer.Allow = s.Allow
+	installer.RotationChecked = true
 	installer.Log = s.log
 	installer.Source = s.Config
 	return installer

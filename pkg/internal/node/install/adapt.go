@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -66,10 +67,11 @@ func containerdDirLines(config []byte) []string {
 // keepRenewedCertificates leaves the node a certificate that it renewed itself, if that is
 // for the same names as the config's, and is no older or still has long to live.
 func (in Installer) keepRenewedCertificates(m *machine.Machine) {
+	renewed := change.RenewedFiles(m)
 	for i := range m.Files {
 		cert := &m.Files[i]
 		stem, isCert := strings.CutSuffix(cert.Path, ".crt")
-		if !isCert || !strings.HasPrefix(stem, paths.Keys+"/") {
+		if !isCert || !slices.Contains(renewed, cert.Path) {
 			continue
 		}
 		key := find(m, stem+".key")

@@ -36,6 +36,8 @@ type Installer struct {
 	Only string
 	// Allow has those of Permits that the user gave.
 	Allow change.Permits
+	// RotationChecked is true if a deploy has found the cluster ready for the config's phase of each rotation.
+	RotationChecked bool
 	// Source is the file that the machine was decoded from. The receipt has its digest.
 	Source []byte
 }

@@ -55,6 +55,10 @@ func (in Installer) checkChange(ctx context.Context, node record.Identity, m *ma
 	for _, b := range slices.Concat(in.encryptionBreaks(m), change.RotationBreaks(current, node)) {
 		refuse(b.Permit, "%s", b.Message)
 	}
+	if drops := change.Drops(current, node); len(drops) > 0 && !in.RotationChecked {
+		refuse(change.Rotation, "the file no longer trusts a version of %s, and only `render deploy` can tell "+
+			"whether anything still depends on that", drops[0])
+	}
 	if in.Only == "" && in.strandsEtcdData(m) {
 		refuse(change.EtcdDisk, "the file has another disk for etcd, and nothing moves this member's data there")
 	}

@@ -2,10 +2,12 @@ package renew_test
 
 import (
 	"crypto/x509"
+	"io"
 	"path"
 	"strings"
 	"testing"
 
+	"github.com/renderer/renderer/pkg/cli"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 )
@@ -54,7 +56,11 @@ func TestANodeFollowsARotation(t *testing.T) {
 	f.wantTrusted("at the switch")
 
 	f.nextPhase()
-	f.install()
+	install := []string{"install", "--from", f.out + "/machines/solo-1.ign", "--root", f.Root}
+	if cli.Run(t.Context(), install, cli.Streams{Out: io.Discard, Err: io.Discard}) != 2 {
+		t.Error("an install by hand drops a version unasked")
+	}
+	f.run(append(install, "--allow", "rotation")...)
 	f.expect("at the drop, for the cross certificate", &f.rec, 1)
 	f.wantTrusted("at the drop")
 	if cert := f.Text(apiServer + ".crt"); strings.Count(cert, "BEGIN") != 1 {

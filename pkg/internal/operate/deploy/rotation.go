@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
@@ -77,8 +80,8 @@ func (r *run) firstRotationSteps() []step {
 	var steps []step
 	const encryption = record.EncryptionRoot
 	wanted := view.Wanted(encryption)
-	machinesAreThere := view.ControlPlaneIsAt(encryption, wanted)
-	if change.Loses(r.progress[encryption].Stage, wanted) && !machinesAreThere && len(r.snapshotTaker()) > 0 {
+	dropsKey := change.Loses(r.progress[encryption].Stage, wanted) && !view.ControlPlaneHas(encryption, wanted)
+	if dropsKey && len(r.snapshotTaker()) > 0 {
 		steps = append(steps, r.stepOn("take a snapshot of etcd", r.snapshotTaker(), 1, r.snapshot))
 	}
 	if moves := view.Moves(); len(moves) > 0 {
@@ -88,10 +91,23 @@ func (r *run) firstRotationSteps() []step {
 		}
 		steps = append(steps, step{title: "begin on " + strings.Join(phases, ", "), take: r.enterPhases})
 	}
-	if r.entered()[encryption].Unwritten && machinesAreThere {
+	if r.rewritesFirst() {
 		steps = append(steps, step{title: rewriteTitle, take: r.rewriteSecrets})
 	}
+	entered := r.entered()
+	restored := slices.DeleteFunc(view.Roots(), func(root record.Root) bool { return !entered[root].Restored })
+	if len(restored) > 0 {
+		follow := func(ctx context.Context) error { return r.followRestore(ctx, restored) }
+		steps = append(steps, step{title: "start the restored pods anew", take: follow})
+	}
 	return steps
+}
+
+// rewritesFirst is true if the API servers have long had the key that encrypts, and the objects have not.
+func (r *run) rewritesFirst() bool {
+	progress := r.entered()[record.EncryptionRoot]
+	mayBeSwitching := progress.Stage.Rotating() && !progress.Restored
+	return progress.Unwritten && !mayBeSwitching && r.rotations().ControlPlaneHas(record.EncryptionRoot, progress.Stage)
 }
 
 const rewriteTitle = "write the Secrets again"
@@ -107,21 +123,46 @@ func (r *run) lastRotationSteps(ctx context.Context) ([]step, error) {
 	}
 	view := r.rotations()
 	entered := r.entered()
-	const encryption = record.EncryptionRoot
-	if entered[encryption].Unwritten && !view.ControlPlaneIsAt(encryption, view.Wanted(encryption)) {
-		steps = append(steps, step{title: rewriteTitle, take: r.rewriteSecrets})
+	if entered[record.EncryptionRoot].Unwritten && !r.rewritesFirst() {
+		steps = append(steps, step{title: rewriteTitle, take: r.rewriteAfterSwitch})
 	}
 	owed := slices.DeleteFunc(view.Roots(), func(root record.Root) bool { return !entered[root].Owed })
 	if len(owed) > 0 {
 		follow := func(ctx context.Context) error { return r.follow(ctx, owed) }
 		steps = append(steps, step{title: "bring the cluster's own objects along", take: follow})
 	}
-	evictable, err := r.evictablePods(ctx)
+	evictable, err := r.evictablePods(ctx, r.oldPods)
 	evictsPods := func(root record.Root) bool { return entered[root].EvictsPods(root) }
 	if len(evictable) > 0 || slices.ContainsFunc(owed, evictsPods) {
-		steps = append(steps, step{title: "evict the pods that know only the earlier keys", take: r.evictOldPods})
+		evict := func(ctx context.Context) error { return r.evictAll(ctx, r.oldPods) }
+		steps = append(steps, step{title: "evict the pods that know only the earlier keys", take: evict})
 	}
 	return steps, err
+}
+
+func (r *run) oldPods(ctx context.Context) ([]corev1.Pod, error) {
+	return r.rotations().OldPods(ctx, record.Roots...)
+}
+
+func (r *run) followRestore(ctx context.Context, roots []record.Root) error {
+	var newest map[record.Root]time.Time
+	err := r.untilAPI(ctx, r.Log, "the restored objects", func(ctx context.Context, _ *kube.Client) (err error) {
+		newest, err = r.rotations().FollowRestore(ctx, roots)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	restoredPods := func(ctx context.Context) ([]corev1.Pod, error) { return r.rotations().PodsUpTo(ctx, newest) }
+	if err := r.evictAll(ctx, restoredPods); err != nil {
+		return err
+	}
+	for _, root := range roots {
+		progress := r.progress[root]
+		progress.Restored = false
+		r.progress[root] = progress
+	}
+	return r.storeProgress(ctx)
 }
 
 // keepsOldCertificates leaves out the workers, which get theirs along with their install. A control-plane node cannot:
@@ -157,11 +198,15 @@ func (r *run) awaitControlPlaneAt(ctx context.Context, root record.Root) error {
 	})
 }
 
-func (r *run) rewriteSecrets(ctx context.Context) error {
-	const root = record.EncryptionRoot
-	if err := r.awaitControlPlaneAt(ctx, root); err != nil {
+func (r *run) rewriteAfterSwitch(ctx context.Context) error {
+	if err := r.awaitControlPlaneAt(ctx, record.EncryptionRoot); err != nil {
 		return err
 	}
+	return r.rewriteSecrets(ctx)
+}
+
+func (r *run) rewriteSecrets(ctx context.Context) error {
+	const root = record.EncryptionRoot
 	if err := r.awaitAPI(ctx, r.Timeout); err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,8 +22,10 @@ import (
 func (v View) Follow(ctx context.Context, root record.Root) error {
 	switch root {
 	case record.CARoot:
-		if err := v.checkPodsCAs(ctx); err != nil {
-			return err
+		if stage := v.Progress[root].Stage; stage.Rotating() {
+			if err := v.checkPodsCAs(ctx, stage.Signer, stage.Other); err != nil {
+				return err
+			}
 		}
 		if pending, err := v.metricsServerDependents(ctx, root); len(pending) > 0 || err != nil {
 			return cmp.Or(err, errors.New("metrics-server has no new certificate yet"))
@@ -47,20 +51,39 @@ func (v View) Followed(ctx context.Context, root record.Root) (change.RootProgre
 	return progress, err
 }
 
-// checkPodsCAs returns nil once the pods of every namespace get each CA that is trusted.
-func (v View) checkPodsCAs(ctx context.Context) error {
-	stage := v.Progress[record.CARoot].Stage
-	if !stage.Rotating() {
-		return nil
+// FollowRestore is for restored objects, and comes before any apply, which would wait for pods that cannot work.
+// Once it returns no error, a new pod gets what it needs. The result is for PodsUpTo, and stands for the others.
+func (v View) FollowRestore(ctx context.Context, roots []record.Root) (map[record.Root]time.Time, error) {
+	var failures error
+	for _, root := range roots {
+		switch progress := v.Progress[root]; root {
+		case record.CARoot:
+			failures = errors.Join(failures, v.checkPodsCAs(ctx, progress.Stage.Like(progress.From).Signer))
+		case record.KubeletCARoot:
+			name := pki.KubeletCA.Cert()
+			bundle := map[string]string{name: string(v.trusted(name))}
+			failures = errors.Join(failures, v.Cluster.API.SetData(ctx, record.ConfigMapName, bundle))
+		case record.ServiceAccountRoot:
+			failures = errors.Join(failures, v.reissueTokens(ctx))
+		}
 	}
+	created, err := v.newestPod(ctx)
+	newest := map[record.Root]time.Time{}
+	for _, root := range roots {
+		newest[root] = created
+	}
+	return newest, errors.Join(failures, err)
+}
+
+// checkPodsCAs returns nil once the pods of every namespace get these versions of the CA.
+func (v View) checkPodsCAs(ctx context.Context, ids ...string) error {
 	query := url.Values{"fieldSelector": {"metadata.name=" + rootCAConfigMap}}
 	configMaps, err := kube.List[corev1.ConfigMap](ctx, v.Cluster.API, "/api/v1/configmaps?"+query.Encode())
 	for _, configMap := range configMaps {
 		bundle := []byte(configMap.Data[corev1.ServiceAccountRootCAKey])
-		if pki.Version(bundle, stage.Signer) == nil || pki.Version(bundle, stage.Other) == nil {
-			return fmt.Errorf("the ConfigMap %s/%s does not have both CAs yet; "+
-				"if you give the controller-manager a --root-ca-file of your own, that needs them", configMap.Namespace,
-				configMap.Name)
+		if slices.ContainsFunc(ids, func(id string) bool { return pki.Version(bundle, id) == nil }) {
+			return fmt.Errorf("the ConfigMap %s/%s still lacks a CA; if you give the controller-manager "+
+				"a --root-ca-file of your own, put it there", configMap.Namespace, configMap.Name)
 		}
 	}
 	return err

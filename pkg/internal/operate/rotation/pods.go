@@ -20,17 +20,28 @@ const rootCAConfigMap = "kube-root-ca.crt"
 
 // OldPods returns the pods that have to end before a root goes on. It returns none before Follow has run.
 func (v View) OldPods(ctx context.Context, roots ...record.Root) ([]corev1.Pod, error) {
-	roots = slices.DeleteFunc(slices.Clone(roots), func(root record.Root) bool {
-		return v.Progress[root].OldPods == nil || !v.Progress[root].EvictsPods(root)
-	})
-	if len(roots) == 0 {
+	newest := map[record.Root]time.Time{}
+	for _, root := range roots {
+		if progress := v.Progress[root]; progress.OldPods != nil && progress.EvictsPods(root) {
+			newest[root] = *progress.OldPods
+		}
+	}
+	return v.PodsUpTo(ctx, newest)
+}
+
+// PodsUpTo returns the pods that have something of a root, and were created no later than its time.
+func (v View) PodsUpTo(ctx context.Context, newest map[record.Root]time.Time) ([]corev1.Pod, error) {
+	if len(newest) == 0 {
 		return nil, nil
 	}
 	pods, err := kube.List[corev1.Pod](ctx, v.Cluster.API, kube.Pods)
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-		return !slices.ContainsFunc(roots, func(root record.Root) bool {
-			return isAtWork(pod) && mounts(pod, root) && !pod.CreationTimestamp.After(*v.Progress[root].OldPods)
-		})
+		for root, created := range newest {
+			if isAtWork(pod) && mounts(pod, root) && !pod.CreationTimestamp.After(created) {
+				return false
+			}
+		}
+		return true
 	}), err
 }
 

@@ -89,13 +89,22 @@ func (v View) keepers(root record.Root) []*survey.Machine {
 	return slices.DeleteFunc(v.holders(root), func(m *survey.Machine) bool { return m.Role == change.Worker })
 }
 
-// ControlPlaneIsAt reports whether every control-plane node answers and works with a root's version as its signer.
+// ControlPlaneHas reports whether every control-plane node that has been set up answers, and has a stage's files.
+func (v View) ControlPlaneHas(root record.Root, stage record.Stage) bool {
+	return !slices.ContainsFunc(v.controlPlane(), func(m *survey.Machine) bool {
+		return m.Report == nil || stageOf(m, root) != stage
+	})
+}
+
+// ControlPlaneIsAt is ControlPlaneHas, once the nodes' programs work with those files.
 func (v View) ControlPlaneIsAt(root record.Root, stage record.Stage) bool {
-	return !slices.ContainsFunc(v.Cluster.Machines, func(m *survey.Machine) bool {
-		if m.Role != change.ControlPlane || m.Config == nil {
-			return false
-		}
-		return m.Report == nil || stageOf(m, root) != stage || isUnsettled(m)
+	return v.ControlPlaneHas(root, stage) && !slices.ContainsFunc(v.controlPlane(), isUnsettled)
+}
+
+func (v View) controlPlane() []*survey.Machine {
+	return slices.DeleteFunc(slices.Clone(v.Cluster.Machines), func(m *survey.Machine) bool {
+		isBare := m.Report != nil && m.Report.Bare()
+		return m.Role != change.ControlPlane || m.Config == nil || isBare
 	})
 }
 
