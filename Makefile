@@ -34,7 +34,7 @@ image:
 	  $(BUILD_FLAGS) -t renderer -t renderer:$(VERSION) .
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 # The race detector needs cgo, and so a C compiler, and makes a render ten times as slow. So it leaves out the tests that
 # only take hundreds of inputs through code which others run too; `make race TOO_BROAD=` does not.

@@ -90,7 +90,9 @@ func (w *world) certify(h *host, name string) {
 	h.Put(name, string(pki.EncodeCerts(pair.Cert)))
 }
 
-func (w *world) setPower(name string, on bool) {
+// setPower switches the worker w1 on or off.
+func (w *world) setPower(on bool) {
+	const name = "w1"
 	w.note("%s is on: %t", name, on)
 	h := w.hosts[name]
 	ready := corev1.ConditionTrue

@@ -52,7 +52,7 @@ type operator struct {
 
 func (o *operator) move() {
 	if o.random.IntN(6) == 0 {
-		o.setPower("w1", o.site.Hosts[o.hosts["w1"].address] == nil)
+		o.setPower(o.site.Hosts[o.hosts["w1"].address] == nil)
 	}
 	for range []int{0, 1, 1, 1, 1, 1, 2, 4}[o.random.IntN(8)] {
 		o.rotateSome()
@@ -124,7 +124,7 @@ func (o *operator) checkOut(dir string) {
 
 // finish shows that no order has left the cluster stuck: each rotation can be brought to its end.
 func (o *operator) finish() {
-	o.setPower("w1", true)
+	o.setPower(true)
 	o.revert()
 	o.deploy(deploy.Options{})
 	for range record.PhasesPerRotation - 1 {

@@ -83,12 +83,12 @@ func TestAWorkerThatIsOffHoldsTheDropUp(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		w.phase("ca")
 		w.phase("ca")
-		w.setPower("w1", false)
+		w.setPower(false)
 		w.rotate("ca")
 		w.render()
 		w.wantRefusal(w.output, plain, "from the phase switch to drop yet: w1 does not answer", "--allow rotation")
 		w.want(w.status(), "at the phase switch\n", "this output is at the phase drop", "w1 does not answer")
-		w.setPower("w1", true)
+		w.setPower(true)
 		w.deploy(plain)
 	})
 }
@@ -96,7 +96,7 @@ func TestAWorkerThatIsOffHoldsTheDropUp(t *testing.T) {
 func TestAWorkerThatMissedAPhaseCanBeLeftBehindAndCatchUp(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		w.phase("ca")
-		w.setPower("w1", false)
+		w.setPower(false)
 		w.rotate("ca")
 		w.render()
 		permitted := deploy.Options{Allow: change.Permits{change.Rotation}}
@@ -107,7 +107,7 @@ func TestAWorkerThatMissedAPhaseCanBeLeftBehindAndCatchUp(t *testing.T) {
 		w.isCutOffOnPurpose = true
 		said, _ = w.tryDeploy(w.output, permitted, -1)
 		w.want(said, "warning: the rotation of ca goes on, although w1 does not answer")
-		w.setPower("w1", true)
+		w.setPower(true)
 		w.wantRefusal(w.output, plain, "on w1, the rotation of ca is at the phase add")
 		w.deploy(permitted)
 		w.site.API.Remove(podPath("agent-w1")) // it has been cut off, as the warning said

@@ -58,7 +58,7 @@ func TestErrorsAcrossFiles(t *testing.T) {
 		{base + "etcd:\n  backup:\n", top, "b/base.yaml:9:3: error: etcd.backup: this would take no backups"},
 		{base + "trustedCAs: {file: ca.crt}", top, "b/base.yaml:8:13: error: trustedCAs[0]: there is no file b/ca.crt"},
 
-		{base, top + "netwrok: null", "top.yaml:2:1: error: netwrok: unknown key; did you mean network?"},
+		{base, top + "netwokk: null", "top.yaml:2:1: error: netwokk: unknown key; did you mean network?"},
 		{base, top + "name: null", "top.yaml:1:1: error: name: required"},
 		{base, top + "network: {extends: a}", "it belongs under no other key"},
 		{base + "pools: [{name: a}]", top + "pools:\n- name: a\n- name: a",

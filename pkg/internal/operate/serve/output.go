@@ -52,9 +52,9 @@ func load(dir string) (*output, error) {
 	o := &output{
 		configs:     map[string]answer{},
 		etcdMembers: strings.Fields(string(files[asset.EtcdMembers].Data)),
-		tokenKeys:   strings.Fields(string(files[asset.DeliveryKey].Data)),
+		tokenKeys:   strings.Split(strings.TrimSpace(string(files[asset.DeliveryKey].Data)), "\n"),
 	}
-	if len(o.tokenKeys) == 0 {
+	if slices.Contains(o.tokenKeys, "") {
 		const message = "this output has nothing to serve with; set delivery.url in the config, and render again"
 		return nil, diag.Position{File: dir}.Errorf(message)
 	}
