@@ -1,9 +1,13 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+
+	"filippo.io/age/armor"
 )
 
 var teamClusters = []string{"production", "staging"}
@@ -31,6 +35,7 @@ func team(t *testing.T) (ann, bo clone) {
 	ann = clone{project{t, home.path("ann")}, home.path("ann.key")}
 	ann.write("recipients.txt", strings.Join(publicKeys, "\n")+"\n")
 	ann.encrypt("password.age", "hunter2", publicKeys...)
+	ann.armor("password.age")
 	ann.write("base.yaml", teamBase)
 	for i, name := range teamClusters {
 		own := fmt.Sprintf("name: %s\ncontrolPlane: {nodes: [{name: m0, address: 192.0.2.1%d}]}\n", name, i)
@@ -40,6 +45,15 @@ func team(t *testing.T) (ann, bo clone) {
 	ann.shell("git add -A; git commit -qm 'Add two clusters'; git push -q -u origin main")
 	home.shell("git clone -q -c core.autocrlf=true origin bo")
 	return ann, clone{project{t, home.path("bo")}, home.path("bo.key")}
+}
+
+// armor does what the manual's --armor does. Git takes a short binary file for text if it happens to have no zero byte.
+func (c clone) armor(name string) {
+	var armored strings.Builder
+	w := armor.NewWriter(&armored)
+	_, err := io.WriteString(w, c.read(name))
+	c.check(errors.Join(err, w.Close()))
+	c.write(name, armored.String())
 }
 
 func (c clone) flags(cluster, out string) []string {
@@ -130,4 +144,11 @@ func TestATeamGetsOutOfAMergeConflict(t *testing.T) {
 	bo.shell("git add -A; git commit -qm Merge; git push -q")
 	ann.shell("git pull -q")
 	ann.wantSameAs(bo)
+}
+
+func TestABinaryFileThatGitHasConvertedIsCalledThat(t *testing.T) {
+	p := newProject(t, single+"  files: [{path: /etc/password, contents: {secretFile: password.age}}]\n")
+	p.encrypt("password.age", "hunter2", p.newAgeKey("key"))
+	p.write("password.age", strings.ReplaceAll(p.read("password.age"), "\n", "\r\n"))
+	wantIn(t, p.render(2, "--identity", p.path("key")), "line endings of this binary file", "age --armor")
 }
