@@ -102,12 +102,13 @@ func (r *run) noteBlocked(ctx context.Context, round []corev1.Pod, blocked map[t
 func (r *run) nextRound(pods []corev1.Pod) []corev1.Pod {
 	var round []corev1.Pod
 	taken := map[types.UID]int{}
+	daemonsAtOnce := r.workersAtOnce()
 	for _, wantsServing := range []bool{false, true} {
 		for _, pod := range pods {
 			controller := metav1.GetControllerOf(&pod)
 			most := 1
 			if controller.Kind == "DaemonSet" {
-				most = r.workersAtOnce()
+				most = daemonsAtOnce
 			}
 			if isServing(pod) == wantsServing && taken[controller.UID] < most {
 				taken[controller.UID]++
@@ -136,8 +137,7 @@ func (r *run) awaitReplacements(ctx context.Context, round []corev1.Pod, before 
 		for _, pod := range round {
 			controller := metav1.GetControllerOf(&pod)
 			isStarting := func(other corev1.Pod) bool {
-				hasEnded := other.Status.Phase == corev1.PodSucceeded || other.Status.Phase == corev1.PodFailed
-				return controllerOf(other) == controller.UID && !isServing(other) && !hasEnded
+				return controllerOf(other) == controller.UID && !isServing(other) && !kube.PodEnded(&other)
 			}
 			mayGrow := r.Clock.Now().Sub(began) < replacementGrace || slices.ContainsFunc(all, isStarting)
 			if now[controller.UID] < before[controller.UID] && mayGrow {

@@ -32,6 +32,11 @@ func PodReady(pod *corev1.Pod) bool {
 	})
 }
 
+// PodEnded reports whether a pod has stopped for good.
+func PodEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
 // NodeReady returns a node's Ready condition, which is empty if it has none.
 func NodeReady(node corev1.Node) corev1.NodeCondition {
 	for _, c := range node.Status.Conditions {

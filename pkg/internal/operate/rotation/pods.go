@@ -47,8 +47,7 @@ func (v View) PodsUpTo(ctx context.Context, newest map[record.Root]time.Time) ([
 
 // isAtWork is false of a pod that has ended, and of one that no kubelet has given anything yet.
 func isAtWork(pod corev1.Pod) bool {
-	hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return !hasEnded && pod.Spec.NodeName != ""
+	return !kube.PodEnded(&pod) && pod.Spec.NodeName != ""
 }
 
 // mounts reports whether a pod gets a root's certificate or token from the kubelet.
