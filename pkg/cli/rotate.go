@@ -86,6 +86,7 @@ func (o *rotateOptions) run(ctx context.Context, streams Streams) error {
 	}
 	o.rotation.Issuer = pki.Issuer{Now: time.Now()}
 	if o.config.path != "" {
+		o.config.keys = location.Keys
 		l, err := o.config.load(withSecrets, streams)
 		if err != nil {
 			return err

@@ -253,3 +253,11 @@ func TestANodeGetsAnIntermediateOfTheSameName(t *testing.T) {
 	}
 	wantIn(t, p.read("host/etc/kubernetes/pki/kube-controller-manager/ca.key"), p.read("ca.key"))
 }
+
+func TestRotateDecryptsTheConfigsValues(t *testing.T) {
+	p := newProject(t, single+"  files: [{path: /etc/password, contents: {secretFile: password.age}}]\n")
+	p.encrypt("password.age", "hunter2", p.newAgeKey("key"))
+	p.render(0, "--identity", p.path("key"))
+	wantIn(t, p.rotate(2, "ca", "--config", p.path("cluster.yaml")), "password.age", "--identity")
+	wantIn(t, p.rotate(0, "ca", "--config", p.path("cluster.yaml"), "--identity", p.path("key")), "at the phase add")
+}
