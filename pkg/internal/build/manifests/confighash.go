@@ -70,8 +70,6 @@ func addConfigHash(workload *object.Object, contents []byte) error {
 	if err != nil {
 		return err
 	}
-	annotated.Origin = workload.Origin
-	annotated.SecretValues = workload.SecretValues
-	*workload = annotated
+	*workload = annotated.Replacing(*workload)
 	return nil
 }

@@ -44,6 +44,8 @@ type Set struct {
 	// MentionedImages are named outside a pod's image fields, and so were not moved.
 	MentionedImages []string
 
+	// config is the top of the config's file.
+	config   diag.Position
 	warnings diag.Diagnostics
 	// network names the objects of the pod network, which an apply does not prune unasked.
 	network []string
@@ -52,7 +54,7 @@ type Set struct {
 // Build returns the objects, and what is wrong with the inputs. If anything is, the Set lacks the parts that
 // depend on it, and is good only for further checks. Warnings about the config itself go to its Source.
 func Build(c *cluster.Cluster, in Inputs) (*Set, diag.Diagnostics, error) {
-	s := &Set{ImageSources: map[string]string{}}
+	s := &Set{ImageSources: map[string]string{}, config: c.Config.Source.Position()}
 	var diagnostics diag.Diagnostics
 	steps := []func(*cluster.Cluster, Inputs) error{
 		s.buildObjects, s.buildAddons, s.checkTogether, s.checkRecordSize, s.checkPublished, s.checkOwnNetwork,

@@ -116,8 +116,9 @@ func (p *plan) finish(results []result) []object.Object {
 			before.SecretValues = r.SecretValues
 			objects = append(objects, before)
 		} else {
-			r.Origin = p.origin(r)
-			objects = append(objects, r.Object)
+			changes := p.changes(r)
+			r.Origin = p.origin(r, changes)
+			objects = append(objects, r.ChangedFrom(before, changes))
 		}
 	}
 	return objects
@@ -129,13 +130,24 @@ func same(before, after object.Object) bool {
 	return reflect.DeepEqual(content, after.Unstructured().Object)
 }
 
-// origin returns the last place that is known to have made or changed a result.
-func (p *plan) origin(r result) diag.Position {
-	for _, s := range slices.Backward(p.steps) {
+// changes returns the steps that are known to have made or changed a result.
+func (p *plan) changes(r result) []object.Change {
+	var changes []object.Change
+	for _, s := range p.steps {
 		if p.showsStep(r, s) {
 			at := s.at.Position()
-			return diag.Position{File: at.File, Line: at.Line}
+			change := s.change
+			change.At = diag.Position{File: at.File, Line: at.Line}
+			changes = append(changes, change)
 		}
+	}
+	return changes
+}
+
+// origin returns the last place that is known to have made or changed a result.
+func (p *plan) origin(r result, changes []object.Change) diag.Position {
+	if len(changes) > 0 {
+		return changes[len(changes)-1].At
 	}
 	if before, known := p.before(r); known && r.source >= p.given {
 		return before.Origin

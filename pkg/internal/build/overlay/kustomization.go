@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -160,6 +161,14 @@ func (k *kustomization) file(at diag.Report, written string) (name string, text 
 type entry struct {
 	value any
 	at    diag.Report
+	// node is nil if the document's lines are not the file's. If they are, lineOffset lines come before its text.
+	node       *yaml.Node
+	lineOffset int
+}
+
+// asChange describes the patch in the entry, for errors about the fields that it sets.
+func (e entry) asChange() object.Change {
+	return object.Change{Patch: object.Document{Value: e.value, Node: e.node}, LineOffset: e.lineOffset}
 }
 
 func (k *kustomization) entriesInFile(at diag.Report, written string) []entry {
@@ -175,12 +184,13 @@ func (k *kustomization) entriesInFile(at diag.Report, written string) []entry {
 	entries := make([]entry, len(documents))
 	for i, d := range documents {
 		// Without excerpts, since a patch need not say that its target is a Secret.
-		entries[i] = entry{d.Value, k.newReport(name, nil, d.Node)}
+		entries[i] = entry{value: d.Value, at: k.newReport(name, nil, d.Node), node: d.Node}
 	}
 	return entries
 }
 
-func entriesInText(at diag.Report, text string) []entry {
+// entriesInText reads the text of a field, which is written at a node.
+func entriesInText(at diag.Report, written *yaml.Node, text string) []entry {
 	documents, diagnostics := object.Documents("", []byte(text))
 	for _, d := range diagnostics {
 		at.Errorf("line %d of the text: %s", d.Line, d.Message)
@@ -190,7 +200,11 @@ func entriesInText(at diag.Report, text string) []entry {
 	}
 	entries := make([]entry, len(documents))
 	for i, d := range documents {
-		entries[i] = entry{d.Value, at}
+		entries[i] = entry{value: d.Value, at: at}
+		if written != nil && written.Style == yaml.LiteralStyle {
+			entries[i].node = d.Node
+			entries[i].lineOffset = written.Line
+		}
 	}
 	return entries
 }
@@ -199,7 +213,7 @@ func entriesInText(at diag.Report, text string) []entry {
 func (k *kustomization) entriesInEither(at diag.Report, item string) []entry {
 	isYAML := strings.Contains(item, "\n") || strings.Contains(item, ": ") || strings.HasPrefix(item, "{")
 	if isYAML {
-		return entriesInText(at, item)
+		return entriesInText(at, at.Node(), item)
 	}
 	return k.entriesInFile(at, item)
 }

@@ -36,7 +36,7 @@ func (k *kustomization) readPatch(at diag.Report, patch types.Patch) {
 	case patch.Path != "":
 		entries = k.entriesInFile(at.At("path"), patch.Path)
 	case patch.Patch != "":
-		entries = entriesInText(at, patch.Patch)
+		entries = entriesInText(at, at.At("patch").Node(), patch.Patch)
 	case !at.At("patch").Rejected() && !at.At("path").Rejected():
 		at.Errorf("needs a patch or a path")
 	}
@@ -51,6 +51,7 @@ func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch)
 		k.reportOverload(listed)
 		return
 	}
+	first := len(k.steps)
 	switch body := escape(e.value).(type) {
 	case map[string]any:
 		k.addMergePatch(listed, e.at, body, patch)
@@ -62,6 +63,9 @@ func (k *kustomization) addPatch(listed diag.Report, e entry, patch types.Patch)
 		k.addJSONPatch(listed, e.at, body, patch)
 	default:
 		e.at.Errorf("expected a merge patch (a part of an object) or a JSON patch (a list of operations)")
+	}
+	for _, s := range k.steps[first:] {
+		s.change = e.asChange()
 	}
 }
 

@@ -60,6 +60,9 @@ type step struct {
 	// match is set if it is an error for the step to match nothing.
 	match *match
 
+	// change has the patch, if the step is one.
+	change object.Change
+
 	copies []fieldCopy
 	// isReplacement is true of a step that is nothing but its one copy.
 	isReplacement bool

@@ -64,7 +64,7 @@ func readsItself(t reflect.Type) bool {
 func (o Object) checkTypes(t reflect.Type) diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	Fit(o.content, t, func(path Path, problem string) {
-		diagnostics = append(diagnostics, o.errorf("%s: %s", path, problem)...)
+		diagnostics = append(diagnostics, o.errorAt(path, "%s: %s", path, problem)...)
 	})
 	return diagnostics
 }
@@ -81,7 +81,6 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 	t = pointee(t)
 	mapping, isMapping := value.(map[string]any)
 	list, isList := value.([]any)
-	isScalar := !isMapping && !isList
 	wantsList := t.Kind() == reflect.Slice && !isBytes(t)
 	switch {
 	case value == nil || t.Kind() == reflect.Interface:
@@ -101,7 +100,7 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 			report.fit(item, t.Elem(), append(path, step{index: i}))
 		}
 	case fitsScalar(value, t):
-	case t.Kind() == reflect.String && isScalar:
+	case t.Kind() == reflect.String && isScalar(value):
 		report(path, fmt.Sprintf("expected text, found %s; put it in quotes", found(value)))
 	default:
 		text, _ := value.(string)

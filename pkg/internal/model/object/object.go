@@ -21,6 +21,7 @@ import (
 // their content.
 type Object struct {
 	content map[string]any
+	history *history
 
 	// Origin is the user's file and line that made or last changed the object.
 	// It is zero for the renderer's own.
@@ -87,7 +88,7 @@ func ordered(value any) any {
 	return value
 }
 
-// Decode fills a typed object. Unknown fields and wrong types are errors at Origin.
+// Decode fills a typed object. Unknown fields and wrong types are errors at their lines.
 func (o Object) Decode(into runtime.Object) error {
 	if diagnostics := o.checkTypes(reflect.TypeOf(into)); len(diagnostics) > 0 {
 		return diagnostics
@@ -105,6 +106,11 @@ func (o Object) Decode(into runtime.Object) error {
 
 func (o Object) errorf(format string, args ...any) diag.Diagnostics {
 	return o.Origin.Errorf("%s: %s", o.ID(), fmt.Sprintf(format, args...))
+}
+
+// errorAt is errorf at the line of a field.
+func (o Object) errorAt(path Path, format string, args ...any) diag.Diagnostics {
+	return o.locate(path).Errorf("%s: %s", o.ID(), fmt.Sprintf(format, args...))
 }
 
 // ValueAt returns the value below a path of keys, or nil.

@@ -45,7 +45,7 @@ func TestFromUndoesDecode(t *testing.T) {
 
 func TestDecodeIsStrict(t *testing.T) {
 	err := mustParse(t, head+"Data: {}")[0].Decode(&corev1.ConfigMap{})
-	const want = "f.yaml:1: error: ConfigMap b/a: Data: unknown field; did you mean data?"
+	const want = "f.yaml:4: error: ConfigMap b/a: Data: unknown field; did you mean data?"
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -3,6 +3,7 @@ package object
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,23 +12,33 @@ import (
 )
 
 // Parse reads the objects of a YAML or JSON file as kubectl would. It skips empty
-// documents and flattens lists. The file's name is only for positions.
+// documents and flattens lists. The file's name is only for positions, and the text must not change afterwards.
 func Parse(file string, text []byte) ([]Object, error) {
+	p := parse(file, text)
+	if err := p.diagnostics.Err(); err != nil {
+		return nil, err
+	}
+	nodes := sync.OnceValue(func() []*yaml.Node { return parse(file, text).nodes })
+	for i := range p.objects {
+		p.objects[i].history = &history{node: func() *yaml.Node { return nodes()[i] }}
+	}
+	return p.objects, nil
+}
+
+func parse(file string, text []byte) parser {
 	documents, diagnostics := Documents(file, text)
 	p := parser{file: file, diagnostics: diagnostics}
 	for _, d := range documents {
 		p.add(d.Value, d.Node)
 	}
-	if err := p.diagnostics.Err(); err != nil {
-		return nil, err
-	}
-	return p.objects, nil
+	return p
 }
 
 // parser collects the objects of one file, and goes on after an error so that all errors are reported.
 type parser struct {
 	file        string
 	objects     []Object
+	nodes       []*yaml.Node // one for each object
 	diagnostics diag.Diagnostics
 }
 
@@ -47,6 +58,7 @@ func (p *parser) add(value any, node *yaml.Node) {
 		p.diagnostics = append(p.diagnostics, diag.Position{File: p.file, Line: line}.Errorf("%s", problem.message)...)
 	}
 	p.objects = append(p.objects, Object{content: content, Origin: at})
+	p.nodes = append(p.nodes, node)
 }
 
 // isList tells a list from a custom kind such as AllowList, which has a name.
