@@ -91,15 +91,20 @@ func file(name, contents string) string {
 }
 
 func admission(plugin string) slots {
+	contents := "apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\n" +
+		"plugins: [{name: ResourceQuota, path: " + apiServerDir + plugin + "}]"
 	return slots{
 		"apiServerArgs": "--admission-control-config-file=" + apiServerDir + "admission.yaml,",
-		"controlPlaneFiles": file(apiServerDir+"admission.yaml", "plugins: [{path: "+apiServerDir+plugin+"}]") +
+		"controlPlaneFiles": file(apiServerDir+"admission.yaml", contents) +
 			file(apiServerDir+plugin, "limits: []"),
 	}
 }
 
 func schedulerConfig(name, contents string) slots {
-	name = "/etc/kubernetes/pki/kube-scheduler/" + name
+	const dir = "/etc/kubernetes/pki/kube-scheduler/"
+	name = dir + name
+	contents = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n" +
+		"clientConnection: {kubeconfig: " + dir + "kubeconfig}\n" + contents
 	return slots{"schedulerArgs": "--config=" + name + ",", "controlPlaneFiles": file(name, contents)}
 }
 
@@ -125,7 +130,7 @@ var knobs = map[string]knob{
 	"metrics":  oneOf("metrics", "", "server: true, controlPlane: true", "controlPlane: true"),
 
 	"audit": oneOf("apiServer", "", "audit: {enabled: true},",
-		`audit: {enabled: true, policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"},`),
+		`audit: {enabled: true, policy: "--- {apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"},`),
 	"profile": oneOf("profile", "none", "cis"),
 	"oidc":    oneOf("apiServer", "", `oidc: {issuerURL: "https://id.example.com", clientID: a},`),
 	"admission": {choices: []slots{

@@ -213,7 +213,11 @@ func (r Report) suspectText(value *yaml.Node) string {
 }
 
 func (r Report) append(d Diagnostic, line, column, width int) {
-	in := r.doc.fileAt(line)
+	r.appendIn(r.doc.fileAt(line), d, line, column, width)
+}
+
+// appendIn takes the file, since the last lines of a block of text may lie beyond the file's last node.
+func (r Report) appendIn(in file, d Diagnostic, line, column, width int) {
 	d.Position = in.position(line, column)
 	d.Path = r.Path()
 	if r.Full() || r.doc.seen[d] {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -21,16 +22,30 @@ type Program struct {
 	// ConfigKey is where the config sets its flags, such as etcd.extraArgs. Source is that place.
 	ConfigKey string
 	Source    diag.Report
-	ExtraArgs []cmdline.Flag
+	// ExtraArgs are the items at Source. KeyArgs follow from other keys, and lie below them.
+	ExtraArgs, KeyArgs []cmdline.Flag
 	// FixedFlags are those that a user may not set, each with the reason.
 	FixedFlags map[string]string
+}
+
+// SourceOf returns the item of ExtraArgs that became a flag of the pod. Of several flags it takes the first that has one.
+func (p Program) SourceOf(flags ...cmdline.Flag) (diag.Report, bool) {
+	for _, flag := range flags {
+		for i, written := range slices.Backward(p.ExtraArgs) {
+			if staticpod.Literal(string(written)) == string(flag) {
+				return p.Source.Index(i), true
+			}
+		}
+	}
+	return p.Source, false
 }
 
 func programs(cfg *config.Config) []Program {
 	all := []Program{{
 		Name:       staticpod.APIServer,
 		ConfigKey:  "controlPlane.apiServer.extraArgs",
-		ExtraArgs:  apiServerArgs(cfg),
+		ExtraArgs:  cfg.ControlPlane.APIServer.ExtraArgs,
+		KeyArgs:    apiServerArgs(cfg),
 		FixedFlags: cfg.ControlPlane.APIServer.FixedFlags(),
 	}, {
 		Name:       staticpod.ControllerManager,
@@ -54,11 +69,11 @@ func programs(cfg *config.Config) []Program {
 	return all
 }
 
-// apiServerArgs returns the flags that follow from the config's keys, with extraArgs laid over them.
+// apiServerArgs returns the flags that follow from the config's keys.
 func apiServerArgs(cfg *config.Config) []cmdline.Flag {
 	server := cfg.ControlPlane.APIServer
 	var flags []cmdline.Flag
-	for _, arg := range cmdline.Override(append(oidcArgs(server.OIDC), securityArgs(cfg)...), server.ExtraArgs) {
+	for _, arg := range append(oidcArgs(server.OIDC), securityArgs(cfg)...) {
 		flags = append(flags, cmdline.Flag(arg))
 	}
 	return flags

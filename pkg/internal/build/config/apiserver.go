@@ -1,15 +1,8 @@
 package config
 
 import (
-	"errors"
-	"net/url"
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
-
 	"github.com/renderer/renderer/pkg/internal/base/diag"
-	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/build/flagcheck"
 )
 
 // APIServer is the settings of kube-apiserver.
@@ -54,7 +47,7 @@ func (a APIServer) check(r diag.Report) {
 }
 
 func (o OIDC) check(r diag.Report) {
-	if !isIssuerURL(o.IssuerURL) {
+	if !flagcheck.IsIssuerURL(o.IssuerURL) {
 		r.At("issuerURL").Errorf("expected an https URL with no user or query, " +
 			"exactly as the provider's tokens have it")
 	}
@@ -66,40 +59,8 @@ func (o OIDC) check(r diag.Report) {
 	}
 }
 
-func isIssuerURL(text string) bool {
-	u, err := url.Parse(text)
-	if err != nil {
-		return false
-	}
-	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
-	return u.Scheme == "https" && u.Host != "" && !hasExtras
-}
-
 func (a Audit) check(r diag.Report) {
 	if a.Policy != nil && a.Enabled == nil {
 		r.At("policy").Errorf("nothing reads this until enabled is true")
-	}
-	if !a.Policy.isKnown() {
-		return
-	}
-	if _, problem := yamldoc.Parse([]byte(a.Policy.String())); problem != nil {
-		r.At("policy").Add(a.Policy.errorAt(problem.Line, errors.New(problem.Message)))
-		return
-	}
-	var policy struct {
-		metav1.TypeMeta
-		Rules []struct{ Level string }
-	}
-	err := yaml.Unmarshal(a.Policy.Decoded(), &policy)
-	isPolicy := err == nil && policy.APIVersion == "audit.k8s.io/v1" && policy.Kind == "Policy"
-	if !isPolicy || len(policy.Rules) == 0 {
-		r.At("policy").Errorf("expected a Policy of audit.k8s.io/v1 with at least one rule; " +
-			"to name a file, write {file: PATH}")
-	}
-	for i, rule := range policy.Rules {
-		if !slices.Contains([]string{"None", "Metadata", "Request", "RequestResponse"}, rule.Level) {
-			r.At("policy").Errorf("rule %d has the level %q, expected None, Metadata, Request or RequestResponse",
-				i+1, rule.Level)
-		}
 	}
 }

@@ -129,7 +129,6 @@ func (c *Config) check(r diag.Report) {
 	c.ControlPlane.check(r.At("controlPlane"))
 	c.checkSecurity()
 	c.checkEtcd(r)
-	c.checkMetrics(r)
 	c.MachineDefaults.check(r.At("machineDefaults"))
 	c.checkPools()
 	c.checkPlatform()

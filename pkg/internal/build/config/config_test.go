@@ -87,12 +87,6 @@ func TestErrors(t *testing.T) {
 		{base + "network: {manifests: [cni]}\n", "set network.provider to none"},
 		{base + "  apiServer: {extraArgs: [--v 4]}\n", "in the form --name=value"},
 		{base + "  apiServer: {extraArgs: [--api-audiences=b,c]}\n", "quote a flag whose value has a comma"},
-		{base + "  apiServer: {extraArgs: [--secure_port=1]}\n", "--secure-port cannot be set here"},
-		{
-			base + "  featureGates: {EnvFiles: true}\n  scheduler: {extraArgs: [--feature-gates=EnvFiles=true]}\n",
-			"list the gates there",
-		},
-		{base + "  apiServer: {extraArgs: [--anonymous-auth=false]}\n", "probes are anonymous"},
 		{base + "  scheduler: {extraArgs: [--bind-address=192.0.2.10]}\n", "the probes would get no answer"},
 		{
 			base + "etcd: {extraArgs: [\"--listen-metrics-urls=http://0.0.0.0:2382\"]}\n",
@@ -167,7 +161,7 @@ func TestErrors(t *testing.T) {
 		{base + "  kubelet: {extraarg: []}\n", "did you mean extraArgs?"},
 		{base + "  kubelet: {extraArgs: [--cloud-provider=aws]}\n", "takes only external"},
 		{base + "  kubelet: {extraArgs: [--node-ip=banana]}\n", "takes an IP address"},
-		{base + "  apiServer: {extraArgs: [--tls-min-version=1.2]}\n", "VersionTLS12"},
+		{base + "  kubelet: {extraArgs: [--tls-min-version=1.2]}\n", "VersionTLS12"},
 		{base + "  apiServer: {extraArgs: [--help]}\n", "prints that and ends"},
 		{base + "etcd: {extraArgs: [--quota-backend-bytes=8GB]}\n", "takes a whole number"},
 		{base + "  units: [{name: kubelet.service, mask: true}]\n", "no pod runs"},

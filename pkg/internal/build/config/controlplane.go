@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
 // ControlPlane is the control-plane nodes and what runs on them.
@@ -45,7 +47,7 @@ const (
 		"controlPlane.apiServer.authentication can limit them to /livez and /readyz"
 )
 
-// Flags that the rest of the output depends on, each with the reason or the key to use.
+// Flags that the rest of the output depends on, each with the reason or the key to use. A user may only restate them.
 var (
 	fixedAPIServerFlags = map[string]string{
 		"advertise-address":           "it is each node's address",
@@ -85,6 +87,20 @@ var (
 	}
 )
 
+// FlagsSetByKeys returns the flags of a program that another key of this config sets, each with the reason. Unlike
+// a fixed flag, an overlay may change one.
+func (c *Config) FlagsSetByKeys(program string) map[string]string {
+	flags := map[string]string{}
+	if program != staticpod.Etcd && len(c.ControlPlane.FeatureGates) > 0 {
+		flags["feature-gates"] = "it would replace controlPlane.featureGates; list the gates there"
+	}
+	isWatched := program == staticpod.ControllerManager || program == staticpod.Scheduler
+	if isWatched && c.Metrics.ControlPlane {
+		maps.Copy(flags, servingFlags)
+	}
+	return flags
+}
+
 // ProbedAddresses are the addresses that a program may bind and still answer probes on loopback.
 var ProbedAddresses = []string{"127.0.0.1", "0.0.0.0", "::"}
 
@@ -97,9 +113,6 @@ func (cp ControlPlane) check(r diag.Report) {
 	}
 	checkAddressed(cp.Nodes)
 	cp.APIServer.check(r.At("apiServer"))
-	cp.checkArgs(r.At("apiServer", "extraArgs"), cp.APIServer.ExtraArgs, cp.APIServer.FixedFlags())
-	cp.checkArgs(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, FixedControllerManagerFlags)
-	cp.checkArgs(r.At("scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, FixedSchedulerFlags)
 
 	checkProbed(r.At("controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs,
 		"bind-address", ProbedAddresses...)
@@ -107,15 +120,6 @@ func (cp ControlPlane) check(r diag.Report) {
 	args := r.At("apiServer", "extraArgs")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "enable-admission-plugins", "NodeRestriction")
 	checkKeeps(args, cp.APIServer.ExtraArgs, "authorization-mode", "Node", "RBAC")
-}
-
-func (cp ControlPlane) checkArgs(r diag.Report, args []cmdline.Flag, fixed map[string]string) {
-	checkFixed(r, args, fixed)
-	if len(cp.FeatureGates) > 0 {
-		checkFixed(r, args, map[string]string{
-			"feature-gates": "it would replace controlPlane.featureGates; list the gates there",
-		})
-	}
 }
 
 // checkProbed limits a flag to the values with which the probes, which dial loopback, still get an answer.
@@ -135,7 +139,7 @@ func checkKeeps(r diag.Report, args []cmdline.Flag, name string, needed ...strin
 	last := -1
 	for i, arg := range args {
 		if arg.Name() == name {
-			values = append(values, strings.Split(arg.Value(), ",")...)
+			values = append(values, arg.Items()...)
 			last = i
 		}
 	}

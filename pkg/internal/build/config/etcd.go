@@ -67,7 +67,6 @@ var devicePath = regexp.MustCompile(`^/dev/[\w.:+=@/-]+$`)
 func (c *Config) checkEtcd(root diag.Report) {
 	e := c.Etcd
 	r := root.At("etcd")
-	checkFixed(r.At("extraArgs"), e.ExtraArgs, FixedEtcdFlags)
 	checkProbed(r.At("extraArgs"), e.ExtraArgs, "listen-metrics-urls",
 		"http://127.0.0.1:2381", "http://0.0.0.0:2381", "http://[::]:2381")
 	e.check(r)

@@ -1,7 +1,5 @@
 package config
 
-import "github.com/renderer/renderer/pkg/internal/base/diag"
-
 // Metrics says which metrics the cluster serves.
 type Metrics struct {
 	Server       bool `json:"server,omitzero" doc:"Run metrics-server, for kubectl top and autoscalers"`
@@ -11,12 +9,3 @@ type Metrics struct {
 const verifiedByGuard = "with metrics.controlPlane, the guard verifies this program by the cluster's own certificate"
 
 var servingFlags = map[string]string{"tls-cert-file": verifiedByGuard, "tls-private-key-file": verifiedByGuard}
-
-func (c *Config) checkMetrics(r diag.Report) {
-	if !c.Metrics.ControlPlane {
-		return
-	}
-	cp := c.ControlPlane
-	checkFixed(r.At("controlPlane", "controllerManager", "extraArgs"), cp.ControllerManager.ExtraArgs, servingFlags)
-	checkFixed(r.At("controlPlane", "scheduler", "extraArgs"), cp.Scheduler.ExtraArgs, servingFlags)
-}

@@ -39,6 +39,9 @@ func (c *Config) checkOptions() {
 			}
 		}
 	}
+	if !c.Source.HasErrors() { // these take the names and types for granted
+		c.checkSharedOptions()
+	}
 }
 
 func gatesIn(values settings.Values) (gates map[string]bool) {

@@ -79,6 +79,5 @@ func (p PodSecurity) check(r diag.Report) {
 
 // DisablesPodSecurity reports whether a flag of the API server turns the admission plugin off.
 func DisablesPodSecurity(flag cmdline.Flag) bool {
-	plugins := strings.Split(flag.Value(), ",")
-	return flag.Name() == "disable-admission-plugins" && slices.Contains(plugins, "PodSecurity")
+	return flag.Name() == "disable-admission-plugins" && slices.Contains(flag.Items(), "PodSecurity")
 }

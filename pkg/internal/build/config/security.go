@@ -24,7 +24,7 @@ func (a APIServer) FixedFlags() map[string]string {
 	return fixed
 }
 
-// checkSecurity checks the API server's keys podSecurity, authentication and encryption.
+// checkSecurity checks the API server's keys podSecurity, authentication and encryption, and its audit policy.
 func (c *Config) checkSecurity() {
 	server := c.ControlPlane.APIServer
 	r := c.Source.At("controlPlane", "apiServer")
@@ -35,10 +35,11 @@ func (c *Config) checkSecurity() {
 			r.At("extraArgs").Index(i).Errorf("this turns off the plugin that podSecurity configures")
 		}
 	}
+	c.checkFileOf("audit-policy-file", server.Audit.Policy)
 	if server.Authentication == nil {
 		return
 	}
-	checkAuthentication(r.At("authentication"), server.Authentication, c.Kubernetes)
+	c.checkFileOf("authentication-config", server.Authentication)
 	const conflict = "the API server refuses this beside authentication; list the provider under jwt in that file"
 	if server.OIDC != nil {
 		r.At("oidc").Errorf(conflict)

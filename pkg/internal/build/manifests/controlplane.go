@@ -59,10 +59,12 @@ func addExtraArgs(objects []object.Object, c *cluster.Cluster) (podsByProgram, e
 			return nil, err
 		}
 		result[program.Name] = pod
-		if len(program.ExtraArgs) == 0 {
+		if len(program.KeyArgs)+len(program.ExtraArgs) == 0 {
 			continue
 		}
-		overrideFlags(staticpod.Main(program.Name, &pod.Spec), program.ExtraArgs)
+		main := staticpod.Main(program.Name, &pod.Spec)
+		overrideFlags(main, program.KeyArgs)
+		overrideFlags(main, withoutFixed(program, pod, c))
 		objects[i], err = object.From(typed)
 		if err != nil {
 			return nil, err
@@ -90,6 +92,7 @@ func takePods(
 	objects []object.Object, before podsByProgram, c *cluster.Cluster,
 ) ([]object.Object, podsByProgram, error) {
 	after := podsByProgram{}
+	all := slices.Clone(objects)
 	var diagnostics diag.Diagnostics
 	for _, program := range c.Programs {
 		builtin, runs := before[program.Name]
@@ -102,7 +105,8 @@ func takePods(
 		if err != nil {
 			return nil, nil, err
 		}
-		problems := podProblems(program, builtin.Spec, pod.Spec, c.Config)
+		diagnostics = append(diagnostics, checkFlags(program, builtin.Spec, pod.Spec, objects[i], all, c)...)
+		problems := podProblems(program, builtin.Spec, pod.Spec)
 		if _, err := staticpod.BootstrapRequests(pod); err != nil {
 			problems = append(problems, err.Error())
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/renderer/renderer/manifests"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 )
 
 // Options are the flags, feature gates, admission plugins and settings that one version of one program
@@ -139,6 +140,11 @@ func (o Options) CheckSetting(key string) error {
 	return err
 }
 
+// HasPlugin reports whether the API server has an admission plugin of this name.
+func (o Options) HasPlugin(name string) bool {
+	return o.table().rows[optionKey{pluginKind, name}].isIn(o.version)
+}
+
 // CheckGate validates a feature gate and its value.
 func (o Options) CheckGate(name string, on bool) error {
 	row, err := o.find(gateKind, name)
@@ -166,12 +172,14 @@ func (o Options) CheckFlag(arg string) []error {
 		return []error{fmt.Errorf("%s needs a value, or it takes the next flag for one; write %[1]s=VALUE", name)}
 	case !hasValue:
 		return nil
+	case hasShellQuotes(row.valueType, cmdline.Flag(arg)):
+		return []error{fmt.Errorf("no shell reads %s, so the quotes would be part of its value; take them out", name)}
 	}
 	var errs []error
 	if expected := checkType(row.valueType, value); expected != "" {
 		errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
 	}
-	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
+	for _, item := range itemsOf(row.valueType, cmdline.Flag(arg)) {
 		if expected := checkItem(name, item); expected != "" && o.program != "etcd" {
 			errs = append(errs, fmt.Errorf("%s takes %s", name, expected))
 		}
@@ -179,11 +187,18 @@ func (o Options) CheckFlag(arg string) []error {
 		case "--feature-gates":
 			errs = append(errs, o.checkGatePair(item))
 		case "--enable-admission-plugins", "--disable-admission-plugins":
-			_, err := o.find(pluginKind, item)
-			errs = append(errs, err)
+			errs = append(errs, o.checkPlugin(name, item))
 		}
 	}
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func (o Options) checkPlugin(flag, name string) error {
+	if name == "" || name != strings.TrimSpace(name) {
+		return fmt.Errorf("%s has a comma too many, or a space; write the plugins with one comma between each two", flag)
+	}
+	_, err := o.find(pluginKind, name)
+	return err
 }
 
 func (o Options) checkGatePair(pair string) error {

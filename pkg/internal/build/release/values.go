@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 )
 
 // valuePrefixes start pflag's names of the types that need a value.
@@ -44,14 +46,15 @@ func checkType(valueType, value string) (expected string) {
 	return expected
 }
 
+// AuthorizationModes are the API server's kinds of authorizer.
+var AuthorizationModes = []string{"AlwaysAllow", "AlwaysDeny", "ABAC", "Node", "RBAC", "Webhook"}
+
 var (
 	portRange = regexp.MustCompile(`^\d+([-+]\d+)?$`)
 	// choices has the items that a flag takes, where its help has them only in prose.
 	choices = map[string][]string{
-		"--authorization-mode": {"AlwaysAllow", "AlwaysDeny", "ABAC", "Node", "RBAC", "Webhook"},
+		"--authorization-mode": AuthorizationModes,
 		"--cloud-provider":     {"external"},
-		"--logging-format":     {"text", "json"},
-		"--tls-min-version":    {"VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"},
 	}
 )
 
@@ -70,4 +73,29 @@ func checkItem(flag, item string) (expected string) {
 		return "an IP address"
 	}
 	return ""
+}
+
+// listType is that of a flag whose value is read as CSV.
+const listType = "strings"
+
+// itemsOf splits a flag's value at its commas, as the program would.
+func itemsOf(valueType string, flag cmdline.Flag) []string {
+	if valueType == listType {
+		return flag.Items()
+	}
+	return strings.FieldsFunc(flag.Value(), func(r rune) bool { return r == ',' })
+}
+
+// hasShellQuotes reports whether a value is in quotes that the program would keep, and could not mean.
+func hasShellQuotes(valueType string, flag cmdline.Flag) bool {
+	name := flag.Name()
+	isFreeText := name == "provider-id" || strings.HasPrefix(name, "oidc-") && strings.HasSuffix(name, "-prefix")
+	if !flag.IsQuoted() || isFreeText {
+		return false
+	}
+	// Two types take double quotes off themselves. What was in them is then one item, commas and all.
+	unquotes := strings.HasPrefix(flag.Value(), `"`) && (valueType == listType || valueType == "stringToString")
+	mayHoldComma := name == "cors-allowed-origins" || valueType != listType
+	isOneItem := mayHoldComma || !strings.Contains(flag.Value(), ",")
+	return !unquotes || !isOneItem
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -57,4 +58,12 @@ func Override(base []string, extra []Flag) []string {
 		args = append(args, string(flag))
 	}
 	return args
+}
+
+// IsQuoted reports whether the whole value is in one pair of quotes, as it might be for a shell.
+func (f Flag) IsQuoted() bool {
+	value := f.Value()
+	return slices.ContainsFunc([]string{`"`, "'"}, func(quote string) bool {
+		return strings.HasPrefix(value, quote) && strings.HasSuffix(value, quote) && strings.Count(value, quote) == 2
+	})
 }

@@ -1,0 +1,34 @@
+package filecheck
+
+import (
+	"k8s.io/apiserver/pkg/apis/apiserver"
+	tracingapi "k8s.io/component-base/tracing/api/v1"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+)
+
+func egressSelector(c *check, r diag.Report, data []byte) {
+	want := kind{name: "EgressSelectorConfiguration", apiVersion: "apiserver.k8s.io/v1beta1"}
+	config, ok := decode[*apiserver.EgressSelectorConfiguration](c, r, data, want)
+	if !ok {
+		return
+	}
+	for i, selection := range config.EgressSelections {
+		transport := selection.Connection.Transport
+		if transport == nil || transport.TCP == nil || transport.TCP.TLSConfig == nil {
+			continue
+		}
+		at := r.At("egressSelections").Index(i).At("connection", "transport", "tcp", "tlsConfig")
+		files := transport.TCP.TLSConfig
+		c.refer(at.At("caBundle"), workingDir, files.CABundle, nil)
+		c.refer(at.At("clientCert"), workingDir, files.ClientCert, nil)
+		c.refer(at.At("clientKey"), workingDir, files.ClientKey, nil)
+	}
+}
+
+func tracing(c *check, r diag.Report, data []byte) {
+	want := kind{name: "TracingConfiguration", apiVersion: apiServerV1beta1}
+	if config, ok := decode[*apiserver.TracingConfiguration](c, r, data, want); ok {
+		c.reportAll(r, tracingapi.ValidateTracingConfiguration(&config.TracingConfiguration, nil, nil))
+	}
+}
