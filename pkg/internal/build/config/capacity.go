@@ -9,6 +9,8 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
 // dockerBridge is taken on every machine that runs the renderer with Docker.
@@ -76,7 +78,9 @@ func (c *Config) checkDockerBridge() {
 func (c *Config) checkPodsPerNode() {
 	addresses := c.podsPerNode()
 	mask := c.Source.At("network", "nodeMask")
-	if addresses < defaultMaxPods && Layered(c.MachineDefaults).Kubelet.Settings["maxPods"] == nil {
+	kubelet := c.MachineDefaults.Kubelet
+	hasLimit := kubelet.Settings["maxPods"] != nil || kubelet.Text("", "max-pods", "") != ""
+	if addresses < defaultMaxPods && !hasLimit {
 		mask.Warnf("this leaves a node %d addresses, and it takes up to %d pods; set machineDefaults.kubelet.maxPods",
 			addresses, defaultMaxPods)
 	}
@@ -88,6 +92,47 @@ func (c *Config) checkPodsPerNode() {
 				addresses, shown(mask, c.Network.NodeMask))
 		}
 	}
+}
+
+// checkRoomForPods finds a kubelet that would turn away the cluster's own pods.
+func (c *Config) checkRoomForPods(k *mergedKubelet, role role) {
+	needed := c.ownPods(role)
+	room := k.number("maxPods", defaultMaxPods)
+	// A self-hosted program runs beside its bootstrap pod for a while.
+	atBootstrap := len(needed)
+	if role == controlPlaneNode && c.ControlPlane.Hosting == record.SelfHosted {
+		atBootstrap += len(staticpod.Plane)
+	}
+	switch {
+	case room < 0: // checkValues reports it
+	case room < len(needed):
+		k.at("maxPods").Errorf("got %d, but the machine has to run %s; expected at least %d, "+
+			"and more for your own pods", room, strings.Join(needed, ", "), atBootstrap)
+	case room < atBootstrap:
+		k.at("maxPods").Warnf("with its bootstrap pods a control-plane node runs %d pods; give it at least that many",
+			atBootstrap)
+	case k.flags["maxPods"] != nil && room > c.podsPerNode(): // checkPodsPerNode has the setting
+		k.at("maxPods").Warnf("a node has addresses for only %d pods, with a network.nodeMask of %s",
+			c.podsPerNode(), shown(c.Source.At("network", "nodeMask"), c.Network.NodeMask))
+	}
+}
+
+// ownPods returns the built-in pods that every machine of a role runs.
+func (c *Config) ownPods(role role) []string {
+	var pods []string
+	if role == etcdNode || role == controlPlaneNode && c.Etcd.Stacked() {
+		pods = append(pods, staticpod.Etcd)
+	}
+	if role == controlPlaneNode {
+		pods = append(pods, staticpod.Plane...)
+	}
+	if role != etcdNode && c.Network.KubeProxy != NoProxy {
+		pods = append(pods, "kube-proxy")
+	}
+	if role != etcdNode && c.Network.Provider == Flannel {
+		pods = append(pods, "flannel")
+	}
+	return pods
 }
 
 // podsPerNode returns how many pod addresses a node has. The result is very large if that is not known,

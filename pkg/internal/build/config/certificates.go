@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/x509"
+	"encoding/asn1"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,7 +64,61 @@ func readCertificates(t *Text) ([]*x509.Certificate, error) {
 	case err != nil:
 		return nil, explainPEM(t, "a certificate in this is damaged")
 	}
+	if err := checkCertificateBlocks(t); err != nil {
+		return nil, err
+	}
 	return certs, nil
+}
+
+// certificateSuffixes end the names of files that are read as PEM.
+var certificateSuffixes = []string{".crt", ".pem", ".cert", ".cer"}
+
+// checkCertificateBlocks finds a certificate that has lost its first line, its last line or a part between them.
+// Most programs pass over such a one without a word. It does not look inside, where they differ in what they take.
+func checkCertificateBlocks(t *Text) error {
+	var block []byte // the lines since the last marker
+	number := 0
+	begun := 0 // the line that began the block, or 0 between blocks
+	damaged := func(line int) error {
+		return t.errorAt(line, errors.New("a certificate in this is damaged; copy it again, from BEGIN to END"))
+	}
+	for line := range bytes.Lines(t.Decoded()) {
+		number++
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+			continue
+		}
+		begins := bytes.Contains(line, []byte("--BEGIN CERTIFICATE--"))
+		ends := bytes.Contains(line, []byte("--END CERTIFICATE--"))
+		switch {
+		case begins && begun > 0:
+			return damaged(begun)
+		case begins:
+			begun = number
+			block = nil
+		case ends && begun == 0:
+			return damaged(number)
+		case ends && !isWholeDER(block):
+			return damaged(begun)
+		case ends:
+			begun = 0
+		default:
+			block = append(block, bytes.TrimSpace(line)...)
+		}
+	}
+	if begun > 0 {
+		return damaged(begun)
+	}
+	return nil
+}
+
+// isWholeDER reports whether base64 holds one value, which is as long as it says.
+func isWholeDER(encoded []byte) bool {
+	der, err := base64.StdEncoding.AppendDecode(nil, encoded)
+	if err != nil {
+		return false
+	}
+	rest, err := asn1.Unmarshal(der, &asn1.RawValue{})
+	return err == nil && len(rest) == 0
 }
 
 // readPrivateKey reads a text that is known. Its errors show nothing of the key.

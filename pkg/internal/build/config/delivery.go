@@ -67,6 +67,10 @@ func (d Delivery) check(r diag.Report, c *Config) {
 		r.At("url").Errorf("expected https, a host and optionally a port, such as https://config.example.com:22623; " +
 			"node configs hold secrets")
 	}
+	if isOwnHost(d.Host()) && !d.ServedByFirstNode { // a warning, since something there may forward it
+		r.At("url").Warnf("to a machine that boots, %s is that machine itself, where nothing serves its config; "+
+			"give an address at which machines reach `render serve`", d.Host())
+	}
 	if !d.ServedByFirstNode || len(nodes) == 0 {
 		return
 	}
@@ -84,6 +88,12 @@ func (d Delivery) check(r diag.Report, c *Config) {
 		r.At("url").Warnf("%s is not the address of %s, which runs the server; something has to forward to it",
 			ip, nodes[0].Name)
 	}
+}
+
+// isOwnHost reports whether a host is, to any machine, that machine.
+func isOwnHost(host string) bool {
+	ip, _ := netip.ParseAddr(host) // a name gives the zero value, which is neither
+	return ip.IsLoopback() || ip.IsUnspecified() || host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
 func (d Delivery) checkBucket(r diag.Report, traits platform.Traits) {

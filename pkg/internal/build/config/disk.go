@@ -98,6 +98,28 @@ func (d Disk) check(r diag.Report) {
 	}
 }
 
+// notBlockDevice matches the usual names under /dev that are character devices, streams or directories.
+var notBlockDevice = regexp.MustCompile(`^/dev/(null|zero|full|u?random|console|kmsg|k?mem|std(in|out|err)|tty\w*|` +
+	`nvme\d+|(fd|pts|shm)/.*|shm|mapper(/control)?|disk(/by-\w+)?)$`)
+
+func (c *Config) checkBlockDevices() {
+	check := func(r diag.Report, device string) {
+		if notBlockDevice.MatchString(device) {
+			r.Errorf("%s is not a disk, so nothing could be mounted from it; expected a block device, "+
+				"such as /dev/nvme1n1 or a name under /dev/disk/by-path", device)
+		}
+	}
+	check(c.Source.At("etcd", "disk"), c.Etcd.Disk)
+	for _, node := range c.nodes() {
+		check(node.Source.At("etcdDisk"), node.EtcdDisk)
+	}
+	for _, l := range c.layers() {
+		for _, d := range l.Disks {
+			check(d.Source.At("device"), d.Device)
+		}
+	}
+}
+
 // EtcdDevice returns that of the data disk which is mounted on etcd's directory, or "".
 func (m Machine) EtcdDevice() string {
 	for _, d := range m.Disks {

@@ -131,12 +131,12 @@ func TestTypographyIsKeptWhereAnyTextIsValid(t *testing.T) {
 
 func TestTypographyIsNamedWhereItIsWrong(t *testing.T) {
 	for config, want := range map[string]string{
-		"  labels: {a: “b”}\n":                     "curly quote",
-		"  labels: {“a”: b}\n":                     "curly quote",
-		"  kubelet: {maxPods: −1}\n":               "typographic dash",
-		"pools:\n  – name: a\n":                    "typographic dash",
-		"network:\n  mtu:\u00a01400\n":             "no-break",
-		"  kubelet:\n    clusterDNS:\n      – a\n": "warning: controlPlane.kubelet.clusterDNS: this starts with a typo",
+		"  labels: {a: “b”}\n":         "curly quote",
+		"  labels: {“a”: b}\n":         "curly quote",
+		"  kubelet: {maxPods: −1}\n":   "typographic dash",
+		"pools:\n  – name: a\n":        "typographic dash",
+		"network:\n  mtu:\u00a01400\n": "no-break",
+		"overlays:\n  – a\n":           "warning: overlays: this starts with a typo",
 	} {
 		c, err := loadWithFile(t, config, "")
 		if err == nil {

@@ -22,7 +22,21 @@ type File struct {
 	Mode     *Mode  `json:"mode,omitzero" doc:"The permissions in octal, such as \"0755\". Default: 0644, or 0600 from a secretFile"`
 	Owner    *Owner `json:"owner,omitzero" doc:"user or user:group, each a name or a number, such as \"1000:1000\". A name has to exist on the machine. Default: root"`
 	Contents *Text  `json:"contents,omitzero" doc:"The contents"`
+
+	// below is the same file in the layers below this one.
+	below *File
 }
+
+// SourceOf returns the place of a key's value, in the topmost layer that has one.
+func (f File) SourceOf(key string) diag.Report {
+	if f.below != nil && !f.Source.At(key).Written() {
+		return f.below.SourceOf(key)
+	}
+	return f.Source.At(key)
+}
+
+// HasKnownContents is false if there are none, and in a review if they are a secretFile.
+func (f File) HasKnownContents() bool { return f.Contents.isKnown() }
 
 // Mode is a file's permission bits, written in octal.
 type Mode fs.FileMode
@@ -51,6 +65,7 @@ func (m *Mode) UnmarshalText(text []byte) error {
 func (m Mode) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%04o", uint32(m)), nil }
 
 func (f File) with(top File) File {
+	top.below = &f
 	top.Mode = cmp.Or(top.Mode, f.Mode)
 	top.Owner = cmp.Or(top.Owner, f.Owner)
 	top.Contents = cmp.Or(top.Contents, f.Contents)
@@ -73,6 +88,10 @@ func (f File) check(r diag.Report) {
 		// The file reaches the kubelet byte for byte, and its parser refuses a bad byte even in a comment.
 		r.At("contents").Add(f.Contents.checkIntact())
 	}
+	if slices.Contains(certificateSuffixes, path.Ext(f.Path)) && f.HasKnownContents() {
+		r.At("contents").Add(checkCertificateBlocks(f.Contents))
+	}
+	checkContainerdFile(r.At("contents"), f)
 }
 
 func (f File) checkPath(r diag.Report) {

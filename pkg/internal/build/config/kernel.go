@@ -93,7 +93,7 @@ func (k Kernel) check(r diag.Report) {
 	checkUnique(r.At("modules"), k.Modules, Module.identity)
 	checkUnique(r.At("arguments"), k.Arguments, func(a KernelArgument) string { return string(a) })
 	for i, argument := range k.Arguments {
-		if reason, isFatal := fatalArguments[argument]; isFatal {
+		if reason := argument.whyFatal(); reason != "" {
 			r.At("arguments").Index(i).Errorf("%s", reason)
 		}
 		if i > 0 && argument.continues(k.Arguments[i-1]) {
@@ -113,9 +113,47 @@ func (k Kernel) CheckLength(r diag.Report) {
 	}
 }
 
-var fatalArguments = map[KernelArgument]string{
-	"cgroup_disable=memory": "the kubelet does not start without the memory cgroup",
-	"cgroup_disable=cpu":    "the kubelet does not start without the cpu cgroup",
+// whyFatal returns why no node works with the argument, or "".
+func (a KernelArgument) whyFatal() string {
+	_, value, _ := strings.Cut(string(a), "=")
+	for item := range strings.SplitSeq(value, ",") {
+		switch {
+		case a.name() == "cgroup_disable" && (item == "memory" || item == "cpu"):
+			return "the kubelet does not start without the " + item + " cgroup"
+		case a.name() == "module_blacklist" && item == "overlay":
+			return "containerd unpacks no image without the module overlay"
+		case a.name() == "systemd.mask" && (item == "kubelet.service" || item == "containerd.service"):
+			return "no pod runs without " + item
+		}
+	}
+	return ""
+}
+
+// firstToRefuseCgroupV1 is the minor from which failCgroupV1 is true by default.
+const firstToRefuseCgroupV1 = 35
+
+// checkKernelArguments finds those that do not go with the cluster, or with the machine's kubelet.
+func (c *Config) checkKernelArguments(layers layerStack, m Machine) {
+	hasIPv6 := slices.ContainsFunc(c.Network.PodCIDR, func(r Range) bool { return r.Addr().Is6() })
+	refusesV1 := m.Kubelet.Toggle("failCgroupV1", "fail-cgroupv1", c.Kubernetes.Minor >= firstToRefuseCgroupV1)
+	usesResolved := m.Kubelet.Text("resolvConf", "resolv-conf", "") == ""
+	for _, l := range layers {
+		for i, argument := range l.Kernel.Arguments {
+			at := l.source.At("kernel", "arguments").Index(i)
+			asksForV1 := argument == "systemd.unified_cgroup_hierarchy=0" ||
+				argument == "systemd.unified_cgroup_hierarchy=false"
+			switch {
+			case !slices.Contains(m.Kernel.Arguments, argument): // a later layer has replaced it
+			case argument == "ipv6.disable=1" && hasIPv6:
+				at.Errorf("network.podCIDR has an IPv6 range, which the machine could not use; remove one of the two")
+			case asksForV1 && refusesV1:
+				at.Errorf("the kubelet does not start on cgroup v1; remove this, or set kubelet.failCgroupV1 to false")
+			case argument == "systemd.mask=systemd-resolved.service" && usesResolved:
+				at.Errorf("the kubelet starts no pod without the file that systemd-resolved writes; " +
+					"remove this, or set kubelet.resolvConf")
+			}
+		}
+	}
 }
 
 var sysctlName = regexp.MustCompile(`^[a-z][a-z0-9_]*([./][\w*:@+-]+)+$`)

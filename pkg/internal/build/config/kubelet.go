@@ -67,6 +67,20 @@ func (k Kubelet) Toggle(key, flagName string, byDefault bool) bool {
 	return value
 }
 
+// Text is Toggle for a setting that is text.
+func (k Kubelet) Text(key, flagName, byDefault string) string {
+	text := byDefault
+	if k.Settings[key] != nil {
+		text = k.Settings.Text(key)
+	}
+	for _, flag := range k.ExtraArgs {
+		if flag.Name() == flagName {
+			text = flag.Value()
+		}
+	}
+	return text
+}
+
 func (k Kubelet) with(top Kubelet) Kubelet {
 	return Kubelet{k.Settings.With(top.Settings), replaceList(k.ExtraArgs, top.ExtraArgs)}
 }
@@ -94,6 +108,5 @@ var (
 
 func (k Kubelet) check(r diag.Report) {
 	checkFixedSettings(r, k.Settings, fixedKubeletSettings)
-	k.checkValues(r)
 	checkFixed(r.At(extraArgsKey), k.ExtraArgs, fixedKubeletFlags)
 }

@@ -57,17 +57,11 @@ func (c *Config) checkLayered() {
 	checkLabelCase(defaults)
 	for _, g := range c.groups() {
 		checkLabelCase(g.layer, defaults)
-		inherits := func(n Node) bool { return n.Kubelet.Settings == nil }
-		if g.pool != nil || slices.ContainsFunc(g.nodes, inherits) {
-			checkKubeletPairs(defaults, g.layer)
-		}
 		for _, node := range g.nodes {
-			if node.Kubelet.Settings != nil {
-				checkKubeletPairs(defaults, g.layer, layer{node.Machine, node.Source})
-			}
 			checkLabelCase(layer{node.Machine, node.Source}, g.layer, defaults)
 		}
 	}
+	c.checkMachines()
 	c.checkLinks()
 }
 

@@ -22,7 +22,7 @@ type Machine struct {
 	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. Replacing a built-in file gives a warning"`
 	Units      []Unit            `json:"units,omitzero" doc:"systemd units, merged by name and then by field"`
 	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"Keys of a KubeletConfiguration, merged at every depth, and extraArgs"`
-	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. They are not checked, and a value in quotes is always text"`
+	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. A value in quotes is always text"`
 	Updates    Updates           `json:"updates,omitzero" doc:"When the machine may reboot into an update of its OS"`
 	Kernel     Kernel            `json:"kernel,omitzero" doc:"The kernel's modules, sysctls and command line"`
 	Disks      []Disk            `json:"disks,omitzero" doc:"Data disks, merged by mount and then by field. The kubelet waits for them"`
@@ -141,22 +141,4 @@ func (m Machine) check(r diag.Report) {
 	m.Kubelet.check(r.At("kubelet"))
 	m.Updates.check(r.At("updates"))
 	checkContainerd(r.At("containerd"), m.Containerd)
-}
-
-// checkContainerd refuses the old registry keys. containerd does not start with mirrors or TLS
-// settings beside config_path, and credentials would show in a review.
-func checkContainerd(r diag.Report, values settings.Values) {
-	registry, _ := settings.Table(values["registry"])
-	for _, key := range []string{"mirrors", "configs", "auths"} {
-		if _, set := registry[key]; set {
-			r.At("registry", key).Errorf("cannot be set here; use images.mirror and images.credentials, " +
-				"or put /etc/containerd/certs.d/<registry>/hosts.toml in files")
-		}
-	}
-	// containerd 1 does not know this key, and containerd 2 makes it from bin_dir.
-	cni, _ := settings.Table(values["cni"])
-	if _, set := cni["bin_dirs"]; set {
-		r.At("cni", "bin_dirs").Warnf("containerd ignores this beside the built-in bin_dir; " +
-			"for containerd 2, set it in a file in /etc/containerd/conf.d")
-	}
 }

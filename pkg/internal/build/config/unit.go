@@ -16,6 +16,17 @@ type Unit struct {
 	Mask     *bool    `json:"mask,omitzero" doc:"Never start it"`
 	Contents *string  `json:"contents,omitzero" doc:"The unit file. Default: the one that the machine has"`
 	Dropins  []Dropin `json:"dropins,omitzero" doc:"Drop-in files that amend the unit, merged by name"`
+
+	// below is the same unit in the layers below this one.
+	below *Unit
+}
+
+// SourceOf returns the place of a key's value, in the topmost layer that has one.
+func (u Unit) SourceOf(key string) diag.Report {
+	if u.below != nil && !u.Source.At(key).Written() {
+		return u.below.SourceOf(key)
+	}
+	return u.Source.At(key)
 }
 
 // Dropin is a file that amends a unit.
@@ -26,6 +37,7 @@ type Dropin struct {
 }
 
 func (u Unit) with(top Unit) Unit {
+	top.below = &u
 	top.Enabled = cmp.Or(top.Enabled, u.Enabled)
 	top.Mask = cmp.Or(top.Mask, u.Mask)
 	top.Contents = cmp.Or(top.Contents, u.Contents)

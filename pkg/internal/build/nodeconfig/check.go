@@ -53,31 +53,18 @@ func Check(in Inputs) error {
 			}
 		}
 		builtinKubelet := *model.Unit("kubelet.service")
+		builtin := snapshot(model)
 		addUserSettings(model, m.Settings)
 		checkNesting(m.Settings.Files, model)
-		for _, u := range m.Settings.Units {
-			checkUnit(u, m, *model.Unit(u.Name))
-		}
 		if err := builtinKubelet.Check(); err != nil {
 			m.Source.Errorf("kubelet.extraArgs do not fit into a systemd unit: %v", err)
 		}
 		checkMerged(m, model)
+		checkUnits(m, builtin, model)
 		checkFlagFiles(in, m, model)
 		checkPolicyFiles(in, m, model)
 	}
 	return nil
-}
-
-// checkUnit validates a unit as it is with the user's settings for it applied.
-func checkUnit(u config.Unit, m cluster.Machine, amended machine.Unit) {
-	runsContainers := m.ControlPlane && u.Name == m.OS().RunnerUnit
-	if amended.Masked && runsContainers {
-		u.Source.At("mask").Errorf("a control-plane node runs the renderer's image with %s", u.Name)
-	}
-	u.Source.Add(amended.Check())
-	if amended.Enabled == nil && strings.Contains(amended.Contents, "[Install]") {
-		u.Source.Warnf("%s has an [Install] section but will not start; set enabled to true or false", u.Name)
-	}
 }
 
 // checkFile validates one file of the user's against the OS and the built-in machine.
