@@ -11,11 +11,12 @@ import (
 func validateCommand(streams Streams) *cobra.Command {
 	var source configSource
 	var identities identityFlag
+	var binariesDir string
 	command := &cobra.Command{
 		Use:   "validate --config FILE",
 		Short: "Check a config and its overlays, without the cluster's secrets, and write nothing",
 		Args:  cobra.NoArgs,
-		RunE: action(func(context.Context) error {
+		RunE: action(func(ctx context.Context) error {
 			keys, err := identities.read(streams)
 			if err != nil {
 				return err
@@ -32,11 +33,18 @@ func validateCommand(streams Streams) *cobra.Command {
 			for _, name := range l.cluster.Config.Unopened() {
 				streams.say("%s is encrypted, so its contents are not checked without --identity", name)
 			}
+			if binariesDir != "" {
+				if err := askBinaries(ctx, l, binariesDir, streams); err != nil {
+					return err
+				}
+			}
 			streams.say("the config of %s is valid", l.cluster.Name)
 			return nil
 		}),
 	}
 	configFlags(command, &source)
 	identities.add(command)
+	dirFlag(command, &binariesDir, "binaries",
+		"also ask the real etcd, control plane, kubelet and kube-proxy in this directory; needs Linux")
 	return command
 }

@@ -110,6 +110,9 @@ func (t *Text) errorAt(line int, err error) error {
 // IsSecret reports whether the value is from a secretFile.
 func (t *Text) IsSecret() bool { return t != nil && t.secret }
 
+// IsUnopened is true of a secretFile whose contents have not been read.
+func (t *Text) IsUnopened() bool { return t.IsSecret() && !t.known }
+
 func (t *Text) isKnown() bool { return t != nil && t.known }
 
 // nameCarried numbers the files by their contents, so that the names are the same when the canonical

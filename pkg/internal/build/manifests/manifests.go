@@ -49,6 +49,8 @@ type Set struct {
 	warnings diag.Diagnostics
 	// network names the objects of the pod network, which an apply does not prune unasked.
 	network []string
+	// patched are the objects as the overlays left them, with the static pods still among them.
+	patched []object.Object
 }
 
 // Build returns the objects, and what is wrong with the inputs. If anything is, the Set lacks the parts that
@@ -105,6 +107,7 @@ func (s *Set) buildObjects(c *cluster.Cluster, in Inputs) error {
 	if err := addConfigHashes(objects, c.Config); err != nil {
 		return err
 	}
+	s.patched = slices.Clone(objects)
 	objects, pods, err := takePods(objects, builtinPods, c)
 	if err != nil {
 		return err

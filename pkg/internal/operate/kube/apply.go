@@ -36,6 +36,16 @@ func (c *Client) Apply(ctx context.Context, o object.Object) error {
 	return nil
 }
 
+// Submit is Apply, or a dry run of it, with the server's own error. That may quote a Secret.
+func (c *Client) Submit(ctx context.Context, o object.Object, dryRun bool) error {
+	target, err := c.PathOf(ctx, o)
+	if err != nil {
+		return err
+	}
+	_, err = c.apply(ctx, target, o, dryRun)
+	return err
+}
+
 // apply returns the object as the server stored it, or would have.
 func (c *Client) apply(ctx context.Context, target string, o object.Object, dryRun bool) ([]byte, error) {
 	body, err := yamldoc.Marshal(annotated(o))

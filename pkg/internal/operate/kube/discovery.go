@@ -17,13 +17,13 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// errNotServed ends the message about a kind that the API does not serve.
-var errNotServed = errors.New("is its CustomResourceDefinition installed?")
+// ErrNotServed ends the message about a kind that the API does not serve.
+var ErrNotServed = errors.New("is its CustomResourceDefinition installed?")
 
 // Serves reports whether the API serves a kind in that version.
 func (c *Client) Serves(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
 	_, err := c.resourceOf(ctx, kind)
-	if errors.Is(err, errNotServed) {
+	if errors.Is(err, ErrNotServed) {
 		return false, nil
 	}
 	return err == nil, err
@@ -77,7 +77,7 @@ func (c *Client) FindAll(
 
 // unlessAbsent returns nil for an error which says that an object, or its whole kind, is not there.
 func unlessAbsent(err error) error {
-	if errors.Is(err, errNotServed) || apierrors.IsNotFound(err) {
+	if errors.Is(err, ErrNotServed) || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
@@ -88,7 +88,7 @@ func (c *Client) inServedVersion(
 	ctx context.Context, kind schema.GroupVersionKind,
 ) (schema.GroupVersionKind, metav1.APIResource, error) {
 	resource, err := c.resourceOf(ctx, kind)
-	if !errors.Is(err, errNotServed) || kind.Group == "" {
+	if !errors.Is(err, ErrNotServed) || kind.Group == "" {
 		return kind, resource, err
 	}
 	group, err := Get[metav1.APIGroup](ctx, c, "/apis/"+kind.Group)
@@ -98,11 +98,11 @@ func (c *Client) inServedVersion(
 	for _, version := range group.Versions {
 		other := kind.GroupKind().WithVersion(version.Version)
 		resource, err := c.resourceOf(ctx, other)
-		if !errors.Is(err, errNotServed) {
+		if !errors.Is(err, ErrNotServed) {
 			return other, resource, err
 		}
 	}
-	return kind, resource, errNotServed
+	return kind, resource, ErrNotServed
 }
 
 // forgetGroup is for when a group's versions or scopes may have changed.
@@ -123,7 +123,7 @@ func (c *Client) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (
 	c.resources[versionPath(kind)] = list.APIResources
 	resource, found := c.cachedResource(kind)
 	if !found {
-		return resource, fmt.Errorf("the API does not serve %s in %s; %w", kind.Kind, kind.GroupVersion(), errNotServed)
+		return resource, fmt.Errorf("the API does not serve %s in %s; %w", kind.Kind, kind.GroupVersion(), ErrNotServed)
 	}
 	return resource, nil
 }

@@ -65,7 +65,7 @@ func (c *Client) dryRun(ctx context.Context, o object.Object) (preview Preview, 
 		unknown.Action = Create
 	}
 	target, err := c.PathOf(ctx, o)
-	if errors.Is(err, errNotServed) {
+	if errors.Is(err, ErrNotServed) {
 		return differs, false, nil
 	}
 	if err != nil {
