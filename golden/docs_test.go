@@ -3,6 +3,8 @@ package golden
 import (
 	"encoding/json"
 	"errors"
+	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -41,11 +43,13 @@ var sampleFiles = map[string]string{
 	"network/cilium.yaml":        "{apiVersion: v1, kind: Namespace, metadata: {name: g}}",
 }
 
+var configsTo = flag.String("configs-to", "", "keep each config of the docs in a directory below this one")
+
 // A block that is not a whole config is laid over an example, or is given to one as an overlay or an add-on.
 func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 	kinds := map[string]int{}
 	for page, text := range pages(t) {
-		for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		for i, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			block := match[1]
 			example := "minimal"
 			if path.Base(page) == "pools.md" {
@@ -63,6 +67,9 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 			files["ca.crt"] = frozen(t)["site/assets/secrets/roots/current/ca.crt"]
 			kinds[addBlock(t, files, block)]++
 			dir := t.TempDir() + "/cluster"
+			if *configsTo != "" { // for the lab, which puts them to the real programs
+				dir = fmt.Sprintf("%s/%s-%d/cluster", *configsTo, path.Base(page), i)
+			}
 			write(t, dir, files)
 			t.Logf("%s:\n%s", page, block)
 			inFrozenTime(t, 0, func(t *testing.T) {

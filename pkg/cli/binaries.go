@@ -4,34 +4,30 @@ import (
 	"context"
 	"os"
 	"runtime"
-
-	"github.com/spf13/cobra"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/trial"
 	"github.com/renderer/renderer/pkg/internal/operate/binaries"
 )
 
-const sandboxName = "sandbox"
-
-func sandboxCommand(streams Streams) *cobra.Command {
-	return &cobra.Command{
-		Use:    sandboxName,
-		Short:  "What `render validate --binaries` runs in each sandbox",
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE:   action(func(ctx context.Context) error { return binaries.Serve(ctx, streams.In, streams.Out) }),
+// A sandbox's first process is this program again. That may be any that imports this package, whose main knows
+// nothing of sandboxes, so it must not get that far.
+func init() {
+	if !slices.Equal(os.Args, []string{binaries.ServerName}) {
+		return
 	}
+	if err := binaries.Serve(context.Background(), os.Stdin, os.Stdout); err != nil {
+		Streams{Err: os.Stderr}.say("%v", err)
+		os.Exit(statusEnvironment)
+	}
+	os.Exit(statusDone)
 }
 
 // askBinaries has the real programs in a directory judge a config, and says what they have checked.
 func askBinaries(ctx context.Context, l *loaded, dir string, streams Streams) error {
 	if runtime.GOOS != "linux" {
 		return diag.Errorf("--binaries needs Linux, as the programs do; run it in CI or in a virtual machine")
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
 	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
@@ -45,7 +41,7 @@ func askBinaries(ctx context.Context, l *loaded, dir string, streams Streams) er
 	}
 	results := make([]trial.Result, len(preflight.Trials))
 	for i, t := range preflight.Trials {
-		results[i], err = binaries.Run(ctx, []string{self, sandboxName}, t)
+		results[i], err = binaries.Run(ctx, t)
 		if err != nil {
 			return err
 		}

@@ -46,7 +46,6 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		startCommand(streams),
 		guardCommand(streams),
 		agentCommand(streams),
-		sandboxCommand(streams),
 		extractCommand(streams),
 	)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args

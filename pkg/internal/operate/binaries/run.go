@@ -19,11 +19,14 @@ type reply struct {
 	Error  string
 }
 
-// Run runs a trial in a new sandbox. server is a command line that calls Serve. When Run returns, also because ctx
-// has ended, no process of the sandbox is left.
-func Run(ctx context.Context, server []string, t trial.Trial) (trial.Result, error) {
+// ServerName is the whole command line with which Run starts this program again. It then has to call Serve.
+const ServerName = "render-sandbox"
+
+// Run runs a trial in a new sandbox. When it returns, also because ctx has ended, no process of that is left.
+func Run(ctx context.Context, t trial.Trial) (trial.Result, error) {
 	var output, complaints bytes.Buffer
-	command := exec.CommandContext(ctx, server[0], server[1:]...)
+	command := exec.CommandContext(ctx, "/proc/self/exe")
+	command.Args = []string{ServerName}
 	command.Stdout = &output
 	command.Stderr = &complaints
 	// It stays open until the sandbox has ended, unless this process is killed.

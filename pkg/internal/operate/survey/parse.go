@@ -214,6 +214,10 @@ func healthProblem(program, answer string) string {
 	if answer == "ok" {
 		return ""
 	}
+	var status struct{ Message string } // an API server that has yet to read its roles refuses even a probe
+	if json.Unmarshal([]byte(answer), &status) == nil && status.Message != "" {
+		return diag.Printable(status.Message)
+	}
 	for _, line := range lines([]byte(answer)) {
 		if check, failed := strings.CutPrefix(line, "[-]"); failed {
 			return diag.Printable(strings.TrimSuffix(check, ": reason withheld"))
