@@ -17,6 +17,9 @@ const (
 	releaseAfter = 15 * time.Second
 	// lockOutageLimit is longer than another node's restart keeps the lock out of reach.
 	lockOutageLimit = time.Minute
+	// kubeletHeadStart is for a kubelet that the same installation restarts. That starts no pod until the node's API
+	// server has answered it once, and one that has lost its etcd takes a minute to say so.
+	kubeletHeadStart = 15 * time.Second
 )
 
 // restarter restarts the programs whose files an installation has changed. It takes the restart lock first, and keeps
@@ -30,6 +33,7 @@ type restarter struct {
 	// released is true once this process has seen that the node does not hold the lock.
 	released bool
 	// Each is zero unless that is so now.
+	pendingSince     time.Time
 	unreachableSince time.Time
 	workingSince     time.Time
 }
@@ -54,6 +58,7 @@ func (r *restarter) reconcile(ctx context.Context) error {
 	if len(journal.Restarts) > 0 && !journal.Unfinished {
 		return r.restart(ctx, journal.Restarts)
 	}
+	r.pendingSince = time.Time{}
 	r.unreachableSince = time.Time{}
 	if r.released {
 		return nil
@@ -64,6 +69,13 @@ func (r *restarter) reconcile(ctx context.Context) error {
 func (r *restarter) restart(ctx context.Context, programs []string) error {
 	r.released = false // also after an error, which may be a lost answer
 	r.workingSince = time.Time{}
+	if r.pendingSince.IsZero() {
+		r.pendingSince = r.now()
+	}
+	stallsAPIServer := r.plane != nil && slices.Contains(programs, staticpod.Etcd)
+	if stallsAPIServer && r.now().Sub(r.pendingSince) < kubeletHeadStart {
+		return nil
+	}
 	if err := r.awaitLock(ctx, programs); err != nil {
 		return err
 	}

@@ -93,6 +93,11 @@ func TestNodesRestartOneAtATime(t *testing.T) {
 		"dedicated etcd nodes":           {staticpod.Etcd, nothing, "0 cp-1, 20 cp-2"},
 		"the file breaks the API server": {api, broken, "0 cp-1"},
 		"the file breaks etcd":           {staticpod.Etcd, broken, "0 cp-1"},
+		"etcd beside an API server waits for the kubelet": {staticpod.Etcd, at(0, func(all nodes) {
+			for _, n := range all {
+				n.restarter = newRestarter(n.guard, n.Plane(n.guard.node))
+			}
+		}), "15 cp-1, 35 cp-2"},
 		"the file is fixed": {api, func(second int, all nodes) {
 			broken(second, all)
 			if second == 30 {
