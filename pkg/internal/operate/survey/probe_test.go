@@ -192,6 +192,8 @@ esac`)
 		t.Setenv("ETCD_HEALTH", answer)
 		wantEqual(t, problem, b.probe(survey.Query{}).Programs["etcd"].Problem)
 	}
+	b.program("curl", `printf '{\n  "kind": "Status",\n  "message": "forbidden"\n}'`)
+	wantEqual(t, "forbidden", b.probe(survey.Query{API: "https://a"}).Programs["kube-apiserver"].Problem)
 }
 
 func TestProbeIgnoresALoginShellsNoise(t *testing.T) {
