@@ -22,7 +22,10 @@ import (
 )
 
 // process is a pod's program, run without a kubelet.
-type process struct{ name, log string }
+type process struct {
+	name, log string
+	command   *exec.Cmd
+}
 
 // startPod runs a static pod's command line, unchanged, in a root that holds only
 // the real program and what the pod mounts from hostRoot.
@@ -61,7 +64,7 @@ func startPod(t *testing.T, release tools.Release, manifest, hostRoot string) pr
 
 func startProcess(t *testing.T, name string, command *exec.Cmd) process {
 	t.Helper()
-	p := process{name, filepath.Join(t.TempDir(), "log")}
+	p := process{name, filepath.Join(t.TempDir(), "log"), command}
 	log, err := os.Create(p.log)
 	tools.Check(t, err)
 	command.Stdout = log
@@ -92,6 +95,12 @@ func innermost(command *exec.Cmd) int {
 		}
 	}
 	return command.Process.Pid
+}
+
+// hasExited is true of a zombie, which it is until the test ends.
+func (p process) hasExited() bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
+	return strings.Contains(string(status), "State:\tZ")
 }
 
 func (p process) lines(t *testing.T) []string {
