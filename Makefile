@@ -62,6 +62,7 @@ options:
 bench:
 	go test ./cmd/render -run '^$$' -bench . -benchtime 3x
 	cd e2e && go test -run '^$$' -bench Peers -benchtime 21x .
+	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
 lint:
 	go vet ./...
