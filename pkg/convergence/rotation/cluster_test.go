@@ -3,6 +3,7 @@ package rotation
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -12,6 +13,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -38,7 +40,11 @@ const (
 type pod struct {
 	name, node string
 	// isBare is true if no controller brings it back.
-	isBare         bool
+	isBare bool
+	// replicaSet names its controller. Without one, it is of a DaemonSet on the host's network.
+	replicaSet string
+	// isProtected is true if the API refuses to evict it.
+	isProtected    bool
 	cas, kubeletCA []byte
 	tokenKeyID     string
 }
@@ -81,6 +87,9 @@ func (w *world) beforeRequest(r kubetest.Request) kubetest.Failure {
 	}
 	if r.Resource == "nodes" {
 		return kubetest.Failure{}
+	}
+	if p := w.pods[r.Name]; p != nil && p.isProtected {
+		return kubetest.Failure{Err: apierrors.NewInternalError(errors.New("it has two disruption budgets"))}
 	}
 	if err := w.beforeChange(string(r.Verb) + " " + r.Path); err != nil {
 		return kubetest.Failure{Err: err}
@@ -182,6 +191,13 @@ func (w *world) startPod(p *pod) {
 		created.OwnerReferences = []metav1.OwnerReference{
 			{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "agent", UID: "agent", Controller: new(true)},
 		}
+	}
+	created.Spec.HostNetwork = p.replicaSet == ""
+	if p.replicaSet != "" {
+		owner := &created.OwnerReferences[0]
+		owner.Kind = "ReplicaSet"
+		owner.Name = p.replicaSet
+		owner.UID = types.UID(p.replicaSet)
 	}
 	created.Spec.NodeName = p.node
 	created.Spec.Volumes = []corev1.Volume{

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -128,6 +129,37 @@ func TestAPodWithNoControllerIsNamedAndLeftAlone(t *testing.T) {
 		w.wantRefusal(w.output, plain, "kube-system/bare")
 		w.site.API.Remove(podPath("bare"))
 		w.deploy(plain)
+	})
+}
+
+func TestTheNetworksPodsAreEvictedApartFromWorkloads(t *testing.T) {
+	onWorld(t, stacked, 0, func(w *world) {
+		w.pods["a-web"] = &pod{name: "a-web", node: "w0", replicaSet: "web"}
+		w.runControllers()
+		w.phase("service-account")
+		said := w.phase("service-account") + "\n"
+		w.want(said, "evicting kube-system/agent-w1\n", "evicting kube-system/a-web\n")
+		if strings.Index(said, "evicting kube-system/a-web") < strings.LastIndex(said, "evicting kube-system/agent") {
+			w.t.Errorf("the workload does not come last:\n%s", said)
+		}
+	})
+}
+
+func TestAPodThatMayNotBeEvictedHoldsUpNoOther(t *testing.T) {
+	onWorld(t, stacked, 0, func(w *world) {
+		for name, replicaSet := range map[string]string{"db": "db", "web-1": "web", "web-2": "web"} {
+			w.pods[name] = &pod{name: name, node: "w0", replicaSet: replicaSet}
+		}
+		w.runControllers()
+		w.phase("service-account")
+		w.pods["db"].isProtected = true
+		w.rotate("service-account")
+		w.render()
+		said, err := w.tryDeploy(w.output, plain, -1)
+		w.want(fmt.Sprint(err), "two disruption budgets")
+		w.want(said, "evicting kube-system/web-2")
+		w.pods["db"].isProtected = false
+		w.want(w.deploy(plain), "evicting kube-system/db\n", "ready for the next")
 	})
 }
 

@@ -100,6 +100,10 @@ func (r *run) noteBlocked(ctx context.Context, round []corev1.Pod, blocked map[t
 // nextRound takes a controller's pod that is not Ready before one that is. After a killed deploy, that is the one
 // which is ending already.
 func (r *run) nextRound(pods []corev1.Pod) []corev1.Pod {
+	// While a node's kube-proxy is away, its Services still lead to pods that have gone. So no other pod goes then.
+	if network := slices.DeleteFunc(slices.Clone(pods), isWorkload); len(network) > 0 {
+		pods = network
+	}
 	var round []corev1.Pod
 	taken := map[types.UID]int{}
 	daemonsAtOnce := r.workersAtOnce()
@@ -117,6 +121,11 @@ func (r *run) nextRound(pods []corev1.Pod) []corev1.Pod {
 		}
 	}
 	return round
+}
+
+// isWorkload is false of a pod that may be part of its node's network.
+func isWorkload(pod corev1.Pod) bool {
+	return !pod.Spec.HostNetwork || metav1.GetControllerOf(&pod).Kind != "DaemonSet"
 }
 
 func isServing(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && kube.PodReady(&pod) }
