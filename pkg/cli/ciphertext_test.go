@@ -95,3 +95,17 @@ func TestCiphertextThatIsMeantForTheCluster(t *testing.T) {
 	wantIn(t, p.read("out/addons/default_sopssecret_a.yaml"), sopsValue)
 	wantIn(t, p.render(0), "out is up to date")
 }
+
+func TestAnEncryptedOutputIsKeptWithoutItsChecksums(t *testing.T) {
+	p := newProject(t, single)
+	p.render(0)
+	p.write("out/auth/kubeconfig", ciphertexts["age"])
+	_, said := p.issueKubeconfig(2, "--user", "a")
+	wantIn(t, said, "auth/kubeconfig: error: this file is encrypted by age")
+	p.write("out/SHA256SUMS", ciphertexts["age"])
+	_, said = p.issueKubeconfig(2, "--user", "a")
+	wantIn(t, said, "SHA256SUMS: error: this file is encrypted by age")
+	p.refuses("SHA256SUMS: error: this file is encrypted by age")
+	p.check(os.Remove(p.path("out/SHA256SUMS")))
+	p.refuses("auth/kubeconfig: error: this file is encrypted by age")
+}

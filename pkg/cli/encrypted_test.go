@@ -299,3 +299,21 @@ func TestChecksNeedNoIdentity(t *testing.T) {
 	_, said = p.run(2, "", "validate", "--config", config)
 	wantIn(t, said, "password.age: error: this file is damaged")
 }
+
+func TestASlipStartsNoClusterWithPlainSecrets(t *testing.T) {
+	p, _ := withStore(t)
+	p.check(os.Rename(p.path("s.age"), p.path("secrets.age")))
+	p.check(os.RemoveAll(p.path("out")))
+	p.refuses("did you mean --secrets secrets.age?", "--identity", p.path("ann"))
+	p.check(os.Mkdir(p.path("s.age"), 0o700))
+	p.refuses("would not be encrypted", p.as("ann", "--new-secrets")...)
+	p.refuses("would not be encrypted", "--secrets", p.path("new.age")+"/", "--new-secrets")
+	p.refuses("--identity and --recipient are both -", "--identity", "-", "--recipient", "-")
+	p.render(0, "--new-secrets")
+}
+
+func TestAValueThatDecryptsToNothingGetsAWarning(t *testing.T) {
+	p := newProject(t, single+"machineDefaults: {files: [{path: /etc/a, contents: {secretFile: a.age}}]}\n")
+	p.encrypt("a.age", "", p.newAgeKey("ann"))
+	wantIn(t, p.render(0, "--identity", p.path("ann")), "a.age decrypts to nothing")
+}

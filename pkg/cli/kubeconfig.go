@@ -55,7 +55,7 @@ func kubeconfigCommand(streams Streams) *cobra.Command {
 	command.Flags().Func("for", forUsage, func(text string) error {
 		duration, err := record.ParseDuration(text)
 		if err != nil || duration < time.Minute {
-			return errors.New("expected a duration of at least a minute, such as 30m, 8h or 7d")
+			return errors.New("expected a duration such as 30m, 8h or 7d: at least a minute, and at most 65535d")
 		}
 		request.Lifetime = duration
 		return nil

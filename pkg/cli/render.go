@@ -136,7 +136,20 @@ func (o renderOptions) fillSecrets(
 	if o.review {
 		return &secrets.Update{Bundle: secrets.Placeholders(l.plan.Leaves())}, nil
 	}
-	return dir.Secrets(ctx, outdir.SecretsSource{At: location, New: o.newSecrets}, l.plan.Leaves(), l.issuer())
+	source := outdir.SecretsSource{At: location, New: o.newSecrets, Unnamed: o.storeNearby()}
+	return dir.Secrets(ctx, source, l.plan.Leaves(), l.issuer())
+}
+
+// storeNearby returns an encrypted store where the docs put it. A fresh clone has that and no output, so a render that
+// forgets --secrets would start a new cluster.
+func (o renderOptions) storeNearby() string {
+	for _, beside := range []string{o.config.path, filepath.Clean(o.out)} {
+		store := secrets.Location{Path: filepath.Join(filepath.Dir(beside), "secrets.age")}
+		if store.Exists() && store.IsEncrypted() {
+			return store.Path
+		}
+	}
+	return ""
 }
 
 func (l *loaded) issuer() pki.Issuer {

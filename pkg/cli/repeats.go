@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ func (p *recordedPath) Set(text string) error {
 func checkRepeatedPaths(root *cobra.Command, streams Streams) {
 	recordPaths(root)
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		var err error
+		err := checkStandardInput(command)
 		command.Flags().Visit(func(flag *pflag.Flag) {
 			path, isPath := flag.Value.(*recordedPath)
 			switch {
@@ -42,6 +43,26 @@ func checkRepeatedPaths(root *cobra.Command, streams Streams) {
 		})
 		return err
 	}
+}
+
+// checkStandardInput refuses a second flag that reads it, which would find it empty.
+func checkStandardInput(command *cobra.Command) error {
+	var readers []string
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if value == "-" && slices.Contains([]string{"config", "identity", "recipient"}, flag.Name) {
+				readers = append(readers, "--"+flag.Name)
+			}
+		}
+	})
+	if len(readers) > 1 {
+		return fmt.Errorf("%s and %s are both -, and only one can read standard input", readers[0], readers[1])
+	}
+	return nil
 }
 
 func recordPaths(command *cobra.Command) {

@@ -44,6 +44,9 @@ func (t *Text) decrypt(name string, keys *agefile.Keyring, plaintexts map[string
 		plaintexts[name] = plaintext
 	}
 	t.value = string(plaintexts[name])
+	if t.value == "" {
+		t.source.Warnf("%s decrypts to nothing; was it encrypted from a command that failed?", name)
+	}
 	return nil
 }
 

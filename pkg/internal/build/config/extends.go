@@ -108,6 +108,9 @@ func layEntry(r diag.Report, base, top yamldoc.Entry, parent reflect.Type) yamld
 		}
 		return yamldoc.Entry{}
 	}
+	if endsOptOut(base, top, parent) {
+		r.Warnf("a base has this empty, which keeps out what machineDefaults has; with these entries, that comes back")
+	}
 	value := lay(r, base.Value, top.Value, t)
 	if value == base.Value {
 		return base // with its own key, at which an error may point
@@ -117,6 +120,14 @@ func layEntry(r diag.Report, base, top yamldoc.Entry, parent reflect.Type) yamld
 		return yamldoc.Entry{} // a {} would also clear what a pool has from machineDefaults
 	}
 	return yamldoc.Entry{Key: top.Key, Value: value}
+}
+
+// endsOptOut reports whether a config fills a group's machine setting that a base has cleared, and whose layers merge.
+func endsOptOut(base, top yamldoc.Entry, parent reflect.Type) bool {
+	groups := []reflect.Type{reflect.TypeFor[Pool](), reflect.TypeFor[ControlPlane](), reflect.TypeFor[Etcd]()}
+	merging := []string{"containerd", "disks", "files", "kubelet", "labels", "units"}
+	isFilled := base.Value != nil && isEmptyCollection(base.Value) && !isEmptyCollection(top.Value)
+	return isFilled && slices.Contains(groups, parent) && slices.Contains(merging, top.Key.Value)
 }
 
 // isSwitch reports whether a mapping turns something on by being there, as etcd.backup does. An empty bond does not.

@@ -215,3 +215,16 @@ func TestOnePathInTwoFilesNamesTwoFiles(t *testing.T) {
 	}.enter(t)
 	wantSame(t, "prod/cluster.yaml", "want.yaml")
 }
+
+func TestFillingWhatABaseHasClearedGetsAWarning(t *testing.T) {
+	repository{
+		"base.yaml": base + "machineDefaults: {labels: {a: b}}\npools: [{name: a, labels: {}}, {name: b}]",
+		"top.yaml":  "extends: base.yaml\npools: [{name: a, labels: {c: d}}, {name: b, labels: {c: d}}]",
+	}.enter(t)
+	c, err := loadFile(t, "top.yaml")
+	succeed(t, err)
+	const want = "warning: pools[0].labels: a base has this empty"
+	if got := c.Source.Diagnostics(); len(got) != 1 || !strings.Contains(got.Error(), want) {
+		t.Errorf("got %v", got)
+	}
+}

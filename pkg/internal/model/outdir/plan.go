@@ -71,8 +71,15 @@ func (d *Dir) plan(files asset.Set) (Changes, error) {
 		case strings.HasPrefix(name, asset.Manifests+"/") || strings.HasPrefix(name, asset.BootstrapManifests+"/"):
 			changes.Foreign = append(changes.Foreign, name)
 		}
-		if sum, listed := recorded[name]; listed && owned[name] && sum != checksum(data) {
+		sum, listed := recorded[name]
+		if !owned[name] || sum == checksum(data) {
+			continue
+		}
+		if listed {
 			changes.Edited = append(changes.Edited, name)
+		}
+		// The list may be missing, or encrypted itself. Then only the new contents tell ciphertext that a render wrote.
+		if listed || ciphertext.Refuse(file.Data) == nil {
 			encrypted = append(encrypted, refuseCiphertext(path.Join(d.name, name), data)...)
 		}
 	}

@@ -48,6 +48,10 @@ func Read(ctx context.Context, dir string, waiting func(dir string), only ...str
 		return nil, err
 	}
 
+	if encrypted := refuseCiphertext(filepath.Join(dir, asset.Checksums), list); encrypted != nil {
+		return nil, encrypted
+	}
+
 	files := asset.Set{}
 	sums := parseChecksums(list)
 	var diagnostics diag.Diagnostics
@@ -65,6 +69,9 @@ func Read(ctx context.Context, dir string, waiting func(dir string), only ...str
 		if err != nil || checksum(data) != sums[name] {
 			file := diag.Position{File: filepath.Join(dir, name)}
 			found := file.Errorf("this is missing, or not as it was rendered; render again")
+			if encrypted := refuseCiphertext(file.File, data); encrypted != nil {
+				found = encrypted
+			}
 			diagnostics = append(diagnostics, found...)
 		}
 	}

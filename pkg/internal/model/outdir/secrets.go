@@ -20,6 +20,8 @@ type SecretsSource struct {
 	At secrets.Location
 	// New permits a new identity where there is none, and an output to change its identity.
 	New bool
+	// Unnamed is an encrypted store that the user has probably forgotten to name, or empty.
+	Unnamed string
 }
 
 // SecretsPath returns where the secrets of the output in out are. named may be empty.
@@ -82,6 +84,8 @@ func (d *Dir) checkFound(stored secrets.Stored, source SecretsSource) error {
 			"restore or decrypt them, %s", remedy)
 	case isNamed:
 		return at.Errorf("there are no secrets here; restore or decrypt them, %s", remedy)
+	case source.Unnamed != "":
+		return at.Errorf("there are no secrets here; did you mean --secrets %s? Name that, %s", source.Unnamed, remedy)
 	case len(d.earlier.Identity) > 0:
 		return at.Errorf("the secrets that %s was rendered with are not here; "+
 			"restore them, name their directory or file with --secrets, %s", d.name, remedy)

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
@@ -32,6 +33,13 @@ func Copy(ctx context.Context, from, to Location) error {
 	defer target.Close()
 	if !target.Empty {
 		return taken
+	}
+	if !to.IsEncrypted() { // the roots come last, so that no render accepts what a kill has left
+		rest := maps.Clone(files)
+		maps.DeleteFunc(rest, func(name string, _ asset.File) bool { return isRoot(name) })
+		if err := target.Replace(rest); err != nil {
+			return err
+		}
 	}
 	return target.Replace(files)
 }
