@@ -163,7 +163,7 @@ pools:
   - name: workers
     kubelet:
       maxPods: 100
-      nodeLeaseDurationSeconds: -1
+      podLogsDir: /var/log/pods/../pods
 `, map[string]string{"addon.yaml": mistakenAddon},
 		"checked: kube-apiserver 1.34", "checked: kube-scheduler", "checked: kube-proxy",
 		"cluster.yaml:10:9: error", "cluster.yaml:17:", "addon.yaml:10: error", "addon.yaml:32: error", "is odd",
@@ -244,7 +244,6 @@ func TestValidateFindsTheLine(t *testing.T) {
 	if u == nil {
 		return
 	}
-	// The kubelet's message names a setting that the user has not written, and kube-proxy's a field of its own.
 	u.validate(2, `  scheduler: {extraArgs: [--config=/etc/kubernetes/pki/kube-scheduler/config.yaml]}
   files:
     - path: /etc/kubernetes/pki/kube-scheduler/config.yaml
@@ -253,11 +252,13 @@ overlays: [overlay]
 network:
   kubeProxySettings:
     configSyncPeriod: 10m
-    conntrack: {tcpCloseWaitTimeout: -1s}
+    conntrack: {min: 1000}
+    showHiddenMetricsForVersion: "1.2"
 `, map[string]string{
-		"scheduler.yaml": `{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration,
-  clientConnection: {kubeconfig: /etc/kubernetes/pki/kube-scheduler/kubeconfig},
-  profiles: [{plugins: {score: {enabled: [{name: Swordfish}]}}}]}`,
+		"scheduler.yaml": `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: /etc/kubernetes/pki/kube-scheduler/kubeconfig}
+profiles: [{plugins: {score: {enabled: [{name: Swordfish}]}}}]`,
 		"overlay/kustomization.yaml": `kind: Component
 patches:
   - target: {kind: DaemonSet, name: kube-controller-manager}
@@ -266,11 +267,11 @@ patches:
         path: /spec/template/spec/containers/0/command/-
         value: --concurrent-statefulset-syncs=0
 `,
-	}, "cluster.yaml:10:", "<secret>", "cluster.yaml:15:", "overlay/kustomization.yaml:7: error")
+	}, "cluster.yaml:10:", `"<secret>" does not exist`, "cluster.yaml:16:", "overlay/kustomization.yaml:7: error")
 	u.validate(2, `  apiServer:
     extraArgs:
       - --event-ttl=2h
-      - --oidc-signing-algs=RS256
+      - --watch-cache=true
       - --max-requests-inflight=-1
       - --request-timeout=90s
 `, nil, "cluster.yaml:11:", "not checked: kube-scheduler: it needs kube-apiserver")
