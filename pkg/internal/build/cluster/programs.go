@@ -28,7 +28,7 @@ type Program struct {
 	FixedFlags map[string]string
 }
 
-// SourceOf returns the item of ExtraArgs that became a flag of the pod. Of several flags it takes the first that has one.
+// SourceOf returns the item of ExtraArgs that became a flag of the pod, trying the flags in turn.
 func (p Program) SourceOf(flags ...cmdline.Flag) (diag.Report, bool) {
 	for _, flag := range flags {
 		for i, written := range slices.Backward(p.ExtraArgs) {

@@ -35,7 +35,9 @@ func (c *Config) checkSecurity() {
 			r.At("extraArgs").Index(i).Errorf("this turns off the plugin that podSecurity configures")
 		}
 	}
-	c.checkFileOf("audit-policy-file", server.Audit.Policy)
+	if server.Audit.IsOn() {
+		c.checkFileOf("audit-policy-file", server.Audit.Policy)
+	}
 	if server.Authentication == nil {
 		return
 	}

@@ -31,15 +31,15 @@ func authentication(c *check, r diag.Report, data []byte) {
 		version.Errorf("Kubernetes %s does not read this file as v1; write %s", c.Release, apiServerV1beta1)
 	}
 	for i, authenticator := range config.JWT {
-		checkAuthenticator(r.At("jwt").Index(i), authenticator)
+		c.checkAuthenticator(r.At("jwt").Index(i), authenticator)
 	}
 	c.checkAnonymous(r.At("anonymous"), config.Anonymous)
 }
 
-func checkAuthenticator(r diag.Report, a apiserver.JWTAuthenticator) {
+func (c *check) checkAuthenticator(r diag.Report, a apiserver.JWTAuthenticator) {
 	if !flagcheck.IsIssuerURL(a.Issuer.URL) {
-		r.At("issuer", "url").Errorf("expected an https URL with no user or query, " +
-			"exactly as the provider's tokens have it")
+		r.At("issuer", "url").Errorf("got %s, expected an https URL with no user or query, "+
+			"exactly as the provider's tokens have it", c.quote(a.Issuer.URL))
 	}
 	switch at := r.At("issuer", "audiences"); {
 	case len(a.Issuer.Audiences) == 0:

@@ -40,10 +40,11 @@ func (c *check) checkAuthorizer(r diag.Report, a apiserver.AuthorizerConfigurati
 	mode := string(a.Type)
 	switch {
 	case !slices.Contains(release.AuthorizationModes, mode):
-		r.At("type").Errorf("got %s, expected one of %s", c.quote(mode), strings.Join(release.AuthorizationModes, ", "))
+		r.At("type").Errorf("got %s, expected one of %s",
+			c.quote(mode), strings.Join(release.AuthorizationModes, ", "))
 	case a.Type != apiserver.TypeWebhook:
 		if name := strings.ToLower(mode); a.Name != name {
-			r.At("name").Errorf("got %s; only a webhook's name is free, and this one has to be %s", c.quote(a.Name), name)
+			r.At("name").Errorf("got %s, expected %s; only a webhook's name is free", c.quote(a.Name), name)
 		}
 	case a.Webhook == nil:
 		r.At("webhook").Errorf("required for the type Webhook")

@@ -45,7 +45,7 @@ func kubeconfig(c *check, r diag.Report, data []byte) {
 		at := r.At("clusters").Index(i).At("cluster", "certificate-authority")
 		c.refer(at, c.dir(), config.Clusters[i].Cluster.CA, nil)
 	} else if !c.Flags.Has("master") {
-		r.At("current-context").Errorf("this selects no server; name one of contexts, whose cluster is one of clusters")
+		r.At("current-context").Errorf("this selects no server; name a context whose cluster is in clusters")
 	}
 	if i := indexOfEntry(config.Users, current.Context.User); i >= 0 {
 		at := r.At("users").Index(i).At("user")

@@ -59,7 +59,8 @@ func (c *check) checkLease(root diag.Report, election componentconfig.LeaderElec
 	}
 	checkWatched := func(key, flag, value, usual string) {
 		if value != "" && value != usual && !c.Flags.Has(flag) {
-			r.At(key).Errorf("got %s, expected %s, where the guard watches the lease; remove it", c.quote(value), usual)
+			r.At(key).Errorf("got %s, expected %s, where the guard watches the lease; remove it",
+				c.quote(value), usual)
 		}
 	}
 	checkWatched("resourceName", "leader-elect-resource-name", election.ResourceName, staticpod.Scheduler)

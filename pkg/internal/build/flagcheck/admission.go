@@ -24,7 +24,8 @@ func admission(line cmdline.Line) Problems {
 	for _, plugin := range line.Items(DisablePlugins) {
 		if enabling := line.Listing(EnablePlugins, plugin); enabling != "" {
 			problems = append(problems, errorAmong(cmdline.Line{line.Listing(DisablePlugins, plugin), enabling},
-				"the admission plugin %s is both enabled and disabled; set --%s without it", plugin, EnablePlugins)...)
+				"the admission plugin %s is both enabled and disabled; take it out of one list, "+
+					"which for a built-in plugin means setting --%s", plugin, EnablePlugins)...)
 		}
 	}
 	if flag := line.Listing(EnablePlugins, "AlwaysDeny"); flag != "" {

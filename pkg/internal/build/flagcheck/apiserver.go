@@ -59,7 +59,9 @@ func privileged(flag cmdline.Flag, objects []object.Object) Problems {
 }
 
 func hasPrivilegedContainer(content map[string]any) bool {
-	isPrivileged := func(container any) bool { return object.ValueAt(container, "securityContext", "privileged") == true }
+	isPrivileged := func(container any) bool {
+		return object.ValueAt(container, "securityContext", "privileged") == true
+	}
 	for _, pod := range []any{content["spec"], object.ValueAt(content, "spec", "template", "spec")} {
 		for _, key := range []string{"initContainers", "containers"} {
 			containers, _ := object.ValueAt(pod, key).([]any)

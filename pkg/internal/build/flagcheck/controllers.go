@@ -18,8 +18,9 @@ func controllers(line cmdline.Line) Problems {
 	for _, controller := range neededControllers {
 		if on, decidedBy := runsController(line.Items(name), controller); !on {
 			flags := cmdline.Line{line.Listing(name, decidedBy), line.Last(name)}
-			return errorAmong(flags, "--controllers leaves the %s controller off, and the cluster's own pods need it; "+
-				"start the list with *, which stands for all that are on by default, and do not list -%[1]s", controller)
+			return errorAmong(flags, "--controllers leaves the %s controller off, and the cluster's own pods "+
+				"need it; start the list with *, which stands for the usual controllers, and do not list -%[1]s",
+				controller)
 		}
 	}
 	return nil

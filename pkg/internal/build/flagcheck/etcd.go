@@ -103,10 +103,10 @@ func etcdRetention(flag cmdline.Flag) Problems {
 // etcdOldNames finds a setting that is given both as etcd 3.5 named it and as 3.6 does. The latter may be built in.
 func etcdOldNames(line cmdline.Line) Problems {
 	var problems Problems
+	hasGate := strings.Contains(line.Value("feature-gates"), "InitialCorruptCheck")
 	for _, flag := range line {
 		name, isOld := strings.CutPrefix(flag.Name(), "experimental-")
-		isGate := name == "initial-corrupt-check" && strings.Contains(line.Value("feature-gates"), "InitialCorruptCheck")
-		if isGate {
+		if name == "initial-corrupt-check" && hasGate {
 			name = "feature-gates"
 		}
 		if isOld && line.Has(name) {

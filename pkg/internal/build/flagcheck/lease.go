@@ -55,7 +55,8 @@ func LeaderElection(line cmdline.Line, file Lease) Problems {
 		return errorAmong(cmdline.Line{renew.flag, duration.flag}, "%s has to be shorter than %s; change one of them",
 			renew, duration).orIn(renew.setting, duration.setting)
 	case renew.value <= time.Duration(retryJitter*float64(retry.value)):
-		return errorAmong(cmdline.Line{retry.flag, renew.flag}, "%s has to be more than %v times %s; change one of them",
+		return errorAmong(cmdline.Line{retry.flag, renew.flag},
+			"%s has to be more than %v times %s; change one of them",
 			renew, retryJitter, retry).orIn(retry.setting, renew.setting)
 	}
 	return nil

@@ -64,8 +64,9 @@ func runtimeConfig(line cmdline.Line, objects []object.Object) Problems {
 		s := switches.deciding(need.resource)
 		if s.isOff() && !reported[s] {
 			reported[s] = true
-			problems = append(problems, errorAt(s.flag, "in --runtime-config, %s=%s turns off %s of %s, which %s needs; "+
-				"take that item out", s.key, s.value, need.resource.Resource, need.resource.GroupVersion(), need.by)...)
+			problems = append(problems, errorAt(s.flag,
+				"in --runtime-config, %s=%s turns off %s of %s, which %s needs; take that item out",
+				s.key, s.value, need.resource.Resource, need.resource.GroupVersion(), need.by)...)
 		}
 	}
 	return problems
@@ -95,7 +96,8 @@ func checkSwitch(key string, s apiSwitch) Problems {
 		if s.value == "true" || s.value == "false" {
 			return nil
 		}
-		return errorAt(s.flag, "in --runtime-config, %s has the value %q; write %[1]s=true or %[1]s=false", key, s.value)
+		return errorAt(s.flag, "in --runtime-config, %s has the value %q; write %[1]s=true or %[1]s=false",
+			key, s.value)
 	}
 	parts := strings.Split(key, "/")
 	isShaped := len(parts) == 2 || len(parts) == 3

@@ -106,7 +106,8 @@ func etcdServing(line cmdline.Line) Problems {
 	case len(problems) > 0:
 		return problems
 	case least > cmp.Or(most, tls.VersionTLS13):
-		return errorAt(line.Last("tls-max-version"), "--tls-max-version is below --tls-min-version; remove one of them")
+		return errorAt(line.Last("tls-max-version"),
+			"--tls-max-version is below --tls-min-version; remove one of them")
 	case least == tls.VersionTLS13 && list != "":
 		return errorAt(list, "etcd refuses --cipher-suites with a --tls-min-version of TLS1.3, "+
 			"whose suites cannot be chosen; remove one of them")

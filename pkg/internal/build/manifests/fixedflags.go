@@ -40,7 +40,8 @@ func refusalOf(builtin cmdline.Line, flag cmdline.Flag, reason string) string {
 	if own == "" || own.HasVariable() {
 		return fmt.Sprintf("--%s cannot be set here: %s", flag.Name(), reason)
 	}
-	return fmt.Sprintf("--%s cannot be set here, except to its built-in value %s: %s", flag.Name(), own.Value(), reason)
+	return fmt.Sprintf("--%s cannot be set here, except to its built-in value %s: %s",
+		flag.Name(), own.Value(), reason)
 }
 
 // restatesDefault knows the programs' own defaults of the fixed flags that no pod is given.

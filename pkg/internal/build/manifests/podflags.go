@@ -23,7 +23,8 @@ func flagsOf(container *corev1.Container) cmdline.Line {
 // checkFlags checks a pod's command line as it is after the overlays. A problem with an item of extraArgs goes to
 // the config's Source, and an error in an overlay is returned. The holder is the object that has the pod.
 func checkFlags(
-	program cluster.Program, before, after corev1.PodSpec, holder object.Object, all []object.Object, c *cluster.Cluster,
+	program cluster.Program, before, after corev1.PodSpec,
+	holder object.Object, all []object.Object, c *cluster.Cluster,
 ) diag.Diagnostics {
 	main := staticpod.Main(program.Name, &after)
 	isUntouched := len(program.ExtraArgs) == 0 && len(c.Config.Overlays) == 0
@@ -93,7 +94,8 @@ func fieldOfFlag(holder object.Object, program cluster.Program, pod *corev1.PodS
 	container := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == program.Name })
 	main := pod.Containers[container]
 	name, _, _ := strings.Cut(string(flag), "=")
-	word := slices.IndexFunc(staticpod.CommandLine(&main), func(w string) bool { return w == string(flag) || w == name })
+	startsFlag := func(word string) bool { return word == string(flag) || word == name }
+	word := slices.IndexFunc(staticpod.CommandLine(&main), startsFlag)
 	if word < len(main.Command) {
 		return fmt.Sprintf("%s.containers[%d].command[%d]", spec, container, word)
 	}

@@ -105,7 +105,8 @@ func (p runningProgram) checkRead(flag cmdline.Flag, name string) {
 
 // otherFileFlags name a file, though their own names do not end as most do.
 var otherFileFlags = []string{
-	"allow-metric-labels-manifest", "kubelet-certificate-authority", "kubelet-client-certificate", "kubelet-client-key",
+	"allow-metric-labels-manifest",
+	"kubelet-certificate-authority", "kubelet-client-certificate", "kubelet-client-key",
 }
 
 // filesRead goes by how the programs name their flags, and by whether the user has a file at that path.
@@ -158,7 +159,8 @@ func (p runningProgram) checkWritten(flag cmdline.Flag, written string) {
 	}
 	switch {
 	case !p.canWrite(name):
-		p.sourceOf(flag).Errorf("--%s names %s, where the pod of %s cannot write; %s", flag.Name(), name, p.Name, advice)
+		p.sourceOf(flag).Errorf("--%s names %s, where the pod of %s cannot write; %s",
+			flag.Name(), name, p.Name, advice)
 	case isLog && (p.isMountedDir(name) || strings.HasSuffix(written, "/")):
 		p.sourceOf(flag).Errorf("--%s names the directory %s; name a file in it, such as audit.log", flag.Name(), name)
 	}

@@ -195,7 +195,7 @@ func (o Options) CheckFlag(arg string) []error {
 
 func (o Options) checkPlugin(flag, name string) error {
 	if name == "" || name != strings.TrimSpace(name) {
-		return fmt.Errorf("%s has a comma too many, or a space; write the plugins with one comma between each two", flag)
+		return fmt.Errorf("%s has a comma too many, or a space; put just one comma between plugins", flag)
 	}
 	_, err := o.find(pluginKind, name)
 	return err

@@ -86,14 +86,16 @@ var fileVerdicts = []struct{ flags, contents, says string }{
 		blamed, "batch/v1"},
 	{"--audit-policy-file", policyHead + "rules:\n- level: None\n  nonResourceURLs: [healthz]" + blamed, "'/'"},
 	{"--audit-policy-file", policyHead + "rules:\n- level: None\n  verbs: get" + blamed, "expected a list"},
-	{"--audit-policy-file", policyHead + "rules:\n- level: None\n  verb: [get]" + blamed, "warning: did you mean verbs?"},
+	{"--audit-policy-file",
+		policyHead + "rules:\n- level: None\n  verb: [get]" + blamed, "warning: did you mean verbs?"},
 	{"--audit-policy-file", policyHead + "rules: []" + blamed, "at least one rule"},
 	{"--audit-policy-file", "kind: Policy\napiVersion: audit.k8s.io/v1beta1" + blamed, "audit.k8s.io/v1"},
 	{"--audit-policy-file", "{apiVersion: audit.k8s.io/v1, kind: Policy}" + blamed, "as JSON"},
 	{"--audit-policy-file", policyHead + "rules: a: b" + blamed, "not valid YAML"},
 
 	{"--authentication-config", authenticator(soundIssuer, soundUsername), ""},
-	{"--authentication-config", authenticator("{url: 'http://a.test', audiences: [a]}"+blamed, soundUsername), "https"},
+	{"--authentication-config",
+		authenticator("{url: 'http://a.test', audiences: [a]}"+blamed, soundUsername), "https"},
 	{"--authentication-config", authenticator("{url: 'https://a.test'}"+blamed, soundUsername), "audience"},
 	{"--authentication-config", authenticator(soundIssuer, "{claim: sub}"+blamed), "needs a prefix"},
 	{"--authentication-config", authenticator(soundIssuer, "{expression: claims.sub}"), ""},
@@ -102,10 +104,12 @@ var fileVerdicts = []struct{ flags, contents, says string }{
 	{"--authentication-config", authnHead + "anonymous: {enabled: false}" + blamed, "401 for /livez and /readyz"},
 	{"--anonymous-auth=true --authentication-config", authnHead + "anonymous: {enabled: true}", "remove the flag"},
 	{"--authorization-mode=Node,RBAC,AlwaysAllow --authentication-config", authnHead, "401"},
-	{"--authorization-mode=Node,RBAC,AlwaysAllow --authentication-config", authnHead + "anonymous: {enabled: true}", ""},
+	{"--authorization-mode=Node,RBAC,AlwaysAllow --authentication-config",
+		authnHead + "anonymous: {enabled: true}", ""},
 
 	{"--authorization-config", authzHead + nodeAndRBAC, ""},
-	{"--authorization-config", authzHead + "- {type: Node, name: node}\n- {type: RBAC, name: roles}" + blamed, "be rbac"},
+	{"--authorization-config",
+		authzHead + "- {type: Node, name: node}\n- {type: RBAC, name: roles}" + blamed, "expected rbac"},
 	{"--authorization-config", serverHead + "AuthorizationConfiguration\nauthorizers: []" + blamed, "403"},
 	{"--authorization-config", authzWebhook(serverDir + "hook.yaml"), ""},
 	{"--authorization-config", authzWebhook("hook.yaml"), "absolute path"},
@@ -116,7 +120,8 @@ var fileVerdicts = []struct{ flags, contents, says string }{
 	{withLimits, admissionHead + "- {name: EventRateLimit, path: /etc/limits.yaml}" + blamed, "does not mount"},
 	{withLimits, admissionHead + "- {name: EventRateLimit, path: gone.yaml}" + blamed, "gone.yaml"},
 	{withLimits, admissionHead + "- {name: EventRateLimit}", "does not start without settings"},
-	{withLimits, admissionHead + "- name: EventRateLimit\n  configuration: {limits: []}" + blamed, "kind Configuration"},
+	{withLimits,
+		admissionHead + "- name: EventRateLimit\n  configuration: {limits: []}" + blamed, "kind Configuration"},
 	{withImages, "imagePolicy: {kubeConfigFile: " + serverDir + "hook.yaml}", ""},
 	{withImages, "imagePolicy: {kubeConfigFile: hook.yaml}" + blamed, "does not mount"},
 	{"--admission-control-config-file", admissionHead + "- {name: EventRateLimit, path: gone.yaml}" + blamed,
@@ -124,14 +129,19 @@ var fileVerdicts = []struct{ flags, contents, says string }{
 	{"--admission-control-config-file", admissionHead + podSecurityEntry + "    defaults: {warn: baseline}", ""},
 	{"--admission-control-config-file", admissionHead + podSecurityEntry + "    defaults: {warn: strict}" + blamed,
 		"strict"},
-	{"--admission-control-config-file", admissionHead + podSecurityEntry + "    exemption: {}" + blamed, "exemptions?"},
-	{"--admission-control-config-file", admissionHead + podSecurityEntry + "    defaults: {enforce: baseline}" + blamed,
+	{"--admission-control-config-file",
+		admissionHead + podSecurityEntry + "    exemption: {}" + blamed, "exemptions?"},
+	{"--admission-control-config-file",
+		admissionHead + podSecurityEntry + "    defaults: {enforce: baseline}" + blamed,
 		"kube-system"},
 
-	{"--encryption-provider-config", encryptionHead + "  - aescbc: {keys: [{name: a, secret: " + keyOfSize(16) + "}]}", ""},
-	{"--encryption-provider-config", encryptionHead + "  - secretbox: {keys: [{name: a, secret: " + keyOfSize(16) + "}]}" +
-		blamed, "32 bytes"},
-	{"--tracing-config-file", serverHead + "TracingConfiguration\nsamplingRatePerMillion: 1000001" + blamed, "1000001"},
+	{"--encryption-provider-config",
+		encryptionHead + "  - aescbc: {keys: [{name: a, secret: " + keyOfSize(16) + "}]}", ""},
+	{"--encryption-provider-config",
+		encryptionHead + "  - secretbox: {keys: [{name: a, secret: " + keyOfSize(16) + "}]}" +
+			blamed, "32 bytes"},
+	{"--tracing-config-file",
+		serverHead + "TracingConfiguration\nsamplingRatePerMillion: 1000001" + blamed, "1000001"},
 	{"--authentication-token-webhook-config-file", fmt.Sprintf(webhookFile, "ca.crt"), ""},
 	{"--authentication-token-webhook-config-file", strings.TrimSpace(fmt.Sprintf(webhookFile, "gone.crt")) + blamed,
 		"gone.crt"},
@@ -139,15 +149,19 @@ var fileVerdicts = []struct{ flags, contents, says string }{
 
 	{"--config", schedulerHead + schedulerConnection, ""},
 	{"--config", schedulerHead + "clientConnection: {qps: 100}" + blamed, "ignores --kubeconfig"},
-	{"--config", schedulerHead + "clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}" + blamed, "not mount"},
-	{"--config", "kind: KubeSchedulerConfiguration\napiVersion: kubescheduler.config.k8s.io/v1beta3" + blamed, "io/v1"},
-	{"--config", schedulerHead + schedulerConnection + "profiles: [{schedulerName: own}]" + blamed, "default-scheduler"},
+	{"--config",
+		schedulerHead + "clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}" + blamed, "not mount"},
+	{"--config",
+		"kind: KubeSchedulerConfiguration\napiVersion: kubescheduler.config.k8s.io/v1beta3" + blamed, "io/v1"},
+	{"--config",
+		schedulerHead + schedulerConnection + "profiles: [{schedulerName: own}]" + blamed, "default-scheduler"},
 	{"--config", schedulerHead + schedulerConnection + "profiles:\n- pluginConfig:\n  - name: NodeResourcesFit\n" +
 		"    args: {scoringStrategy: {type: MostAllocated}}\n  - {name: OutOfTree, args: {a: b}}", ""},
 	{"--config", schedulerHead + schedulerConnection + "profiles:\n- pluginConfig:\n  - name: NodeResourcesFit\n" +
 		"    args: {scoringStrategie: {}}" + blamed, "did you mean scoringStrategy?"},
 	{"--config", schedulerHead + schedulerConnection + "leaderElection: {resourceName: own}" + blamed, "the guard"},
-	{"--config", schedulerHead + schedulerConnection + "leaderElection: {leaderElect: false}" + blamed, "warning: wins"},
+	{"--config",
+		schedulerHead + schedulerConnection + "leaderElection: {leaderElect: false}" + blamed, "warning: wins"},
 	{"--config", schedulerHead + schedulerConnection + "leaderElection:\n  renewDeadline: 20s" + blamed, "shorter"},
 	{"--leader-elect-renew-deadline=20s --config", schedulerHead + schedulerConnection, "shorter"},
 	{"--leader-elect-renew-deadline=20s --config",
@@ -183,7 +197,8 @@ func TestAnErrorInTheTextOfAKeyNamesItsLine(t *testing.T) {
 	// The last lines of a base lie beyond its last node.
 	wantVerdict(t, "extends: [base.yaml]\n", blamedLine(inline), "base.yaml:", "base.yaml", inline)
 
-	older := strings.Replace(oneNode, "1.34", "1.33", 1) + "  apiServer:\n    authentication: |\n" + indented(authnHead)
+	older := strings.Replace(oneNode, "1.34", "1.33", 1) +
+		"  apiServer:\n    authentication: |\n" + indented(authnHead)
 	wantVerdict(t, older, 9, "write apiserver.config.k8s.io/v1beta1")
 }
 
