@@ -130,7 +130,7 @@ var knobs = map[string]knob{
 	"metrics":  oneOf("metrics", "", "server: true, controlPlane: true", "controlPlane: true"),
 
 	"audit": oneOf("apiServer", "", "audit: {enabled: true},",
-		`audit: {enabled: true, policy: "--- {apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"},`),
+		`audit: {enabled: true, policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"},`),
 	"profile": oneOf("profile", "none", "cis"),
 	"oidc":    oneOf("apiServer", "", `oidc: {issuerURL: "https://id.example.com", clientID: a},`),
 	"admission": {choices: []slots{

@@ -2,6 +2,7 @@ package config
 
 import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/filecheck"
 	"github.com/renderer/renderer/pkg/internal/build/flagcheck"
 )
 
@@ -35,6 +36,16 @@ type Audit struct {
 
 // IsOn reports whether the API servers keep the log.
 func (a Audit) IsOn() bool { return a.Enabled != nil && *a.Enabled }
+
+// PolicyFile returns the user's policy as the API server gets it. Release 0.1.0 took one that is a YAML mapping in
+// braces, so that gets the marker without which the API server reads it as JSON. The lines keep their numbers.
+func (a Audit) PolicyFile() []byte {
+	text := a.Policy.Decoded()
+	if filecheck.IsMistakenForJSON(text) {
+		return append([]byte("--- "), text...)
+	}
+	return text
+}
 
 func (a APIServer) check(r diag.Report) {
 	if a.OIDC != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
-// checkFileOf checks the text of a key that becomes the file which a flag of the API server names.
-func (c *Config) checkFileOf(flag string, text *Text) {
+// checkFileOf checks the text of a key that becomes the data of the file which a flag of the API server names.
+func (c *Config) checkFileOf(flag string, text *Text, data []byte) {
 	if !text.isKnown() || !c.Kubernetes.known() {
 		return
 	}
@@ -20,7 +20,7 @@ func (c *Config) checkFileOf(flag string, text *Text) {
 		text.ReportWithin("", diag.Diagnostic{Position: at, Message: problem.Message})
 		return
 	}
-	file := filecheck.File{Data: text.Decoded(), Secret: text.IsSecret()}
+	file := filecheck.File{Data: data, Secret: text.IsSecret()}
 	result := filecheck.ForFlag(staticpod.APIServer, flag).Check(file, filecheck.Reader{Release: c.Kubernetes.Release})
 	for _, d := range result.Diagnostics {
 		text.ReportWithin("", d)

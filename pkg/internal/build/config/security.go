@@ -36,12 +36,12 @@ func (c *Config) checkSecurity() {
 		}
 	}
 	if server.Audit.IsOn() {
-		c.checkFileOf("audit-policy-file", server.Audit.Policy)
+		c.checkFileOf("audit-policy-file", server.Audit.Policy, server.Audit.PolicyFile())
 	}
 	if server.Authentication == nil {
 		return
 	}
-	c.checkFileOf("authentication-config", server.Authentication)
+	c.checkFileOf("authentication-config", server.Authentication, server.Authentication.Decoded())
 	const conflict = "the API server refuses this beside authentication; list the provider under jwt in that file"
 	if server.OIDC != nil {
 		r.At("oidc").Errorf(conflict)

@@ -1,7 +1,6 @@
 package filecheck
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"regexp"
@@ -68,12 +67,15 @@ func decode[T runtime.Object](c *check, r diag.Report, data []byte, want kind) (
 	return typed, false
 }
 
+// IsMistakenForJSON reports whether Kubernetes would refuse a file of YAML because it starts as JSON does.
+func IsMistakenForJSON(data []byte) bool { return utilyaml.IsJSONBuffer(data) && !json.Valid(data) }
+
 // reportSyntax reports whether a document cannot be parsed at all, and if so says why.
 func (c *check) reportSyntax(r diag.Report, data []byte) bool {
 	switch {
 	case c.syntax != nil:
 		r.LineErrorf(c.syntax.Line, c.syntax.Column, "%s", c.syntax.Message)
-	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && !json.Valid(data):
+	case IsMistakenForJSON(data):
 		r.Errorf("Kubernetes reads a file that starts with { as JSON, and this is YAML; put a line --- before it")
 	default:
 		return false

@@ -98,7 +98,7 @@ func (b *builder) apiServerFiles() asset.Set {
 		files[cluster.OIDCCAFile] = fileOf(server.OIDC.CA)
 	}
 	if server.Audit.IsOn() {
-		policy := fileOf(server.Audit.Policy)
+		policy := asset.File{Data: server.Audit.PolicyFile(), Secret: server.Audit.Policy.IsSecret()}
 		if server.Audit.Policy == nil {
 			policy.Data = []byte(b.text("keys/audit-policy.yaml", noValues{}))
 		}

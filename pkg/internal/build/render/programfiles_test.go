@@ -202,6 +202,14 @@ func TestAnErrorInTheTextOfAKeyNamesItsLine(t *testing.T) {
 	wantVerdict(t, older, 9, "write apiserver.config.k8s.io/v1beta1")
 }
 
+func TestAnAuditPolicyInBracesIsWrittenSoThatTheAPIServerReadsIt(t *testing.T) {
+	const policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"
+	output := renderConfig(t, fmt.Sprintf("  apiServer: {audit: {enabled: true, policy: %q}}\n", policy))
+	if got := string(output["tls/kube-apiserver/audit-policy.yaml"].Data); got != "--- "+policy {
+		t.Errorf("got %q", got)
+	}
+}
+
 // Each word of each file is replaced by a secret in turn, or joined to one, as a slip of the hand might.
 func TestNoMessageQuotesASecretFile(t *testing.T) {
 	const secret = "Hunter_2"
