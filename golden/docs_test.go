@@ -29,14 +29,16 @@ func pages(t *testing.T) map[string]string {
 	return all
 }
 
+const selecting = "spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, "
+
 // sampleFiles are the files that the docs' configs name.
 var sampleFiles = map[string]string{
 	"cert-manager.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
 	"core.yaml":         "{apiVersion: v1, kind: Namespace, metadata: {name: b}}",
 	"provider.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: c, namespace: b}, " +
-		"spec: {template: {spec: {containers: [{name: c, image: c}]}}}}",
+		selecting + "spec: {containers: [{name: c, image: c}]}}}}",
 	"calico.yaml": "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: calico-node, namespace: kube-system}, " +
-		"spec: {template: {spec: {containers: [{name: calico-node, image: c}]}}}}",
+		selecting + "spec: {containers: [{name: calico-node, image: c}]}}}}",
 	"addons/argocd/install.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: d}}",
 	"addons/flux/install.yaml":   "{apiVersion: v1, kind: Namespace, metadata: {name: e}}",
 	"network/calico/calico.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: f}}",
@@ -99,7 +101,7 @@ func addBlock(t *testing.T, files map[string]string, block string) string {
 		return "kustomization"
 	case strings.HasPrefix(block, "apiVersion:"):
 		files["block.yaml"] = block
-		setKeys("addons: [block.yaml]")
+		setKeys("addons: [block.yaml]\nallow: [external-dependencies]") // it goes beside a project's own manifests
 		return "objects"
 	}
 	setKeys(block)

@@ -27,9 +27,12 @@ func bareConfigMap(name string) string {
 }
 
 func definitionOf(kind, scope string) string {
-	return fmt.Sprintf("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s}, "+
-		"spec: {group: example.com, scope: %s, names: {kind: %s}}}", strings.ToLower(kind), scope, kind)
+	return fmt.Sprintf("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, "+
+		"metadata: {name: %[1]s.example.com}, spec: {group: example.com, scope: %[2]s, "+
+		"names: {kind: %[3]s, plural: %[1]s}, %[4]s}}", strings.ToLower(kind), scope, kind, oneVersion)
 }
+
+const oneVersion = "versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]"
 
 func accountBinding(subject string) string {
 	return "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: agent}, " +
@@ -63,6 +66,7 @@ func TestAnAddonsNamespaceGoesToTheObjectsThatNeedOne(t *testing.T) {
 	p := newProject(t, single+`addons:
   - {path: a.yaml, namespace: shop, createNamespace: true, manage: once}
   - crds.yaml
+allow: [external-dependencies]
 `)
 	p.write("crds.yaml", documents(definitionOf("Near", "Namespaced"), definitionOf("Wide", "Cluster")))
 	p.write("a.yaml", documents(
@@ -74,8 +78,8 @@ func TestAnAddonsNamespaceGoesToTheObjectsThatNeedOne(t *testing.T) {
 		accountBinding("{kind: ServiceAccount, name: agent}"),
 	))
 	p.render(0, "--strict")
-	p.wantAddons("clusterrolebinding_agent.yaml", "customresourcedefinition_near.yaml",
-		"customresourcedefinition_wide.yaml", "default_configmap_b.yaml", "namespace_shop.yaml",
+	p.wantAddons("clusterrolebinding_agent.yaml", "customresourcedefinition_near.example.com.yaml",
+		"customresourcedefinition_wide.example.com.yaml", "default_configmap_b.yaml", "namespace_shop.yaml",
 		"shop_configmap_a.yaml", "shop_near_a.yaml", "shop_unknown_a.yaml", "wide_a.yaml")
 	wantIn(t, p.read("out/addons/clusterrolebinding_agent.yaml"),
 		"  name: g\n- kind: ServiceAccount\n  name: agent\n  namespace: shop\n")

@@ -130,7 +130,8 @@ func TestADiffKnowsAnObjectAsTheServerDoes(t *testing.T) {
 func TestADiffPrunesNothingFromUnderWhatStays(t *testing.T) {
 	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"
 	const definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, " +
-		"metadata: {name: as.a.test}, spec: {group: a.test, scope: Namespaced, names: {kind: A, plural: as}}}"
+		"metadata: {name: as.a.test}, spec: {group: a.test, scope: Namespaced, names: {kind: A, plural: as}, " +
+		oneVersion + "}}"
 	const resource = "{apiVersion: a.test/v1, kind: A, metadata: {name: a, namespace: shop}}"
 	p := newProject(t, single+"addons: [a.yaml]")
 	p.write("a.yaml", namespace+"\n---\n"+definition+"\n---\n"+resource)

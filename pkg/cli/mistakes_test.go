@@ -120,7 +120,7 @@ func TestOwnStaticPodsAreChecked(t *testing.T) {
 	for contents, want := range map[string]string{
 		fmt.Sprintf(pod, ", serviceAccountName: a"):                          "needs a service account",
 		fmt.Sprintf(pod, ", hostNetwrk: true"):                               "did you mean hostNetwork?",
-		strings.Replace(fmt.Sprintf(pod, ""), "{name: a}", "{name: A_b}", 1): "only lower-case",
+		strings.Replace(fmt.Sprintf(pod, ""), "{name: a}", "{name: A_b}", 1): "consist of lower case",
 		"": "has to hold one Pod",
 	} {
 		wantIn(t, newProject(t, withPod(contents)).render(2), "cluster.yaml:8:", want)

@@ -17,11 +17,12 @@ func TestAHelmHookGivesAWarning(t *testing.T) {
 }
 
 func TestExportedFieldsGiveAWarning(t *testing.T) {
-	exported := `{apiVersion: v1, kind: Service, spec: {clusterIP: 10.3.0.77}, status: {loadBalancer: {}},
+	exported := `{apiVersion: v1, kind: Service, spec: {clusterIP: 10.3.0.77, ports: [{port: 1}]},
+  status: {loadBalancer: {}},
   metadata: {name: a, namespace: default, uid: a1b2, resourceVersion: "77", creationTimestamp: "2026-01-01T00:00:00Z",
     managedFields: [{manager: old}], ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: c3d4}]}}`
 	generated := "{apiVersion: v1, kind: Service, metadata: {name: b, namespace: default, creationTimestamp: null}, " +
-		"spec: {clusterIP: 10.3.0.78}, status: {loadBalancer: {}}}"
+		"spec: {clusterIP: 10.3.0.78, ports: [{port: 1}]}, status: {loadBalancer: {}}}"
 	for dir, keys := range map[string]string{
 		"addons":    "addons: [a.yaml]",
 		"manifests": "network: {provider: none, manifests: a.yaml}",
@@ -64,7 +65,7 @@ func TestAnImageThatTheMirrorCannotRewrite(t *testing.T) {
 		return out
 	}
 	messages := p.render(0)
-	wantIn(t, messages, "a.yaml:1: warning: Pod default/a: spec.containers[0].args[0] names the image "+
+	wantIn(t, messages, "a.yaml:2: warning: Pod default/a: spec.containers[0].args[0] names the image "+
 		"quay.io/a/solver:1.0", "write mirror.example.com/m/a/solver:1.0")
 	wantNotIn(t, messages, "a/web", "a/helper")
 	wantIn(t, images(), "image\tquay.io/a/solver:1.0\tmirror.example.com/m/a/solver:1.0\n", "/m/a/helper:1.0\n")
@@ -84,7 +85,8 @@ func systemConfigMap(name, data string) string {
 // hostDaemon returns a DaemonSet on the host's network, with more fields for its container and its pod.
 func hostDaemon(name, container, pod string) string {
 	return fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %[1]s, namespace: kube-system}, "+
-		"spec: {template: {spec: {containers: [{name: %[1]s, image: a, %[2]s}], hostNetwork: true, %[3]s}}}}",
+		"spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, "+
+		"spec: {containers: [{name: %[1]s, image: a, %[2]s}], hostNetwork: true, %[3]s}}}}",
 		name, container, pod)
 }
 
@@ -95,7 +97,8 @@ func variable(name, value string) string {
 // checkNetwork wants a warning, or with "" none.
 func checkNetwork(t *testing.T, keys, manifests, want string) {
 	t.Helper()
-	p := newProject(t, single+"network: {provider: none, manifests: net.yaml, "+keys+"}")
+	p := newProject(t, single+"network: {provider: none, manifests: net.yaml, "+keys+"}\n"+
+		"allow: [external-dependencies]")
 	p.write("net.yaml", manifests)
 	_, messages := p.run(0, "", "validate", "--config", p.path("cluster.yaml"))
 	if strings.Contains(messages, "warning") != (want != "") || !strings.Contains(messages, want) {
@@ -163,4 +166,16 @@ func TestAnOwnNetworkWithoutKubeProxy(t *testing.T) {
 		checkNetwork(t, "kubeProxy: none", test.manifests, test.want)
 	}
 	checkNetwork(t, "", hostDaemon("a", "", ""), "")
+}
+
+func TestAnObjectIsCheckedAgainstItsCluster(t *testing.T) {
+	const service = "apiVersion: v1\nkind: Service\nmetadata: {name: a, namespace: default}\n" +
+		"spec:\n  type: NodePort\n  clusterIP: %s\n  ports: [{port: 1, nodePort: 8080}]"
+	p := newProject(t, single+"addons: [a.yaml]")
+	p.write("a.yaml", fmt.Sprintf(service, "10.3.0.10"))
+	wantIn(t, p.validate(2), "a.yaml:6: error", "is the address of Service kube-system/", "a.yaml:7: error", "8080")
+
+	p.write("cluster.yaml", single+"  apiServer: {extraArgs: [--service-node-port-range=8000-9000]}\naddons: [a.yaml]")
+	p.write("a.yaml", documents(fmt.Sprintf(service, "10.3.0.11"), bareConfigMap("a, namespace: shop")))
+	wantIn(t, p.validate(0), "a.yaml:10: warning", "the Namespace shop", "allow: [external-dependencies]")
 }

@@ -216,7 +216,8 @@ func TestALabelMayNotLockTheControlPlaneOut(t *testing.T) {
 
 func TestAWorkloadThatPodSecurityKeepsOutGetsAWarning(t *testing.T) {
 	const driver = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: driver, namespace: storage},
-  spec: {template: {spec: {hostNetwork: true, containers: [{name: a, image: a}]}}}}
+  spec: {selector: {matchLabels: {a: b}},
+    template: {metadata: {labels: {a: b}}, spec: {hostNetwork: true, containers: [{name: a, image: a}]}}}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: storage, labels: {%s}}}`
 	for _, c := range []struct {

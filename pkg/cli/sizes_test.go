@@ -34,7 +34,8 @@ func TestWhatIsTooLargeForTheAPIIsRefused(t *testing.T) {
 		{"{apiVersion: v1, kind: Namespace, metadata: {name: a, annotations: {a: %s}}}", plain, 256<<10 - 1, ""},
 		{"{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {a: %s}}}", plain, 63, ""},
 		{"{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", plain, 63, ""},
-		{"{apiVersion: batch/v1, kind: Job, " + named + "spec: {template: {metadata: {annotations: {a: %s}}}}}",
+		{"{apiVersion: batch/v1, kind: Job, " + named + "spec: {template: {metadata: {annotations: {a: %s}}, " +
+			"spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}",
 			plain, 256<<10 - 1, ""},
 		{custom, plain, mebibyte*3/2 - 87, ""},
 		{custom, plain, 2*mebibyte - 87, "etcd: {extraArgs: [--max-request-bytes=9000000]}"},
@@ -44,7 +45,8 @@ func TestWhatIsTooLargeForTheAPIIsRefused(t *testing.T) {
 			p.write("a.yaml", fmt.Sprintf(c.object, c.value(c.most)))
 			p.validate(0)
 			p.write("a.yaml", fmt.Sprintf(c.object, c.value(c.most+1)))
-			wantIn(t, p.validate(2), "a.yaml:1: error", "at most")
+			said := strings.ReplaceAll(p.validate(2), "no more than", "at most") // Kubernetes' own words
+			wantIn(t, said, "a.yaml:1: error", "at most")
 		})
 	}
 }

@@ -18,10 +18,14 @@ const (
 	UnknownOptions   Waiver = "unknown-options"
 	UnmirroredImages Waiver = "unmirrored-images"
 	EncryptedInputs  Waiver = "encrypted-inputs"
+
+	ExternalDependencies Waiver = "external-dependencies"
 )
 
 func (Waiver) Choices() []string {
-	return names(EvenEtcd, RebootQuorum, BigUserData, UnknownOptions, UnmirroredImages, EncryptedInputs)
+	return names(
+		EvenEtcd, RebootQuorum, BigUserData, UnknownOptions, UnmirroredImages, EncryptedInputs, ExternalDependencies,
+	)
 }
 
 // Disputed reports an error that the user may waive, and names the waiver.

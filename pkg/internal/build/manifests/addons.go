@@ -38,7 +38,8 @@ func (s *Set) buildAddons(c *cluster.Cluster, in Inputs) error {
 	for _, a := range addons {
 		s.place(a, scopes)
 	}
-	if len(diagnostics) == 0 { // or else the Namespace may be in the file that did not load
+	s.lacksAddons = len(diagnostics) > 0
+	if !s.lacksAddons {
 		s.addNamespaces(addons)
 	}
 	for _, a := range addons {
@@ -120,7 +121,8 @@ func (a addon) mark() diag.Diagnostics {
 		case a.Manage == config.ManageOnce:
 			a.objects[i] = o.MarkedOnce()
 		case o.Annotation(object.ManageAnnotation) != "":
-			found := o.Origin.Errorf("%s: the renderer writes the annotation %s; remove it, and set %s",
+			at := o.Locate("metadata.annotations[" + object.ManageAnnotation + "]")
+			found := at.Errorf("%s: the renderer writes the annotation %s; remove it, and set %s",
 				o.ID(), object.ManageAnnotation, a.at.At("manage").Path())
 			diagnostics = append(diagnostics, found...)
 		}

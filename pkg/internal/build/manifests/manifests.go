@@ -51,6 +51,8 @@ type Set struct {
 	network []string
 	// patched are the objects as the overlays left them, with the static pods still among them.
 	patched []object.Object
+	// lacksAddons is true if one did not load, and so what seems to be missing may be in that one.
+	lacksAddons bool
 }
 
 // Build returns the objects, and what is wrong with the inputs. If anything is, the Set lacks the parts that
@@ -128,7 +130,9 @@ func (s *Set) checkTogether(c *cluster.Cluster, in Inputs) error {
 		return err
 	}
 	all := slices.Concat(own, s.Objects, s.Addons)
-	return append(object.Check(all), object.CheckWhole(all, c.Config.Etcd.MaxObject())...).Err()
+	return slices.Concat(
+		object.Check(all), object.CheckWhole(all, c.Config.Etcd.MaxObject()), s.checkForServer(c, all),
+	).Err()
 }
 
 // load returns the objects of all the sources, and the diagnostics of all of them.

@@ -14,9 +14,12 @@ import (
 // This file warns of what manifests bring along when they were made for another tool, or taken from another cluster.
 
 // warn records a warning about one of the user's objects.
-func (s *Set) warn(o object.Object, format string, args ...any) {
+func (s *Set) warn(o object.Object, format string, args ...any) { s.warnAt(o, "", format, args...) }
+
+// warnAt is warn at the line of a field.
+func (s *Set) warnAt(o object.Object, field, format string, args ...any) {
 	message := o.ID().String() + ": " + fmt.Sprintf(format, args...)
-	s.warnings = append(s.warnings, diag.Diagnostic{Position: o.Origin, Warning: true, Message: message})
+	s.warnings = append(s.warnings, diag.Diagnostic{Position: o.Locate(field), Warning: true, Message: message})
 }
 
 // maxWarningsInFile keeps a dump of a whole cluster from hiding the warnings about other files.
@@ -74,8 +77,9 @@ func (s *Set) checkPublished(c *cluster.Cluster, _ Inputs) error {
 			continue
 		}
 		if events := o.Annotation(helmHook); events != "" {
-			s.warn(o, "it has the annotation %s, so Helm would create it only at %s, but here it is applied at once "+
-				"and stays; leave it out with `helm template --no-hooks`, or remove the annotation", helmHook, events)
+			s.warnAt(o, "metadata.annotations["+helmHook+"]",
+				"it has the annotation %s, so Helm would create it only at %s, but here it is applied at once and "+
+					"stays; leave it out with `helm template --no-hooks`, or remove the annotation", helmHook, events)
 		}
 		s.noteMentions(o, c.Config)
 	}
@@ -88,7 +92,7 @@ func (s *Set) noteMentions(o object.Object, cfg *config.Config) {
 		s.MentionedImages = append(s.MentionedImages, mention.Image)
 		mirrored := cfg.Images.Mirror.Of(mention.Image)
 		if mirrored != mention.Image && !slices.Contains(cfg.Allow, config.UnmirroredImages) {
-			s.warn(o, "%s names the image %s, where images.mirror cannot rewrite it; write %s there, "+
+			s.warnAt(o, mention.Field, "%s names the image %s, where images.mirror cannot rewrite it; write %s there, "+
 				"or to leave it, add `allow: [%s]`", mention.Field, mention.Image, mirrored, config.UnmirroredImages)
 		}
 	}

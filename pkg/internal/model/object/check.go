@@ -5,31 +5,37 @@ import (
 	"slices"
 
 	"github.com/distribution/reference"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
-// Check finds what an API server or bootkube would refuse, as far as that can be
-// told offline. Each error is at its object's Origin.
+// Check finds what an API server or bootkube would refuse, whatever its version and its flags.
+// Each error is at the line of its field, or else at its object's Origin.
 func Check(objects []Object) diag.Diagnostics {
 	scopes := customScopes(objects)
 	first := map[ID]Object{}
 	var diagnostics diag.Diagnostics
 	for _, o := range objects {
 		id, gvk := o.ID(), o.GroupVersionKind()
-		scope, custom := scopes[gvk.GroupKind()]
-		if t, ok := builtIn()[gvk]; ok {
+		scope, isCustom := scopes[gvk.GroupKind()]
+		t, isBuiltIn := builtIn()[gvk]
+		limited, isLimited := limitedKinds[gvk]
+		switch {
+		case isBuiltIn:
 			scope = builtInScope(id.Kind)
-			diagnostics = append(diagnostics, o.checkFields(t)...)
-		} else if !custom {
+		case isLimited:
+			scope = limited.scope
+		case !isCustom:
 			if problem := unserved(gvk); problem != "" {
-				diagnostics = append(diagnostics, o.errorf("%s", problem)...)
+				diagnostics = append(diagnostics, o.errorAt(Path{{"apiVersion", -1}}, "%s", problem)...)
 			}
 		}
+		diagnostics = append(diagnostics, o.checkFields(t, scope)...)
 		if scope == namespaced && id.Namespace == "" {
 			const message = "needs an explicit metadata.namespace; an add-on can get one from addons[].namespace"
-			diagnostics = append(diagnostics, o.errorf(message)...)
+			diagnostics = append(diagnostics, o.errorAt(Path{{"metadata", -1}}, message)...)
 		}
 		if scope == clusterWide {
 			id.Namespace = "" // the server ignores it, so it tells nothing apart
@@ -69,18 +75,42 @@ func customScopes(objects []Object) map[schema.GroupKind]scope {
 	return scopes
 }
 
-func (o Object) checkFields(t reflect.Type) diag.Diagnostics {
+// checkFields takes the kind's Go type, which is nil if there is none.
+func (o Object) checkFields(t reflect.Type, kindScope scope) diag.Diagnostics {
+	f := Findings{Object: o}
+	f.checkMetadata(kindScope)
 	if t == nil {
-		return nil
+		only := o
+		only.content = map[string]any{
+			"apiVersion": o.content["apiVersion"], "kind": o.content["kind"], "metadata": o.content["metadata"],
+		}
+		return append(only.checkTypes(reflect.TypeFor[metav1.PartialObjectMetadata]()), f.Diagnostics...)
 	}
-	return append(o.checkTypes(t), o.CheckValues()...)
+	if o.Origin.File != "" { // the renderer's own are right, and a plain render should not pay for them
+		f.checkSpec()
+	}
+	return append(o.checkTypes(t), f.Diagnostics...)
+}
+
+// CheckValues finds common values that have the right type for a built-in kind, but that the API server refuses.
+func (o Object) CheckValues() diag.Diagnostics {
+	f := Findings{Object: o}
+	f.checkMetadata(builtInScope(o.ID().Kind))
+	f.checkSpec()
+	return f.Diagnostics
+}
+
+func (f *Findings) checkSpec() {
+	f.checkSelectors(nil, f.content)
+	f.checkWorkload()
+	f.checkService()
 }
 
 func (o Object) checkImages() diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	for _, image := range o.Images() {
 		if _, err := reference.ParseNormalizedNamed(image); err != nil {
-			diagnostics = append(diagnostics, o.errorf("image %q: %v", image, err)...)
+			diagnostics = append(diagnostics, o.errorAt(findText(o.content, image), "image %q: %v", image, err)...)
 		}
 	}
 	return diagnostics

@@ -27,9 +27,9 @@ func TestCheck(t *testing.T) {
 		},
 		pod + "{containers: [{name: c, resources: {limits: {memory: 1GB}}}, {name: d, image: 'a b'}]}}": {
 			"Pod b/a: spec.containers[0].resources.limits.memory: expected a quantity such as 500m or 2Gi",
-			`Pod b/a: container "c" has no image`,
 			`Pod b/a: image "a b": invalid reference format`,
 		},
+		pod + "{containers: [{name: c}]}}": {`Pod b/a: spec.containers[0]: container "c" has no image`},
 		"{apiVersion: v1, kind: Secret" + meta + ", data: {k: hunter2}}": {
 			"Secret b/a: data.k: expected base64, found text",
 		},
@@ -43,7 +43,7 @@ func TestCheck(t *testing.T) {
 		"{apiVersion: extensions/v1beta1, kind: Ingress" + meta + "}": {
 			"Ingress b/a: Kubernetes does not serve Ingress in extensions/v1beta1; use apiVersion networking.k8s.io/v1",
 		},
-		"{apiVersion: v1, kind: Service, metadata: {name: a}}":     {"Service a: " + needsNamespace},
+		"{apiVersion: v1, kind: Secret, metadata: {name: a}}":      {"Secret a: " + needsNamespace},
 		crd + "{apiVersion: a.b/v1, kind: W, metadata: {name: a}}": {"W a: " + needsNamespace},
 		"{apiVersion: v1, kind: Node, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Node" + meta + "}": {
 			"Node b/a: defined twice: also at f.yaml:1",

@@ -2,6 +2,7 @@ package object
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +24,10 @@ func resolve(value any, field string) Path {
 	var path Path
 	if inData, isData := strings.CutPrefix(field, "data["); isData {
 		key := strings.TrimSuffix(inData, "]")
-		if ValueAt(value, "stringData", key) != nil {
-			return Path{{"stringData", -1}, {key, -1}}
+		for _, holder := range []string{"stringData", "binaryData"} {
+			if ValueAt(value, holder, key) != nil {
+				return Path{{holder, -1}, {key, -1}}
+			}
 		}
 	}
 	for field != "" {
@@ -56,6 +59,34 @@ func resolve(value any, field string) Path {
 	return path
 }
 
+// findText returns the first field that holds a text, or nil.
+func findText(value any, text string) Path {
+	below := func(s step, child any) Path {
+		if child == text {
+			return Path{s}
+		}
+		if rest := findText(child, text); rest != nil {
+			return append(Path{s}, rest...)
+		}
+		return nil
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if path := below(step{key, -1}, value[key]); path != nil {
+				return path
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if path := below(step{index: i}, item); path != nil {
+				return path
+			}
+		}
+	}
+	return nil
+}
+
 // cutKey takes the longest start of a field's name that is a key of the mapping, or else its first word.
 func cutKey(mapping map[string]any, field string) (key, rest string) {
 	if inside, isBracketed := strings.CutPrefix(field, "["); isBracketed {
@@ -83,7 +114,11 @@ func cutIndex(items []any, field string) (index int, rest string) {
 		matches := 0
 		for pair := range strings.SplitSeq(inside, ",") {
 			key, wanted, _ := strings.Cut(pair, "=")
-			switch value := ValueAt(item, key); {
+			value := ValueAt(item, key)
+			if key == "" { // an item of a set is its own key
+				value = item
+			}
+			switch {
 			case value == nil: // the server has filled in a default
 			case fmt.Sprint(value) == strings.Trim(wanted, `"`):
 				matches++
@@ -93,5 +128,10 @@ func cutIndex(items []any, field string) (index int, rest string) {
 		}
 		return matches > 0
 	}
-	return slices.IndexFunc(items, hasKeys), rest
+	for i, item := range slices.Backward(items) { // of two with one key, the later is the mistake
+		if hasKeys(item) {
+			return i, rest
+		}
+	}
+	return -1, rest
 }

@@ -13,22 +13,22 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
 
-// field is one JSON field of a struct.
-type field struct {
+// jsonField is one JSON field of a struct.
+type jsonField struct {
 	index    []int
 	typ      reflect.Type
 	optional bool
 }
 
-var fieldCache sync.Map // reflect.Type to map[string]field
+var fieldCache sync.Map // reflect.Type to map[string]jsonField
 
 // fieldsOf returns a struct's fields by JSON name, those of inlined structs included.
-func fieldsOf(t reflect.Type) map[string]field {
+func fieldsOf(t reflect.Type) map[string]jsonField {
 	cached, _ := fieldCache.Load(t)
-	if fields, ok := cached.(map[string]field); ok {
+	if fields, ok := cached.(map[string]jsonField); ok {
 		return fields
 	}
-	fields := map[string]field{}
+	fields := map[string]jsonField{}
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		isEmbeddedStruct := f.Anonymous && pointee(f.Type).Kind() == reflect.Struct
@@ -40,9 +40,9 @@ func fieldsOf(t reflect.Type) map[string]field {
 			}
 		case name == "-" || !f.IsExported():
 		case name == "":
-			fields[f.Name] = field{f.Index, f.Type, strings.Contains(options, "omit")}
+			fields[f.Name] = jsonField{f.Index, f.Type, strings.Contains(options, "omit")}
 		default:
-			fields[name] = field{f.Index, f.Type, strings.Contains(options, "omit")}
+			fields[name] = jsonField{f.Index, f.Type, strings.Contains(options, "omit")}
 		}
 	}
 	fieldCache.Store(t, fields)
@@ -64,7 +64,10 @@ func readsItself(t reflect.Type) bool {
 func (o Object) checkTypes(t reflect.Type) diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	Fit(o.content, t, func(path Path, problem string) {
-		diagnostics = append(diagnostics, o.errorAt(path, "%s: %s", path, problem)...)
+		// Only the pods of Kubernetes 1.35 have this field, so the library's types lack it.
+		if !strings.HasSuffix(path.String(), "spec.workloadRef") {
+			diagnostics = append(diagnostics, o.errorAt(path, "%s: %s", path, problem)...)
+		}
 	})
 	return diagnostics
 }
@@ -108,7 +111,7 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 	}
 }
 
-func (report fitter) fitStruct(mapping map[string]any, fields map[string]field, path Path) {
+func (report fitter) fitStruct(mapping map[string]any, fields map[string]jsonField, path Path) {
 	for _, key := range slices.Sorted(maps.Keys(mapping)) {
 		if f, ok := fields[key]; ok {
 			report.fit(mapping[key], f.typ, append(path, step{key, -1}))

@@ -90,11 +90,12 @@ func (o Object) isCRD() bool {
 // unserved says what is wrong with a kind that is not built in, or "" if it may be a custom one.
 func unserved(gvk schema.GroupVersionKind) string {
 	var kindsInGroup, versions []string
-	for known := range builtIn() {
+	for _, known := range KnownKinds() {
 		if known.Group == gvk.Group {
 			kindsInGroup = append(kindsInGroup, known.Kind)
 		}
-		if known.Kind == gvk.Kind {
+		// A stable version sorts before its alphas and betas.
+		if known.Kind == gvk.Kind && (len(versions) == 0 || IsStable(known.Version)) {
 			versions = append(versions, known.GroupVersion().String())
 		}
 	}

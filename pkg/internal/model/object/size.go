@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -16,49 +15,21 @@ import (
 // The API server's limits, in bytes.
 const (
 	// MaxData is for the values of a ConfigMap or a Secret, all together.
-	MaxData        = 1 << 20
-	maxAnnotations = 256 << 10
-	maxRequest     = 3 << 20
+	MaxData    = 1 << 20
+	maxRequest = 3 << 20
 )
 
-// longestNames has the kinds whose names must be shorter than a DNS name.
-var longestNames = map[string]int{"CronJob": 52, "Namespace": 63, "Service": 63}
-
-// checkSize finds the parts of an object that are too large for any API server.
+// checkSize finds the data that is too large for any API server.
 func (o Object) checkSize() diag.Diagnostics {
-	var diagnostics diag.Diagnostics
-	limit := func(what string, size, most int, remedy string) {
-		if size > most {
-			const message = "%s: %d bytes, and the API takes at most %d%s"
-			diagnostics = append(diagnostics, o.errorf(message, what, size, most, remedy)...)
-		}
-	}
-	id := o.ID()
-	metadata := []string{"metadata"}
-	if builtIn()[o.GroupVersionKind()] != nil {
-		metadata = append(metadata, "spec.template.metadata", "spec.jobTemplate.spec.template.metadata")
-		if most, isLimited := longestNames[id.Kind]; isLimited {
-			limit("metadata.name", len(id.Name), most, "")
-		}
-	}
-	for _, path := range metadata {
-		fields := ValueAt(o.content, strings.Split(path, ".")...)
-		size := 0
-		for key, value := range textsAt(fields, "annotations") {
-			size += len(key) + len(value)
-		}
-		limit(path+".annotations", size, maxAnnotations, "")
-		labels := textsAt(fields, "labels")
-		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			limit(path+".labels."+key, len(labels[key]), validation.LabelValueMaxLength, "")
-		}
-	}
 	size := 0
 	for _, value := range o.data() {
 		size += len(value)
 	}
-	limit("its values", size, MaxData, "; split it, or put the data in an image or a volume")
-	return diagnostics
+	if size <= MaxData {
+		return nil
+	}
+	return o.errorf("its values: %d bytes, and the API takes at most %d; "+
+		"split it, or put the data in an image or a volume", size, MaxData)
 }
 
 // data returns the values of a ConfigMap or a Secret as the API stores them.
@@ -91,7 +62,7 @@ func (o Object) checkDataKeys() diag.Diagnostics {
 			which = "a key"
 		}
 		const message = "%s is not valid; one has at most 253 letters, digits, '-', '_' and '.'"
-		diagnostics = append(diagnostics, o.errorf(message, which)...)
+		diagnostics = append(diagnostics, o.errorAt(resolve(o.content, "data["+key+"]"), message, which)...)
 	}
 	return diagnostics
 }
