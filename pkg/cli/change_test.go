@@ -175,7 +175,11 @@ machineDefaults:
   kubelet: {extraArgs: [--image-credential-provider-config=/etc/provider.yaml]}
   units: [{name: own.service, contents: "[Service]\nEnvironmentFile=-/etc/own.env\nExecStart=/bin/true\n"}]
   files:
-    - {path: /etc/kubernetes/pki/kube-apiserver/a.yaml, contents: "path: /etc/kubernetes/pki/kube-apiserver/b.yaml"}
+    - path: /etc/kubernetes/pki/kube-apiserver/a.yaml
+      contents: |
+        apiVersion: apiserver.config.k8s.io/v1
+        kind: AdmissionConfiguration
+        plugins: [{name: ResourceQuota, path: /etc/kubernetes/pki/kube-apiserver/b.yaml}]
     - {path: /etc/kubernetes/pki/kube-apiserver/b.yaml, contents: nested}
     - {path: /etc/provider.yaml, contents: provider}
     - {path: /etc/own.env, contents: variables}

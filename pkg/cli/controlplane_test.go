@@ -23,6 +23,8 @@ func TestExtraArgsReplaceRepeatAndStayText(t *testing.T) {
     extraArgs:
       - --service-account-issuer=https://b.example
       - --service-account-issuer=https://a.example
+      - --oidc-issuer-url=https://id.example
+      - --oidc-client-id=a
       - '--oidc-username-prefix=$(NODE_ADDRESS) $$ $x "#: {{y}}'
 `)
 	p.render(0)

@@ -303,8 +303,8 @@ runcmd: [a && b]
 }
 
 func TestAFlagMayNameAMergedFile(t *testing.T) {
-	const file = "/etc/kubernetes/pki/kube-apiserver/oidc.crt"
-	config := single + "  apiServer: {extraArgs: [--oidc-ca-file=" + file + "]}\n"
+	const file = "/etc/kubernetes/pki/kube-apiserver/tokens.csv"
+	config := single + "  apiServer: {extraArgs: [--token-auth-file=" + file + "]}\n"
 	wantIn(t, newProject(t, config).render(0), "not among the files")
 	files := `"storage": {"files": [{"path": "` + file + `", "contents": {"source": "data:,a"}}]}`
 	newMerging(t, config+"  merge: {file: a.ign}\n", files, "").render(0, "--strict")

@@ -90,7 +90,7 @@ func TestMistakesInTheAPIServersSecurity(t *testing.T) {
 		{withAPIServer("authentication: authn.yaml"), "write {file: PATH}"},
 		{withAPIServer(`authentication: "a: [b"`), "not valid YAML"},
 		{withAPIServer(`authentication: "{` + authenticationHead + `}"`), "as JSON"},
-		{withAuthentication("jwt: yes"), "has to be a list"},
+		{withAuthentication("jwt: yes"), "expected a list"},
 		{asV1.Replace(withAuthentication("jwt: []")), "write apiserver.config.k8s.io/v1beta1"},
 		{withAuthentication("jwt: [{issuer: {url: 'http://id.example.com'}}]"), "jwt[0].issuer.url"},
 		{withAuthentication("anonymous: {enabled: false}"), "401 for /livez and /readyz"},
@@ -149,24 +149,28 @@ func TestTheUsersOwnFilesMayNotLockTheControlPlaneOut(t *testing.T) {
 	const (
 		admission  = "--admission-control-config-file=" + apiServerDir + "a.yaml"
 		enforcing  = "defaults: {enforce: baseline}"
+		ownKind    = "apiVersion: pod-security.admission.config.k8s.io/v1, kind: PodSecurityConfiguration, "
+		head       = "apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\n"
 		keptOut    = "add kube-system to exemptions.namespaces"
 		privileged = "{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, " +
 			"labels: {pod-security.kubernetes.io/enforce: privileged}}}"
 	)
 	inline := func(keys string) string {
-		return "plugins: [{name: Other, configuration: {defaults: 1}}, " +
-			"{name: PodSecurity, configuration: {" + keys + "}}]"
+		return head + "plugins: [{name: Other, configuration: {defaults: 1}}, " +
+			"{name: PodSecurity, configuration: {" + ownKind + keys + "}}]"
 	}
+	byPath := func(name string) string { return head + "plugins: [{name: PodSecurity, path: " + name + "}]" }
 	controller := "system:serviceaccount:kube-system:daemon-set-controller"
 	for name, c := range map[string]struct{ flags, file, more, says string }{
 		"inline":          {admission, inline(enforcing), "", keptOut},
-		"relative path":   {admission, "plugins: [{name: PodSecurity, path: b.yaml}]", "", "b.yaml enforces"},
-		"absolute path":   {admission, "plugins: [{name: PodSecurity, path: " + apiServerDir + "b.yaml}]", "", keptOut},
+		"relative path":   {admission, byPath("b.yaml"), "", "in b.yaml, defaults.enforce"},
+		"absolute path":   {admission, byPath(apiServerDir + "b.yaml"), "", keptOut},
 		"other namespace": {admission, inline(enforcing + ", exemptions: {namespaces: [storage]}"), "", keptOut},
 		"label too late":  {admission, inline(enforcing), "addons: [system/namespace.yaml]", keptOut},
 		"anonymous": {
 			"--authentication-config=" + apiServerDir + "a.yaml",
-			"anonymous: {enabled: true, conditions: [{path: /healthz}]}", "", "in a.yaml, the probes",
+			"--- {" + authenticationHead + ", anonymous: {enabled: true, conditions: [{path: /healthz}]}}",
+			"", "in a.yaml, anonymous: the probes",
 		},
 
 		"exempt":     {admission, inline(enforcing + ", exemptions: {namespaces: [kube-system]}"), "", ""},
@@ -178,7 +182,7 @@ func TestTheUsersOwnFilesMayNotLockTheControlPlaneOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const files = "  files: [{path: %[1]sa.yaml, contents: %[2]q}, {path: %[1]sb.yaml, contents: %[3]q}]\n"
 			p := newProject(t, withAPIServer("extraArgs: ["+c.flags+"]")+
-				fmt.Sprintf(files, apiServerDir, c.file, enforcing)+c.more)
+				fmt.Sprintf(files, apiServerDir, c.file, "--- {"+ownKind+enforcing+"}")+c.more)
 			p.write("system/kustomization.yaml", "kind: Component\nresources: [namespace.yaml]")
 			p.write("system/namespace.yaml", privileged)
 			if c.says == "" {
