@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
@@ -96,17 +95,11 @@ func (p *Preflight) pod(name string, nodes []cluster.Machine) (subject, error) {
 func (p *Preflight) suspectFlags(s *subject, program cluster.Program) {
 	cfg := p.Cluster.Config
 	s.source = program.Source
-	var written []string
-	if list := program.Source.Node(); list != nil {
-		for _, item := range diag.Items(list) {
-			written = append(written, diag.Dealias(item).Value)
-		}
-	}
 	for _, arg := range s.Args {
 		flag := cmdline.Flag(arg)
 		key := cfg.Source.At("controlPlane", "apiServer").At(keyOfFlag(flag)...)
 		isFromKey := s.Name == staticpod.APIServer && keyOfFlag(flag) != nil && key.Written()
-		switch i := slices.Index(written, arg); {
+		switch i := slices.Index(program.ExtraArgs, flag); {
 		case i >= 0:
 			s.suspect(trial.Suspect{Arg: string(flag)}, program.Source.Index(i))
 		case p.suspectOverlay(s, flag):

@@ -29,6 +29,7 @@ patches:
   - target: {kind: Pod, name: etcd}
     patch: |
       - {op: add, path: /spec/containers/0/command/-, value: --snapshot-count=7}
+      - {op: add, path: /spec/containers/0/command/-, value: --max-wals=7}
 `
 
 func check(t *testing.T, err error) {

@@ -118,7 +118,8 @@ func (c Change) find(path Path, patched map[string]any) (Path, bool) {
 		}
 		_, target := counterpart(path[:depth], patched, patched)
 		value := ValueAt(operation, "value")
-		isOtherItem := depth > 0 && path[depth-1].index >= 0 && nameOf(target) != nameOf(value)
+		differs := nameOf(target) != nameOf(value) || isScalar(target) && isScalar(value) && target != value
+		isOtherItem := depth > 0 && path[depth-1].index >= 0 && differs
 		if isOtherItem && strings.HasSuffix(TextAt(operation, "path"), "/-") {
 			continue
 		}
