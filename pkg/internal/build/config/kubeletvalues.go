@@ -30,7 +30,6 @@ func kubeletChoices() map[string][]string {
 		"memorySwap.swapBehavior": {"NoSwap", "LimitedSwap"},
 		"topologyManagerPolicy":   {"none", "best-effort", "restricted", "single-numa-node"},
 		"topologyManagerScope":    {"container", "pod"},
-		"tlsMinVersion":           {"VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"},
 
 		"configMapAndSecretChangeDetectionStrategy": {"Get", "Cache", "Watch"},
 		"imagePullCredentialsVerificationPolicy": {
