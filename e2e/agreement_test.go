@@ -63,9 +63,10 @@ func TestOfflineAgreesWithThePrograms(t *testing.T) {
 			t.Errorf("%s starts with %s, and yet:\n%s", m.Program, m, output)
 		case !isSound || i%10 == 0: // the second tier takes too long for all that are sound
 			output, isValid = validates(t, "--config", config, "--binaries", binaries)
+			mayBeMissed := isValid && m.Program == "kubelet" // which it takes only as far as its runtime
 			if !isValid && !isSound {
 				caughtLater++
-			} else if isValid != isSound && !(isValid && m.Program == "kubelet") { // which it takes only so far
+			} else if isValid != isSound && !mayBeMissed {
 				t.Errorf("%s starts with %s: %t, and yet:\n%s", m.Program, m, isSound, output)
 			}
 			t.Logf("%s\n%s", m, regexp.MustCompile(`(?m)^(not )?checked.*\n`).ReplaceAllString(output, ""))

@@ -146,6 +146,16 @@ kind: Secret
 metadata: {name: pull, namespace: default}
 type: kubernetes.io/dockerconfigjson
 stringData: {.dockerconfigjson: swordfish}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: sound, namespace: default}
+spec: {clusterIP: 10.200.0.10, ports: [{port: 80}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: {name: more}
+spec: {cidrs: [10.200.0.0/24]}
 `
 
 func TestCoreValidateWithBinaries(t *testing.T) {

@@ -33,7 +33,7 @@ func readDefinitions(objects []object.Object) (map[schema.GroupKind]definition, 
 		found diag.Diagnostics
 	}
 	sources := slices.DeleteFunc(slices.Clone(objects), func(o object.Object) bool {
-		return !isUsers(o) || !isKind(o, "CustomResourceDefinition")
+		return !isUsers(o) || !isKind(o, "CustomResourceDefinition") || o.IsPartial()
 	})
 	results, _ := parallel.Map(sources, func(o object.Object) (result, error) {
 		f := &object.Findings{Object: o}

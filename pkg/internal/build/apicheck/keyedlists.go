@@ -20,6 +20,9 @@ var typeConverter = sync.OnceValue(func() managedfields.TypeConverter {
 	return applyconfigurations.NewTypeConverter(scheme.Scheme)
 })
 
+// Prepare starts to parse that schema, so that this need not wait until kustomize has run.
+func Prepare() { go typeConverter() }
+
 // checkKeyedLists finds the items that server-side apply cannot tell apart, such as two variables of one name.
 func checkKeyedLists(f *object.Findings) {
 	content, _ := f.Value().(map[string]any)

@@ -126,7 +126,7 @@ func TestEveryKubeletFlagHasItsField(t *testing.T) {
 			t.Errorf("%s: no field %s", flag, key)
 		}
 		for _, value := range []string{"", "=", "=1", "=a=b", "=-1s", `="`, "=99999999999"} {
-			diagnose(base + fmt.Sprintf("  kubelet: {extraArgs: [%q]}\n", "--"+flag+value)) // must not panic
+			_ = diagnose(base + fmt.Sprintf("  kubelet: {extraArgs: [%q]}\n", "--"+flag+value)) // must not panic
 		}
 	}
 }

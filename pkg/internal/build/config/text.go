@@ -149,6 +149,11 @@ func (c *Config) Carried() map[string][]byte {
 	return files
 }
 
+// SecretTexts returns the value of each secretFile.
+func (c *Config) SecretTexts() []*Text {
+	return slices.DeleteFunc(slices.Clone(c.texts), func(t *Text) bool { return !t.secret })
+}
+
 // Concealed returns the values in a machine's config that a review does not show.
 func (c *Config) Concealed(settings Machine) []string {
 	var values []string

@@ -35,6 +35,7 @@ func (s *Set) checkForServer(c *cluster.Cluster, objects []object.Object) diag.D
 	if !s.lacksAddons && !slices.Contains(c.Config.Allow, config.ExternalDependencies) {
 		waiver := fmt.Sprintf("if something else does, `allow: [%s]`", config.ExternalDependencies)
 		s.warnings = append(s.warnings, apicheck.MissingDependencies(objects, madeElsewhere(c), waiver)...)
+		s.warnings = append(s.warnings, apicheck.PartialObjects(objects, waiver)...)
 		s.warnings = append(s.warnings, apicheck.LateDependencies(s.Objects, s.Addons, builtinNamespaces)...)
 	}
 	return errs

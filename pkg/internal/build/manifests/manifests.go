@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/build/apicheck"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/overlay"
@@ -59,6 +60,9 @@ type Set struct {
 // depend on it, and is good only for further checks. Warnings about the config itself go to its Source.
 func Build(c *cluster.Cluster, in Inputs) (*Set, diag.Diagnostics, error) {
 	s := &Set{ImageSources: map[string]string{}, config: c.Config.Source.Position()}
+	if len(in.Addons)+len(in.Overlays)+len(in.Network) > 0 {
+		apicheck.Prepare()
+	}
 	var diagnostics diag.Diagnostics
 	steps := []func(*cluster.Cluster, Inputs) error{
 		s.buildObjects, s.buildAddons, s.checkTogether, s.checkRecordSize, s.checkPublished, s.checkOwnNetwork,

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (p *Preflight) Judge(results []trial.Result) (Summary, error) {
 
 func (p *Preflight) judgeProgram(s subject, verdict trial.Verdict) error {
 	what := s.Name + " " + p.binaries[s.Name].Version + namesOf(s.machines)
-	message := conceal(verdict.Message, secretFiles(s))
+	message := p.conceal(verdict.Message, s.Program)
 	switch excuse := p.excuse(s, verdict); {
 	case verdict.Outcome == trial.Passed:
 		p.checked = append(p.checked, what)
@@ -46,7 +45,7 @@ func (p *Preflight) judgeProgram(s subject, verdict trial.Verdict) error {
 		p.unchecked("%s: it needs %s to run", s.Name, s.Needs)
 	case excuse != "":
 		p.unchecked("%s: %s: %s", what, excuse, message)
-	case verdict.Outcome == trial.TimedOut && len(s.Suspects) == 0:
+	case verdict.Outcome == trial.TimedOut && len(verdict.Culprits) == 0:
 		return fmt.Errorf("%s is not ready %s; is this machine too busy?", s.Name, message)
 	default:
 		p.blame(s, verdict.Culprits, s.Name+" "+failures[verdict.Outcome]+message)
@@ -92,10 +91,8 @@ func (p *Preflight) excuse(s subject, verdict trial.Verdict) string {
 	if missing != nil && mayComeFromMachine(s, missing[1]) {
 		return "it needs a file that the config does not write"
 	}
-	for _, file := range secretFiles(s) {
-		if file.Contents.IsUnopened() && isNamed(s.Program, path.Base(file.Path)) {
-			return "without --identity, it lacks the contents of " + file.Path
-		}
+	if name := p.unopenedFile(s.Program); name != "" {
+		return "without --identity, it lacks the contents of " + name
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 	"github.com/renderer/renderer/pkg/internal/model/trial"
@@ -22,6 +24,10 @@ import (
 func (p *Preflight) kubelets() ([]subject, error) {
 	var subjects []subject
 	for _, machines := range grouped(p.Cluster.Machines, kubeletKey) {
+		if hasOwnCommand(machines[0]) {
+			p.unchecked("kubelet%s: a unit of yours replaces its command", namesOf(machines))
+			continue
+		}
 		s, err := p.kubelet(machines)
 		if err != nil {
 			return nil, err
@@ -35,12 +41,37 @@ func (p *Preflight) kubelets() ([]subject, error) {
 func kubeletKey(m cluster.Machine) string {
 	kubelet := m.Settings.Kubelet
 	key := fmt.Sprintf("%t %t %s %q %q", m.ControlPlane, m.Joins(), m.Settings.OS, kubelet.Settings, kubelet.ExtraArgs)
+	key += fmt.Sprint(hasOwnCommand(m))
 	for _, file := range m.Settings.Files {
 		if strings.Contains(key, path.Dir(file.Path)) { // a setting may name the file, or its directory
 			key += fmt.Sprintf(" %q %q", file.Path, file.Contents.String())
 		}
 	}
 	return key
+}
+
+var startLine = regexp.MustCompile(`(?m)^\s*ExecStart\s*=`)
+
+func hasOwnCommand(m cluster.Machine) bool {
+	const unit = "kubelet.service"
+	var texts []string
+	for _, u := range m.Settings.Units {
+		if u.Name != unit {
+			continue
+		}
+		if u.Contents != nil {
+			texts = append(texts, *u.Contents)
+		}
+		for _, dropin := range u.Dropins {
+			texts = append(texts, dropin.Contents)
+		}
+	}
+	for _, file := range m.Settings.Files {
+		if strings.HasPrefix(file.Path, path.Join(machine.UnitDir, unit)) {
+			texts = append(texts, file.Contents.String())
+		}
+	}
+	return slices.ContainsFunc(texts, startLine.MatchString)
 }
 
 // kubelet passes when it dials its runtime. What it checks after that depends on the machine's processors and cgroups.

@@ -2,8 +2,11 @@ package preflight
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/trial"
 )
@@ -20,6 +23,9 @@ func (p *Preflight) judgeObjects(verdicts []trial.ObjectVerdict) {
 		switch {
 		case verdict.Unchecked != "":
 			p.unchecked("%s: %s", o.ID(), verdict.Unchecked)
+		case len(verdict.Causes) > 0 && p.dependsOnOthers(o, verdict.Causes):
+			p.unchecked("%s: it needs an object that the output does not create", o.ID())
+			continue
 		case len(verdict.Causes) == 0:
 			accepted++
 		}
@@ -29,6 +35,16 @@ func (p *Preflight) judgeObjects(verdicts []trial.ObjectVerdict) {
 	}
 	p.checked = append(p.checked, fmt.Sprintf("%d objects", accepted))
 }
+
+// dependsOnOthers reports whether a refusal may be for want of what something else creates, as far as the config or
+// a warning has said so.
+func (p *Preflight) dependsOnOthers(o object.Object, causes []trial.Cause) bool {
+	isMistake := func(c trial.Cause) bool { return !absence.MatchString(c.Message) }
+	isWaived := slices.Contains(p.Cluster.Config.Allow, config.ExternalDependencies)
+	return o.IsPartial() || isWaived && !slices.ContainsFunc(causes, isMistake)
+}
+
+var absence = regexp.MustCompile(`^Required value|not found$|^.* is forbidden: no \w+ with name`)
 
 // describe quotes no value of a Secret.
 func describe(o object.Object, cause trial.Cause) string {

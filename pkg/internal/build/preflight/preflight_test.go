@@ -45,7 +45,9 @@ func plan(t *testing.T, rest string, lacking ...string) *preflight.Preflight {
 	files := config.Files{Dir: t.TempDir(), OpenSecrets: true}
 	check(t, os.Mkdir(filepath.Join(files.Dir, "overlay"), 0o700))
 	for name, text := range map[string]string{
-		"tokens.csv":                 "swordfish,ann,1",
+		"tokens.csv":                 "swordfish,ann,1,ab1-cd2",
+		"policy.yaml":                "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: None, users: [swordfish]}]",
+		"partial.yaml":               "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: default}}",
 		"overlay/kustomization.yaml": overlay,
 		"secret.yaml":                "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: default}}",
 	} {
@@ -113,7 +115,20 @@ func TestARefusalIsReportedAtItsLine(t *testing.T) {
 		"a secret file": {
 			"  apiServer: {extraArgs: [--token-auth-file=" + tokens + "]}\n" +
 				"  files: [{path: " + tokens + ", contents: {secretFile: tokens.csv}}]\n",
-			"kube-apiserver", `bad line "swordfi..."`, `tokens.csv, kube-apiserver exits: bad line "<secret>..."`,
+			"kube-apiserver", `bad swordfi in "ab1-cd2"`, `tokens.csv, kube-apiserver exits: bad <secret> in "<secret>"`,
+		},
+		"a key's secret file": {
+			"  apiServer: {audit: {enabled: true, policy: {secretFile: policy.yaml}}}\n",
+			"kube-apiserver", "no swordfish", "exits: no <secret>",
+		},
+		"a kubelet with another command": {
+			"  units: [{name: kubelet.service, dropins: [{name: a.conf, " +
+				`contents: "[Service]\nExecStart=\nExecStart=/opt/bin/kubelet"}]}]` + "\n",
+			"", "", "a unit of yours replaces its command",
+		},
+		"part of an object": {"addons: [partial.yaml]\n", "Deployment", "no", "default/d: it needs an object"},
+		"a waived dependency": {
+			"addons: [secret.yaml]\nallow: [external-dependencies]\n", "Secret", "a not found", "s: it needs an object",
 		},
 		"the layer that wins": {
 			"machineDefaults: {kubelet: {maxPods: 90}}\npools: [{name: a, kubelet: {maxPods: 80}}]\n",

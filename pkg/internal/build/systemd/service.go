@@ -15,8 +15,9 @@ func (u *Unit) checkService() {
 	restart := u.last("Service", "Restart")
 	hasBusName := u.Value("BusName") != ""
 	isOneshot := kind.value == "oneshot" || kind.value == "" && len(starts) == 0 && !hasBusName
+	needsNoStart := isOneshot && u.actsWithoutStart()
 	switch {
-	case len(starts) == 0 && !(isOneshot && u.actsWithoutStart()):
+	case len(starts) == 0 && !needsNoStart:
 		cleared, _ := u.clearing("ExecStart")
 		u.errorf(u.blame(cleared), "systemd refuses a service without an ExecStart= in [Service]; add its command")
 	case len(starts) > 1 && !isOneshot:

@@ -87,7 +87,9 @@ func (o Object) checkFields(t reflect.Type, kindScope scope) diag.Diagnostics {
 		return append(only.checkTypes(reflect.TypeFor[metav1.PartialObjectMetadata]()), f.Diagnostics...)
 	}
 	if o.Origin.File != "" { // the renderer's own are right, and a plain render should not pay for them
-		f.checkSpec()
+		if !o.IsPartial() {
+			f.checkSpec()
+		}
 	}
 	return append(o.checkTypes(t), f.Diagnostics...)
 }

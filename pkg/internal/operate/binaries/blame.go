@@ -18,12 +18,15 @@ func culprits(ctx context.Context, p trial.Program, failure trial.Verdict, try a
 	if failure.Outcome == trial.Passed {
 		return nil, nil
 	}
-	order, named := trial.Likeliest(p.Suspects, failure.Message)
-	if len(order) == 1 && named == 1 {
-		return order, nil
+	if failure.Outcome == trial.TimedOut && len(p.Suspects) > 0 { // the machine may be what is slow
+		isToBlame, err := isConfigToBlame(ctx, p, try)
+		if err != nil || !isToBlame {
+			return nil, err
+		}
 	}
-	if failure.Outcome == trial.TimedOut { // each try would take as long
-		return order[:min(named, 1)], nil
+	order, named := trial.Likeliest(p.Suspects, failure.Message)
+	if len(order) == 1 && named == 1 && failure.Outcome != trial.TimedOut {
+		return order, nil
 	}
 	var changing []int
 	for n, i := range order {
@@ -46,6 +49,24 @@ func culprits(ctx context.Context, p trial.Program, failure trial.Verdict, try a
 		}
 	}
 	return changing, nil
+}
+
+// isConfigToBlame reports whether a program passes without any of its suspects, and still fails with them.
+func isConfigToBlame(ctx context.Context, p trial.Program, try attempt) (bool, error) {
+	plain := p
+	for _, suspect := range p.Suspects {
+		var err error
+		plain, err = plain.Without(suspect)
+		if err != nil {
+			return false, err
+		}
+	}
+	verdict, err := try(ctx, plain)
+	if err != nil || verdict.Outcome != trial.Passed {
+		return false, err
+	}
+	verdict, err = try(ctx, p)
+	return verdict.Outcome != trial.Passed, err
 }
 
 var pointer = regexp.MustCompile(`0x[0-9a-f]+`)

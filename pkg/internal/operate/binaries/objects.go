@@ -22,7 +22,8 @@ import (
 // storedKinds are those on which the verdict about another object may depend, in the order of storing them. All
 // other objects get a dry run. That validates as much, and keeps a webhook with no server from shutting out the rest.
 var storedKinds = []string{
-	"Namespace", "CustomResourceDefinition", "LimitRange", "PriorityClass", "RuntimeClass", "ServiceAccount", "Service",
+	"Namespace", "CustomResourceDefinition", "LimitRange", "PriorityClass", "RuntimeClass",
+	"ServiceAccount", "ServiceCIDR", "Service",
 }
 
 // catchingUp is how long the server may take to act on what it has stored, such as to serve a new kind.
@@ -95,7 +96,9 @@ func (s *submitter) submit(ctx context.Context, o object.Object) (trial.ObjectVe
 	for {
 		err := s.admin.Submit(ctx, o, !isStored)
 		isUnserved := errors.Is(err, kube.ErrNotServed)
-		mayBeEarly := isUnserved && !isBuiltIn(o) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err)
+		lacksRange := err != nil && strings.Contains(err.Error(), "failed to allocate IP")
+		lacksObject := apierrors.IsNotFound(err) || apierrors.IsForbidden(err)
+		mayBeEarly := isUnserved && !isBuiltIn(o) || lacksObject || lacksRange
 		switch {
 		case err == nil && isStored:
 			s.lastStored = time.Now()

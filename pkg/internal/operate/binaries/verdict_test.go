@@ -91,6 +91,29 @@ func TestCulpritsAreTheBadFlags(t *testing.T) {
 	}
 }
 
+func TestASlowMachineIsNoFlagsFault(t *testing.T) {
+	p := trial.Program{Args: []string{"--a=ready"}, Suspects: []trial.Suspect{{Arg: "--a=ready"}}}
+	slow := trial.Verdict{Outcome: trial.TimedOut, Message: "not ready"}
+	for name, test := range map[string]struct {
+		passes func(args int) bool
+		want   int
+	}{
+		"always slow":        {func(int) bool { return false }, 0},
+		"slow once":          {func(int) bool { return true }, 0},
+		"slow with the flag": {func(args int) bool { return args == 0 }, 1},
+	} {
+		got, err := culprits(t.Context(), p, slow, func(_ context.Context, p trial.Program) (trial.Verdict, error) {
+			if test.passes(len(p.Args)) {
+				return trial.Verdict{Outcome: trial.Passed}, nil
+			}
+			return slow, nil
+		})
+		if err != nil || len(got) != test.want {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
 func TestProbe(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(map[string]int{"/ok": 200, "/closed": 401, "/early": 403, "/sick": 500}[r.URL.Path])
@@ -165,7 +188,8 @@ func TestFind(t *testing.T) {
 		found, err := Find(t.Context(), dir, minors)
 		refusal, isBadInput := diag.As(err)
 		isFound := err == nil && len(found) == 1 && found[test.name].Version == test.want
-		if !isFound && !(isBadInput && strings.Contains(refusal.Error(), test.want)) {
+		isRefused := isBadInput && strings.Contains(refusal.Error(), test.want)
+		if !isFound && !isRefused {
 			t.Errorf("%+v: got %v, %v", test, found, err)
 		}
 	}
