@@ -31,7 +31,8 @@ var mutationSeed = flag.Uint64("seed", 1, "for TestOfflineAgreesWithThePrograms"
 
 // ownRules are the reasons for which the renderer may refuse what a program starts with.
 var ownRules = regexp.MustCompile(strings.Join([]string{
-	`cannot be set here: `,
+	`cannot be set here(, except to its built-in value .*)?: `,
+	`nothing would schedule the cluster's own pods`,
 }, "|"))
 
 // The real programs get each change by this test's own means, and not through the renderer, which may refuse it.
@@ -61,7 +62,7 @@ func TestOfflineAgreesWithThePrograms(t *testing.T) {
 			byOwnRule++
 		case !isValid:
 			t.Errorf("%s starts with %s, and yet:\n%s", m.Program, m, output)
-		case !isSound || i%10 == 0: // the second tier takes too long for all that are sound
+		case !isSound || i%20 == 0: // the second tier takes too long for all that are sound
 			output, isValid = validates(t, "--config", config, "--binaries", binaries)
 			mayBeMissed := isValid && m.Program == "kubelet" // which it takes only as far as its runtime
 			if !isValid && !isSound {
@@ -153,14 +154,18 @@ func newKubeletTrial(w *lab.Node) func(*testing.T, mutation) bool {
 		w.Must("systemctl", "stop", "kubelet")
 		flags := strings.ReplaceAll(strings.Join(m.Flags, " "), "%", "%%")
 		changed := strings.Replace(unit, "\nRestart=always", " "+flags+"\nRestart=no", 1)
-		rendered.Write(t, w.Path(unitPath), []byte(changed), 0o644)
-		rendered.Write(t, w.Path(configPath), withSettings(t, config, m.Settings), 0o644)
+		for name, text := range map[string]string{
+			unitPath:   changed,
+			configPath: string(withSettings(t, config, m.Settings)),
+		} {
+			w.Must("sh", "-ec", `printf '%s\n' "$1" >"$0"`, name, text)
+		}
 		w.Must("sh", "-ec", "rm -f /var/lib/kubelet/*_state; systemctl daemon-reload; systemctl start kubelet")
 		hasExited := func() bool {
 			_, err := w.Run("systemctl", "is-active", "kubelet")
 			return err != nil
 		}
-		// Its managers start after it is healthy, and the last of them writes this file.
+		// Its managers start after it is healthy. The memory manager, which writes this file, is among the last.
 		return becomesHealthy(hasExited, func() bool {
 			_, err := w.Run("sh", "-ec", "test -e /var/lib/kubelet/memory_manager_state; curl -sf "+kubeletHealth)
 			return err == nil

@@ -9,7 +9,8 @@ import (
 
 // auditPolicy takes the steps of the API server's loader, which would log.
 func auditPolicy(c *check, r diag.Report, data []byte) {
-	policy, ok := decode[*audit.Policy](c, r, data, kind{name: "Policy", apiVersion: "audit.k8s.io/v1", lenient: true})
+	want := kind{name: "Policy", impliedKind: "Policy", apiVersion: "audit.k8s.io/v1", lenient: true}
+	policy, ok := decode[*audit.Policy](c, r, data, want)
 	if !ok {
 		return
 	}

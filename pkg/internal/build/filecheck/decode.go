@@ -41,6 +41,8 @@ type kind struct {
 	apiVersion string
 	// lenient is true if the program goes on after an unknown or repeated field.
 	lenient bool
+	// impliedKind is what a file with no kind is taken for, if its program allows that.
+	impliedKind string
 	// into is empty for the internal version.
 	into schema.GroupVersions
 }
@@ -48,8 +50,11 @@ type kind struct {
 // decode returns the document with its defaults, or reports why the program would not read it.
 func decode[T runtime.Object](c *check, r diag.Report, data []byte, want kind) (T, bool) {
 	decoder := serializer.NewCodecFactory(scheme(), serializer.EnableStrict).UniversalDecoder(want.into...)
-	decoded, _, err := decoder.Decode(data, nil, nil)
+	decoded, _, err := decoder.Decode(data, &schema.GroupVersionKind{Kind: want.impliedKind}, nil)
 	gvk, _ := yamlserializer.DefaultMetaFactory.Interpret(data) // after most errors, the decoder does not tell
+	if gvk != nil && gvk.Kind == "" {
+		gvk.Kind = want.impliedKind
+	}
 	typed, isKind := decoded.(T)
 	isStrict := runtime.IsStrictDecodingError(err)
 	switch {

@@ -46,7 +46,7 @@ func plan(t *testing.T, rest string, lacking ...string) *preflight.Preflight {
 	check(t, os.Mkdir(filepath.Join(files.Dir, "overlay"), 0o700))
 	for name, text := range map[string]string{
 		"tokens.csv":                 "swordfish,ann,1,ab1-cd2",
-		"policy.yaml":                "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: None, users: [swordfish]}]",
+		"policy.yaml":                "apiVersion: audit.k8s.io/v1\nrules: [{level: None, users: [swordfish]}]",
 		"partial.yaml":               "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: default}}",
 		"overlay/kustomization.yaml": overlay,
 		"secret.yaml":                "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: default}}",
