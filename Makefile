@@ -38,7 +38,7 @@ test:
 
 # The race detector needs cgo, and so a C compiler, and makes a render ten times as slow. So it leaves out the tests that
 # only take hundreds of inputs through code which others run too; `make race TOO_BROAD=` does not.
-TOO_BROAD ?= TestNoSecretShowsAnywhere|TestBreakingChangesNeedAPermit|TestEachKeyHasItsEffect|TestNothingMultipliesWithoutALimit|TestAnyCountsSpreadEvenlyInAnyOrder|TestOneLineGivesAShortDiff|TestAnyOrderKeepsEveryHolderTrusted|TestEachPhaseSurvivesAKillAfterEachChange|TestCAsOfTheUsersOwn|TestOutputsThatAreOutOfStep|TestTheFirstNodeRendersEachPhaseFromItsOwnRoots|TestManagedPoolsRollOnlyForTheirKubeletsCAs|TestWhatConfigPrintsRendersTheSame
+TOO_BROAD ?= TestNoSecretShowsAnywhere|TestBreakingChangesNeedAPermit|TestEachKeyHasItsEffect|TestNothingMultipliesWithoutALimit|TestAnyCountsSpreadEvenlyInAnyOrder|TestOneLineGivesAShortDiff|TestAnyOrderKeepsEveryHolderTrusted|TestEachPhaseSurvivesAKillAfterEachChange|TestCAsOfTheUsersOwn|TestOutputsThatAreOutOfStep|TestTheFirstNodeRendersEachPhaseFromItsOwnRoots|TestManagedPoolsRollOnlyForTheirKubeletsCAs|TestWhatConfigPrintsRendersTheSame|TestFilesThatFlagsName|TestFlagsOfTheControlPlane|TestAnErrorFollowsItsFlagAmongOthers|TestAKubeletsVerdictDoesNotDependOnTheForm|TestValuesAsSystemdReadsThem|TestTLSAndLoggingOfTheKubeletAndKubeProxy
 race:
 	CGO_ENABLED=1 go test -race -timeout 1h -skip '^($(TOO_BROAD))$$' ./...
 

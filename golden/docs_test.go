@@ -67,6 +67,7 @@ func TestEveryYAMLInTheDocsLoads(t *testing.T) {
 			}
 			files["../base/cluster.yaml"] = read(t, "../examples/metal")["cluster.yaml"]
 			files["ca.crt"] = frozen(t)["site/assets/secrets/roots/current/ca.crt"]
+			files["ca.key"] = frozen(t)["site/assets/secrets/roots/current/ca.key"]
 			kinds[addBlock(t, files, block)]++
 			dir := t.TempDir() + "/cluster"
 			if *configsTo != "" { // for the lab, which puts them to the real programs
