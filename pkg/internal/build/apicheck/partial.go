@@ -13,10 +13,22 @@ func PartialObjects(objects []object.Object, waiver string) diag.Diagnostics {
 	for _, o := range objects {
 		if isUsers(o) && o.IsPartial() && o.ID() != object.KubernetesService {
 			f := &object.Findings{Object: o}
-			f.Warnf(field.NewPath("spec"), "this is only part of a %s, so it can change one that exists but not "+
-				"create it; complete it, or %s", o.ID().Kind, waiver)
+			f.Warnf(field.NewPath("spec"), "with no %s, this can change a %s that exists but not create one; "+
+				"complete it, or %s", lacking(o.ID()), o.ID().Kind, waiver)
 			warnings = append(warnings, f.Diagnostics...)
 		}
 	}
 	return warnings
+}
+
+func lacking(id object.ID) string {
+	switch {
+	case id.Kind == "Service":
+		return "ports"
+	case id.Group == "apps":
+		return "selector"
+	case id.Kind == "CustomResourceDefinition":
+		return "spec"
+	}
+	return "containers"
 }

@@ -36,12 +36,12 @@ func (p *Preflight) judgeObjects(verdicts []trial.ObjectVerdict) {
 	p.checked = append(p.checked, fmt.Sprintf("%d objects", accepted))
 }
 
-// dependsOnOthers reports whether a refusal may be for want of what something else creates, as far as the config or
-// a warning has said so.
+// dependsOnOthers reports whether a refusal may be for want of what something else creates, in a config that
+// says there is such a thing.
 func (p *Preflight) dependsOnOthers(o object.Object, causes []trial.Cause) bool {
 	isMistake := func(c trial.Cause) bool { return !absence.MatchString(c.Message) }
 	isWaived := slices.Contains(p.Cluster.Config.Allow, config.ExternalDependencies)
-	return o.IsPartial() || isWaived && !slices.ContainsFunc(causes, isMistake)
+	return isWaived && (o.IsPartial() || !slices.ContainsFunc(causes, isMistake))
 }
 
 var absence = regexp.MustCompile(`^Required value|not found$|^.* is forbidden: no \w+ with name`)

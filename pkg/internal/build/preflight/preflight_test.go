@@ -126,7 +126,10 @@ func TestARefusalIsReportedAtItsLine(t *testing.T) {
 				`contents: "[Service]\nExecStart=\nExecStart=/opt/bin/kubelet"}]}]` + "\n",
 			"", "", "a unit of yours replaces its command",
 		},
-		"part of an object": {"addons: [partial.yaml]\n", "Deployment", "no", "default/d: it needs an object"},
+		"part of an object": {"addons: [partial.yaml]\n", "Deployment", "no", "default/d: the API server refuses it"},
+		"a waived part of an object": {
+			"addons: [partial.yaml]\nallow: [external-dependencies]\n", "Deployment", "no", "d: it needs an object",
+		},
 		"a waived dependency": {
 			"addons: [secret.yaml]\nallow: [external-dependencies]\n", "Secret", "a not found", "s: it needs an object",
 		},

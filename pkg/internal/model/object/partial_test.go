@@ -6,11 +6,11 @@ func TestIsPartial(t *testing.T) {
 	const deployment, service = "apiVersion: apps/v1, kind: Deployment", "apiVersion: v1, kind: Service"
 	for text, want := range map[string]bool{
 		deployment + ", spec: {replicas: 3}":                                           true,
-		deployment + ", spec: {template: {spec: {containers: [{name: a}]}}}":           true,
-		deployment + ", spec: {template: {spec: {containers: [{name: a, image: a}]}}}": false,
-		service:                                true,
-		service + ", spec: {type: NodePort}":   true,
-		service + ", spec: {selector: {a: b}}": false,
+		deployment + ", spec: {selector: {}}":                                          false,
+		deployment + ", spec: {template: {spec: {containers: [{name: a, image: a}]}}}": true,
+		service:                              true,
+		service + ", spec: {type: NodePort}": true,
+		service + ", spec: {ports: [{port: 80}]}":                             false,
 		"apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition": true,
 		"apiVersion: v1, kind: ConfigMap":                                     false,
 	} {
