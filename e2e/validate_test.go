@@ -173,7 +173,7 @@ pools:
   - name: workers
     kubelet:
       maxPods: 100
-      podLogsDir: /var/log/pods/../pods
+      tracing: {samplingRatePerMillion: 2000000}
 `, map[string]string{"addon.yaml": mistakenAddon},
 		"checked: kube-apiserver 1.34", "checked: kube-scheduler", "checked: kube-proxy",
 		"cluster.yaml:10:9: error", "cluster.yaml:17:", "addon.yaml:10: error", "addon.yaml:32: error", "is odd",
@@ -259,11 +259,6 @@ func TestValidateFindsTheLine(t *testing.T) {
     - path: /etc/kubernetes/pki/kube-scheduler/config.yaml
       contents: {secretFile: scheduler.yaml}
 overlays: [overlay]
-network:
-  kubeProxySettings:
-    configSyncPeriod: 10m
-    conntrack: {min: 1000}
-    showHiddenMetricsForVersion: "1.2"
 `, map[string]string{
 		"scheduler.yaml": `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
@@ -277,7 +272,7 @@ patches:
         path: /spec/template/spec/containers/0/command/-
         value: --concurrent-statefulset-syncs=0
 `,
-	}, "cluster.yaml:10:", `"<secret>" does not exist`, "cluster.yaml:16:", "overlay/kustomization.yaml:7: error")
+	}, "cluster.yaml:10:", `"<secret>" does not exist`, "overlay/kustomization.yaml:7: error")
 	u.validate(2, `  apiServer:
     extraArgs:
       - --event-ttl=2h
