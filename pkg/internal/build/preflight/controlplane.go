@@ -147,7 +147,8 @@ func (p *Preflight) etcd(nodes []cluster.Machine) (subject, []netip.Addr, error)
 	}
 	alone := "--initial-cluster=" + nodes[0].Name + "=" + nodes[0].URL(record.EtcdPeerPort)
 	s.Args = cmdline.Override(s.Args, []cmdline.Flag{cmdline.Flag(alone)})
-	if timing := []string{"election-timeout", "heartbeat-interval"}; hasFlag(s.Args, timing...) {
+	timing := []string{"election-timeout", "heartbeat-interval"}
+	if slices.ContainsFunc(timing, cmdline.Parse(s.Args).Has) {
 		s.StandaloneArgs = withoutFlags(s.Args, timing...) // even alone, a member may wait that long to elect itself
 	}
 	return s, nodes[0].Addresses, nil
@@ -172,7 +173,7 @@ func (p *Preflight) confineAPIServer(s *subject) {
 		s.Args = withoutFlags(s.Args, "etcd-cafile", "etcd-certfile", "etcd-keyfile")
 		delete(s.Files, path.Join(paths.Keys, string(pki.APIServer), "apiserver-etcd-client.key"))
 	}
-	if hasFlag(s.Args, "etcd-servers-overrides") {
+	if cmdline.Parse(s.Args).Has("etcd-servers-overrides") {
 		p.unchecked("--etcd-servers-overrides, which names another etcd")
 	}
 	s.Args = withoutFlags(s.Args, "etcd-servers", "etcd-servers-overrides")
@@ -216,10 +217,6 @@ func (o outsideServer) isNamedBy(program trial.Program) bool {
 		text := flag.Value() + string(program.Files[flag.Value()])
 		return slices.Contains(o.flags, flag.Name()) && strings.Contains(text, o.mark)
 	})
-}
-
-func hasFlag(args []string, names ...string) bool {
-	return len(withoutFlags(args, names...)) < len(args)
 }
 
 func withoutFlags(args []string, names ...string) []string {

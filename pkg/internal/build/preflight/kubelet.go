@@ -109,12 +109,11 @@ func (p *Preflight) kubelet(machines []cluster.Machine) (subject, error) {
 
 // withoutJoining has a worker's kubelet take its token for its identity, so that it waits for no certificate.
 func withoutJoining(args []string) []string {
-	for _, arg := range args {
-		if flag := cmdline.Flag(arg); flag.Name() == "bootstrap-kubeconfig" {
-			return append(withoutFlags(args, "bootstrap-kubeconfig", "kubeconfig"), "--kubeconfig="+flag.Value())
-		}
+	joining := cmdline.Parse(args).Last("bootstrap-kubeconfig")
+	if joining == "" {
+		return args
 	}
-	return args
+	return append(withoutFlags(args, "bootstrap-kubeconfig", "kubeconfig"), "--kubeconfig="+joining.Value())
 }
 
 // runtimeSocket returns the path that a kubelet dials. If its endpoint has none, it exits before it would.
@@ -124,10 +123,8 @@ func runtimeSocket(kubelet trial.Program) (string, error) {
 		return "", err
 	}
 	endpoint := config.ContainerRuntimeEndpoint
-	for _, arg := range kubelet.Args {
-		if flag := cmdline.Flag(arg); flag.Name() == "container-runtime-endpoint" {
-			endpoint = flag.Value()
-		}
+	if flag := cmdline.Parse(kubelet.Args).Last("container-runtime-endpoint"); flag != "" {
+		endpoint = flag.Value()
 	}
 	socket := strings.TrimPrefix(endpoint, "unix://")
 	if !path.IsAbs(socket) {
