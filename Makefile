@@ -70,7 +70,7 @@ lint:
 	cd e2e && go vet ./...
 	cd e2e && golangci-lint run --config ../.golangci.yaml
 
-# The lab needs root on Debian; docs/testing.md says what it installs.
+# The lab needs root on Debian; docs/development/testing.md says what it installs.
 e2e:
 	cd e2e && go test -v -count=1 -timeout 3h -skip '^Test(VM|Conformance)' .
 

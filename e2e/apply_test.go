@@ -103,13 +103,13 @@ func (c *cluster) checkChanged() {
 	}
 }
 
-// replaceFirstNode follows docs/etcd.md, after losing secrets/ as well.
+// replaceFirstNode follows docs/reference/etcd.md, after losing secrets/ as well.
 func (c *cluster) replaceFirstNode() {
 	c.cpNodes[0].PowerCut()
 	survivor := c.cpNodes[1]
 	c.cpNodes[0] = survivor // for ssh
 	tools.Check(c.t, os.RemoveAll(c.Output.Path("secrets")))
-	c.shell(strings.ReplaceAll(docsBlock(c.t, "secrets.md", "## Roots are never"), "master-2", "m1"))
+	c.shell(strings.ReplaceAll(docsBlock(c.t, "reference/secrets.md", "## Roots are never"), "master-2", "m1"))
 
 	eventually(c.t, patience, "m0 is no member", func() error {
 		_, err := survivor.Run("render", "etcd", "remove", "m0")

@@ -202,7 +202,7 @@ func startEC2(t *testing.T, moto string) *ec2.Mock {
 	return ec2.New(t, url)
 }
 
-// createAWSResources makes what docs/aws.md lists as needed first, and returns the ids.
+// createAWSResources makes what docs/how-to/aws.md lists as needed first, and returns the ids.
 func createAWSResources(cloud *ec2.Mock) map[string]string {
 	vpc := cloud.CreateVPC("10.0.0.0/16")
 	cloud.CreateInstanceProfile("worker")

@@ -112,7 +112,7 @@ var cisChecks = map[string]cisCheck{
 
 // metChecks returns the numbers of the lines that the page calls met. It fails if one of them has no check.
 func metChecks(t *testing.T) []string {
-	page, err := os.ReadFile("../docs/cis.md")
+	page, err := os.ReadFile("../docs/reference/cis.md")
 	tools.Check(t, err)
 	var met []string
 	for _, row := range regexp.MustCompile(`(?m)^\| *(\d[\d.]*) *\|[^|]*\|([^|]*)\|`).FindAllSubmatch(page, -1) {

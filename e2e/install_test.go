@@ -55,7 +55,7 @@ func TestPlainHost(t *testing.T) {
 		return
 	}
 	other := c.Output
-	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(docsBlock(t, "install.md", "# "), "solo-1", "m0")))
+	t.Log(host.Must("sh", "-ec", "cd /var/site\n"+strings.ReplaceAll(docsBlock(t, "how-to/running-hosts.md", "# "), "solo-1", "m0")))
 	c.Output.Dir = host.Path("/var/site/assets")
 	c.config = restConfig(t, c.Output.Path("auth/kubeconfig"))
 	eventually(t, patience, "the bootstrap unit has finished", func() error {

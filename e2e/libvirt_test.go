@@ -31,7 +31,7 @@ func TestCoreLibvirtAcceptsEveryDomain(t *testing.T) {
 	for _, image := range []string{"flatcar_production_qemu_image.img", "noble-server-cloudimg-amd64.img"} {
 		sandbox.Run(t, "qemu-img", "create", "-f", "qcow2", filepath.Join(filepath.Dir(host), image), "1G")
 	}
-	script := strings.Replace(docsBlock(t, "libvirt.md", "## Create"), "/var/lib/libvirt/images/desk", `"$0"`, 1)
+	script := strings.Replace(docsBlock(t, "how-to/libvirt.md", "## Create"), "/var/lib/libvirt/images/desk", `"$0"`, 1)
 	command := exec.Command("sh", "-ec", "virsh() { command virsh -c test:///default \"$@\"; }\n"+script, host)
 	command.Dir = filepath.Dir(assets.Dir)
 	output, err := command.CombinedOutput()

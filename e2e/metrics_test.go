@@ -42,7 +42,7 @@ func TestMetrics(t *testing.T) {
 
 	c.Logf("a new certificate for metrics-server")
 	served := c.metricsServerCertificate()
-	c.shell(docsBlock(t, "metrics.md", "## Resource metrics"))
+	c.shell(docsBlock(t, "how-to/metrics.md", "## Resource metrics"))
 	eventually(t, patience, "metrics-server serves with another certificate", func() error {
 		if c.metricsServerCertificate() == served {
 			return errors.New("it has the first")
@@ -75,7 +75,7 @@ func TestMetricsOnAndOff(t *testing.T) {
 	f.Import(f.release, images, f.nodes()...)
 	f.deploy(0)
 	f.awaitTop()
-	cas := f.shell(docsBlock(t, "metrics.md", "### Dedicated etcd nodes") + "cat cas.crt")
+	cas := f.shell(docsBlock(t, "how-to/metrics.md", "### Dedicated etcd nodes") + "cat cas.crt")
 	p := f.startPrometheus(cas)
 	p.awaitTargets(
 		"guard/m0", "guard/e0", "etcd/e0", "kube-apiserver/m0", "kube-controller-manager/m0", "kube-scheduler/m0")
@@ -149,9 +149,9 @@ func (c *cluster) startPrometheus(cas string) prometheus {
 	c.mustKubectl("create", "namespace", "monitoring")
 	c.mustKubectl("create", "serviceaccount", "-n", "monitoring", "prometheus")
 	c.mustKubectl("create", "serviceaccount", "-n", "monitoring", "unbound")
-	c.applyText(docsBlocks(c.t, "metrics.md", "yaml")[1])
+	c.applyText(docsBlocks(c.t, "how-to/metrics.md", "yaml")[1])
 	dir := c.t.TempDir()
-	blocks := docsBlocks(c.t, "metrics.md", "yml")
+	blocks := docsBlocks(c.t, "how-to/metrics.md", "yml")
 	fromOutside := fmt.Sprintf("role: endpoints\n        api_server: %s\n        tls_config: {ca_file: ca.crt}\n"+
 		"        authorization: {credentials_file: token}", c.config.Host)
 	scrapes := strings.NewReplacer("/var/run/secrets/kubernetes.io/serviceaccount/", "", "role: endpoints", fromOutside)

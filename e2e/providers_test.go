@@ -76,9 +76,9 @@ func (p provider) read(t *testing.T, name string) string {
 	return string(text)
 }
 
-// featureGates returns the flag of the provider's own Deployment, filled in as clusterctl does in docs/pools.md.
+// featureGates returns the flag of the provider's own Deployment, filled in as clusterctl does in docs/reference/pools.md.
 func (p provider) featureGates(t *testing.T) string {
-	steps := docsBlock(t, "pools.md", "## Install Cluster API")
+	steps := docsBlock(t, "reference/pools.md", "## Install Cluster API")
 	flag := regexp.MustCompile(`--feature-gates=[^"]+`).FindString(p.read(t, "manager/manager.yaml"))
 	return os.Expand(flag, func(variable string) string {
 		name, value, _ := strings.Cut(variable, ":=")

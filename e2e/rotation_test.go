@@ -82,7 +82,7 @@ func TestRotationSurvivesKillsAndPowerCuts(t *testing.T) {
 
 // rotateAll runs the manual's commands, but for the deploy, which needs the lab's ssh.
 func (f *fleet) rotateAll() {
-	commands, _, _ := strings.Cut(docsBlock(f.t, "rotation.md", "# Rotating"), "render deploy")
+	commands, _, _ := strings.Cut(docsBlock(f.t, "how-to/rotation.md", "# Rotating"), "render deploy")
 	f.Logf("%s", f.shell(strings.ReplaceAll(commands, "cluster.yaml", f.Output.Source+"/cluster.yaml")))
 	f.config = restConfig(f.t, f.Output.Path("auth/kubeconfig"))
 }
@@ -147,7 +147,7 @@ func (f *fleet) restore(snapshot string) {
 	}
 	for _, heading := range []string{"Stop etcd", "Restore the snapshot", "Give the API servers"} {
 		for _, m := range f.cpNodes {
-			m.Must("sh", "-ec", docsBlock(f.t, "etcd.md", heading))
+			m.Must("sh", "-ec", docsBlock(f.t, "reference/etcd.md", heading))
 		}
 	}
 	for _, m := range f.cpNodes {

@@ -137,7 +137,7 @@ func TestVIPWithStaticHosting(t *testing.T) {
 	}
 }
 
-// The steps are those of "Adding, changing and removing it" in docs/virtual-ip.md.
+// The steps are those of "Adding, changing and removing it" in docs/reference/virtual-ip.md.
 func TestVIPAddedChangedAndRemoved(t *testing.T) {
 	f := newFleet(t, fleetShape{cpNodes: 1, workers: 1})
 	if f == nil {

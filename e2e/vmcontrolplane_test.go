@@ -38,7 +38,7 @@ controlPlane:
   nodes: [{name: m0, address: %[2]s/24}]
 `
 
-// slowMachineKeys go on from soloConfig, with the remedies of docs/bootstrap.md. Without those, the
+// slowMachineKeys go on from soloConfig, with the remedies of docs/reference/bootstrap.md. Without those, the
 // controller-manager may lose its lease at each start, and the bootstrap never end.
 const slowMachineKeys = `  controllerManager:
     extraArgs: &leases [--leader-elect-lease-duration=60s, --leader-elect-renew-deadline=40s]
@@ -47,7 +47,7 @@ overlays: [cpu]
 `
 
 func slowMachineOverlay(t *testing.T) string {
-	blocks := docsBlocks(t, "bootstrap.md", "yaml")
+	blocks := docsBlocks(t, "reference/bootstrap.md", "yaml")
 	return blocks[slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, "bootstrap-cpu") })]
 }
 

@@ -12,7 +12,7 @@ func (s *solo) checkNetworkPolicy() {
 	t := s.t
 	s.change(policyOff, policyOn)
 	s.deploy(0, "--timeout", vmPatience.String())
-	deny, allow, _ := strings.Cut(docsBlocks(t, "network-policy.md", "yaml")[1], "---\n")
+	deny, allow, _ := strings.Cut(docsBlocks(t, "how-to/network-policy.md", "yaml")[1], "---\n")
 
 	s.applyText(deny)
 	s.awaitRequest(blocked, "by default")

@@ -19,7 +19,7 @@ import (
 
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{}
-	for _, name := range append(glob(t, "../docs/*.md"), "../README.md") {
+	for _, name := range slices.Concat(glob(t, "../*.md"), glob(t, "../docs/*.md"), glob(t, "../docs/*/*.md")) {
 		text, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)
@@ -145,20 +145,20 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 }
 
 func TestEveryCommandAndFlagIsInTheDocs(t *testing.T) {
-	page := pages(t)["../docs/commands.md"]
+	page := pages(t)["../docs/reference/commands.md"]
 	var visit func(command ...string)
 	visit = func(command ...string) {
 		help := run(t, append(command, "--help")...)
 		for _, flag := range regexp.MustCompile(`(?m)^      (--[a-z-]+)`).FindAllStringSubmatch(help, -1) {
 			if !strings.Contains(page, flag[1]) {
-				t.Errorf("docs/commands.md lacks %v %s", command, flag[1])
+				t.Errorf("docs/reference/commands.md lacks %v %s", command, flag[1])
 			}
 		}
 		_, listing, _ := strings.Cut(help, "Available Commands:")
 		listing, _, _ = strings.Cut(listing, "\n\n")
 		for _, sub := range regexp.MustCompile(`(?m)^  (\w+)`).FindAllStringSubmatch(listing, -1) {
 			if sub[1] != "help" && !regexp.MustCompile("[` ]"+sub[1]+"[` ]").MatchString(page) {
-				t.Errorf("docs/commands.md lacks %v %s", command, sub[1])
+				t.Errorf("docs/reference/commands.md lacks %v %s", command, sub[1])
 			} else if sub[1] != "completion" {
 				visit(append(slices.Clone(command), sub[1])...)
 			}
@@ -176,7 +176,7 @@ func TestTheDockerfileHasThisVersion(t *testing.T) {
 }
 
 func TestThePullRequestScript(t *testing.T) {
-	_, script, _ := strings.Cut(pages(t)["../docs/day-two.md"], "## In a pull request")
+	_, script, _ := strings.Cut(pages(t)["../docs/how-to/change-a-cluster.md"], "## In a pull request")
 	script = regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(script)[1]
 	bin := t.TempDir()
 	repository := t.TempDir()

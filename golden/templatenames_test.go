@@ -13,7 +13,7 @@ import (
 )
 
 // renamedByFixes has, for a name that 0.1.0 gave, the one that a fix gives now. Each entry replaces a pool's machines
-// at the upgrade, so docs/upgrading.md has to list that fix.
+// at the upgrade, so docs/how-to/move-from-0.1.0.md has to list that fix.
 var renamedByFixes = map[string]string{}
 
 // frozenRender is one run of 0.1.0: a line of frozen/pools/names.txt, less the name.

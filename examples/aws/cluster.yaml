@@ -1,4 +1,4 @@
-# Three masters that Terraform creates, and pools that Cluster API does. docs/aws.md has the steps.
+# Three masters that Terraform creates, and pools that Cluster API does. docs/how-to/aws.md has the steps.
 apiVersion: renderer/v1
 kind: ClusterConfig
 name: shop

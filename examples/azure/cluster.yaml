@@ -1,4 +1,4 @@
-# One master that Terraform creates, and pools that Cluster API does. docs/azure.md has the steps.
+# One master that Terraform creates, and pools that Cluster API does. docs/how-to/azure.md has the steps.
 apiVersion: renderer/v1
 kind: ClusterConfig
 name: shop

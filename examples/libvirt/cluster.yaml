@@ -1,4 +1,4 @@
-# A master and three workers on one host's default network. docs/libvirt.md has the steps.
+# A master and three workers on one host's default network. docs/how-to/libvirt.md has the steps.
 apiVersion: renderer/v1
 kind: ClusterConfig
 name: desk

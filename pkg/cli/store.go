@@ -80,7 +80,7 @@ func reportRecipients(c secrets.RecipientChange, streams Streams) {
 	}
 	if len(c.Removed) > 0 {
 		streams.say("%s: warning: a removed recipient can still open the earlier versions in git's history, "+
-			"which hold the same keys; replace every root with `render rotate`, as docs/rotation.md describes", c.Path)
+			"which hold the same keys; replace every root with `render rotate`, as docs/how-to/rotation.md describes", c.Path)
 	}
 	if !c.Opens {
 		streams.say("%s: warning: no --identity of this run opens it; make sure that a recipient can", c.Path)

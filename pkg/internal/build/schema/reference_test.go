@@ -30,9 +30,9 @@ const introduction = "# Config reference\n\n" +
 	"A **bold** key is required where its parent is given, and `[]` marks a list. " +
 	"A *value* is text, `{file: PATH}` or `{secretFile: PATH}`.\n"
 
-// TestReference checks that docs/reference.md matches the types, and that every key has a description.
+// TestReference checks that docs/reference/keys.md matches the types, and that every key has a description.
 func TestReference(t *testing.T) {
-	const page = "../../../../docs/reference.md"
+	const page = "../../../../docs/reference/keys.md"
 	text := introduction + section(t, "The cluster", reflect.TypeFor[config.Config]())
 	for _, block := range []reflect.Type{reflect.TypeFor[config.Node](), reflect.TypeFor[config.Machine]()} {
 		text += section(t, shared[block], block)

@@ -41,14 +41,14 @@ func TestCheck(t *testing.T) {
 }
 
 func TestTheManualHasTheTable(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/systems.md")
+	page, err := os.ReadFile("../../../../docs/reference/systems.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, minor := range []string{"1.33", "1.34", "1.35", "1.36", "1.37"} {
 		row := "| " + minor + " | " + strings.Join(containerd.Recommended(minor), "+, ") + "+ |"
 		if !strings.Contains(string(page), row) {
-			t.Errorf("docs/systems.md lacks %q", row)
+			t.Errorf("docs/reference/systems.md lacks %q", row)
 		}
 	}
 }
