@@ -1,7 +1,7 @@
 # Any image with Go 1.26 on its PATH will do; it needs no shell. Where no registry or
 # module proxy is reachable, name a local one that holds the modules, or vendor them.
 ARG BUILDER=golang:1.26
-ARG VERSION=0.2.0-dev
+ARG VERSION=0.2.0
 
 FROM ${BUILDER} AS build
 ARG VERSION

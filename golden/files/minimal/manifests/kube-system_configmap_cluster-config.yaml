@@ -20,7 +20,7 @@ data:
     podCIDR:
     - 10.2.0.0/16
     podNetwork: true
-    renderer: 0.2.0-dev
+    renderer: 0.2.0
     serviceCIDR:
     - 10.3.0.0/16
   kubelet-ca.crt: |

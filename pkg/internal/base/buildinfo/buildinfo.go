@@ -10,7 +10,7 @@ import (
 )
 
 // Version is this program's own. A build may stamp another at link time.
-var Version = "0.2.0-dev"
+var Version = "0.2.0"
 
 // sourceID is what cmd/sourceid printed. The Makefile and the Dockerfile stamp it at link time.
 var sourceID string
