@@ -121,6 +121,11 @@ type Node struct {
 	Join bool `json:"join,omitempty"`
 }
 
+// HasNode reports whether one of the nodes has this name.
+func HasNode(nodes []Node, name string) bool {
+	return slices.ContainsFunc(nodes, func(node Node) bool { return node.Name == name })
+}
+
 // Pool is a pool and its named nodes.
 type Pool struct {
 	Name            string `json:"name"`

@@ -42,16 +42,16 @@ func (s *Addons) Until(ctx context.Context, what string, done func(context.Conte
 		return nil
 	}
 	return s.applier.until(ctx, what, func(ctx context.Context) error {
-		live, err := kube.Get[corev1.ConfigMap](ctx, s.applier.API, recordPath)
+		data, err := s.applier.API.RecordData(ctx)
 		if err != nil {
 			return err
 		}
 		revision := s.applier.Assets.Revision
-		if live.Data[record.AddonsPendingKey] == revision {
+		if data[record.AddonsPendingKey] == revision {
 			return done(ctx)
 		}
 		s.takenOver = true
-		if live.Data[record.RevisionKey] != revision { // or else this output is in, and only an answer was lost
+		if data[record.RevisionKey] != revision { // or else this output is in, and only an answer was lost
 			s.applier.Log("`render apply` has taken over, and sees to the add-ons and the pools")
 		}
 		return nil
@@ -82,7 +82,7 @@ func (s *Addons) Apply(ctx context.Context, dirs ...string) error {
 
 // podMayBeStarting reports whether a pod waits for a node or an image, and has not failed yet.
 func (s *Addons) podMayBeStarting(ctx context.Context) bool {
-	pending, err := kube.List[corev1.Pod](ctx, s.applier.API, "/api/v1/pods?fieldSelector=status.phase%3DPending")
+	pending, err := kube.List[corev1.Pod](ctx, s.applier.API, kube.WithField(kube.Pods, "status.phase", "Pending"))
 	hasFailed := func(c corev1.ContainerStatus) bool {
 		return c.RestartCount > 0 || c.State.Waiting != nil && c.State.Waiting.Message != ""
 	}

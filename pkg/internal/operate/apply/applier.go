@@ -65,11 +65,9 @@ func (a Applier) recordFinished(ctx context.Context, poolsPending bool) error {
 	})
 }
 
-const recordPath = kube.SystemConfigMaps + "/" + record.ConfigMapName
-
 // setRecord sets keys of the record's ConfigMap, and removes those whose value is nil.
 func (a Applier) setRecord(ctx context.Context, data map[string]*string) error {
-	return kube.Merge(ctx, a.API, recordPath, map[string]map[string]*string{"data": data})
+	return kube.Merge(ctx, a.API, kube.RecordConfigMap, map[string]map[string]*string{"data": data})
 }
 
 func (a Applier) until(ctx context.Context, what string, done func(context.Context) error) error {

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,9 +19,7 @@ func (r *run) awaitCertificates(ctx context.Context) error {
 			return err
 		}
 		for _, node := range nodes {
-			listed := slices.ContainsFunc(want.ControlPlaneNodes, func(n record.Node) bool {
-				return n.Name == node.Name
-			})
+			listed := record.HasNode(want.ControlPlaneNodes, node.Name)
 			if !listed || kube.NodeReady(node).Status != corev1.ConditionTrue {
 				continue
 			}

@@ -2,11 +2,9 @@ package apply
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"maps"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -20,17 +18,12 @@ import (
 const (
 	Rollback  change.Permit = "rollback"
 	Overwrite change.Permit = "overwrite"
-
-	PruneNamespaces = change.PruneNamespaces
-	PruneCRDs       = change.PruneCRDs
-	PruneNetwork    = change.PruneNetwork
-	PruneVolumes    = change.PruneVolumes
 )
 
 // Permits lists what `render apply --allow` takes besides the permits for a change to the config.
 var Permits = change.Permits{
-	Rollback, Overwrite, change.Skew, change.Recreate, PruneNamespaces, PruneCRDs, PruneNetwork, PruneVolumes,
-	change.Rotation,
+	Rollback, Overwrite, change.Skew, change.Recreate,
+	change.PruneNamespaces, change.PruneCRDs, change.PruneNetwork, change.PruneVolumes, change.Rotation,
 }
 
 // check reads the applied set, and refuses an output that this cluster should not get. It changes nothing.
@@ -86,8 +79,9 @@ func (r *run) findBreaks(ctx context.Context) ([]change.Breakage, error) {
 	breaks := append(change.Breaks(running, want), encryption...)
 	breaks = append(breaks, change.DroppedEndpoints(applied.FormerEndpoints, running, want)...)
 	if !maps.Equal(running.Roots, want.Roots) {
-		breaks = append(breaks, change.Breakage{Permit: change.Rotation, Message: "this output is at another phase of " +
-			"a rotation than the cluster, and only `render deploy` can tell whether the machines are ready for that"})
+		const message = "this output is at another phase of a rotation than the cluster, " +
+			"and only `render deploy` can tell whether the machines are ready for that"
+		breaks = append(breaks, change.Breakage{Permit: change.Rotation, Message: message})
 	}
 	if skew != "" {
 		breaks = append(breaks, change.Breakage{Permit: change.Skew, Message: skew})
@@ -98,16 +92,14 @@ func (r *run) findBreaks(ctx context.Context) ([]change.Breakage, error) {
 // readRecord goes on only if this is the output's cluster, and its bootstrap has come as far as the add-ons.
 func (r *run) readRecord(ctx context.Context) error {
 	var data map[string]string
-	err := r.ask(ctx, "the API", func(ctx context.Context) error {
-		live, err := kube.Get[corev1.ConfigMap](ctx, r.API, recordPath)
-		_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	err := r.ask(ctx, "the API", func(ctx context.Context) (err error) {
+		data, err = r.API.RecordData(ctx)
 		switch {
-		case unknownCA || apierrors.IsUnauthorized(err):
+		case kube.IsOtherCA(err):
 			return r.Assets.errorf("the cluster that answers has another CA than this output; nothing is applied")
 		case apierrors.IsNotFound(err):
 			return nil
 		}
-		data = live.Data
 		return err
 	})
 	if err != nil {

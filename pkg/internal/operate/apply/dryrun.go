@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
@@ -55,13 +56,13 @@ func (r *run) preview(ctx context.Context, o object.Object) error {
 		r.unchecked[o.ID()] = webhook
 	case r.awaitsOtherChange(o, err):
 		if preview.Live != nil {
-			preview.Action = kube.Change
+			preview.Action = change.Update
 		}
 	default:
 		return err
 	}
 	r.previews[o.ID()] = preview
-	if preview.Action == kube.Recreate {
+	if preview.Action == change.Remake {
 		if err := r.planRecreation(o, preview); err != nil {
 			return err
 		}
@@ -81,7 +82,7 @@ var admissionInputs = map[string]string{
 	"violates PodSecurity": "Namespace",
 }
 
-// awaitsOtherChange reports whether the server judged an object by another one, which this run changes first.
+// awaitsOtherChange reports whether the server refused an object because of another, which this run changes first.
 func (r *run) awaitsOtherChange(o object.Object, err error) bool {
 	if isFinal(err) {
 		return r.redefined.has(o)
@@ -114,7 +115,7 @@ func (r *run) describe(o object.Object) string {
 		return ""
 	case r.isBlocked(o):
 		return fmt.Sprintf("keep %s, which cannot be changed in place", o.ID())
-	case preview.Action == kube.Recreate:
+	case preview.Action == change.Remake:
 		if _, loss := r.toRecreate(o, preview); loss != "" {
 			return fmt.Sprintf("%s %s; %s", preview.Action, o.ID(), loss)
 		}

@@ -63,9 +63,8 @@ func (r *run) encryptionBreaks(ctx context.Context) ([]change.Breakage, error) {
 func (r *run) apiServers(ctx context.Context, nodes []record.Node) ([]corev1.Pod, error) {
 	selector := fmt.Sprintf("component in (%s,%s)", staticpod.APIServer, staticpod.BootstrapName(staticpod.APIServer))
 	pods, err := kube.List[corev1.Pod](ctx, r.API, kube.Labelled(kube.PodsIn(metav1.NamespaceSystem), selector))
-	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-		return !slices.ContainsFunc(nodes, func(node record.Node) bool { return node.Name == pod.Spec.NodeName })
-	}), err
+	isElsewhere := func(pod corev1.Pod) bool { return !record.HasNode(nodes, pod.Spec.NodeName) }
+	return slices.DeleteFunc(pods, isElsewhere), err
 }
 
 func hasOwnEncryptionFile(pod corev1.Pod) bool {

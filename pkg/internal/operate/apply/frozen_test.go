@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
@@ -109,7 +110,7 @@ func TestTheFirstReleasesAppliedSetIsReadWhole(t *testing.T) {
 	delete(after, appliedSetPath)
 	wantEqual(t, "the cluster", after, before)
 
-	pruned := c.apply(s.below("applied/3"), apply.PruneNamespaces).succeeds().deletions()
+	pruned := c.apply(s.below("applied/3"), change.PruneNamespaces).succeeds().deletions()
 	wantEqual(t, "what the permit prunes", pruned, []string{"/api/v1/namespaces/guarded"})
 }
 

@@ -24,7 +24,7 @@ func isSharedByPools(e *entry) bool {
 	case "CustomResourceDefinition":
 		return e.Name == "rendercontrolplanes.controlplane.cluster.x-k8s.io"
 	}
-	return e.Guarded == PruneNamespaces
+	return e.Guarded == change.PruneNamespaces
 }
 
 // findReleased returns the stale objects that stay for machines which someone else now looks after.

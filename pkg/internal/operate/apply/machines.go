@@ -69,7 +69,7 @@ func (r *run) planMachines(ctx context.Context) error {
 			needed = e.Needed
 		}
 		// One that an earlier run was still waiting for stays a replacement, also if it is now to have fewer.
-		switch isAwaited := needed > availableOf(live); {
+		switch isAwaited := needed > countAt(live, "status", "availableReplicas"); {
 		case has > size.Most && !isAwaited:
 			shrinking = append(shrinking, o)
 		case needed > 0:
@@ -104,13 +104,13 @@ func (p *machinePlan) replaceWith(growing []growth) {
 		p.needed[g.id] = max(g.has, g.size.Least)
 		missing -= p.needed[g.id] - g.has
 	}
-	for hasRoom := true; hasRoom; {
-		hasRoom = false
+	for grew := true; grew; {
+		grew = false
 		for _, g := range growing {
 			if missing > 0 && p.needed[g.id] < g.size.Most {
 				p.needed[g.id]++
 				missing--
-				hasRoom = true
+				grew = true
 			}
 		}
 	}
@@ -211,22 +211,15 @@ func (r *run) pruneAndAwait(ctx context.Context, matches func(object.ID) bool, m
 	})
 }
 
-// replicasOf returns 0 for nil.
-func replicasOf(live *unstructured.Unstructured) int {
-	if live == nil {
-		return 0
-	}
-	replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
-	return int(replicas)
-}
+func replicasOf(live *unstructured.Unstructured) int { return countAt(live, "spec", "replicas") }
 
-// availableOf returns 0 for nil.
-func availableOf(live *unstructured.Unstructured) int {
+// countAt returns 0 for nil.
+func countAt(live *unstructured.Unstructured, fields ...string) int {
 	if live == nil {
 		return 0
 	}
-	available, _, _ := unstructured.NestedInt64(live.Object, "status", "availableReplicas")
-	return int(available)
+	count, _, _ := unstructured.NestedInt64(live.Object, fields...)
+	return int(count)
 }
 
 // capacityOf returns the most machines that a live deployment may have. Cluster API gives it replicas even if

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
 
@@ -130,6 +130,6 @@ func TestTheClusterOutlivesItsLastPool(t *testing.T) {
 	for _, path := range []string{capiCluster, cloudCluster, poolSecrets + record.PoolAccount} {
 		wantEqual(t, path+" is there", c.Has(path), true)
 	}
-	c.apply(after, apply.PruneNamespaces).succeeds()
+	c.apply(after, change.PruneNamespaces).succeeds()
 	wantEqual(t, "the Cluster is there after --allow", c.Has(capiCluster), false)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/change"
-	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
 )
@@ -22,10 +21,10 @@ func TestAGuardedObjectIsPrunedOnlyWithItsOwnPermit(t *testing.T) {
 	before[flannel] = render(t, metal)[flannel]
 	base := bootstrap(t, before)
 	guarded := map[change.Permit][]string{
-		apply.PruneNamespaces: {"/api/v1/namespaces/shop"},
-		apply.PruneCRDs:       {"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com"},
-		apply.PruneNetwork:    {daemonSets + "flannel"},
-		apply.PruneVolumes: {
+		change.PruneNamespaces: {"/api/v1/namespaces/shop"},
+		change.PruneCRDs:       {"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com"},
+		change.PruneNetwork:    {daemonSets + "flannel"},
+		change.PruneVolumes: {
 			"/api/v1/persistentvolumes/disk",
 			"/api/v1/namespaces/default/persistentvolumeclaims/claim",
 		},

@@ -70,7 +70,7 @@ func (a Applier) Run(ctx context.Context, options Options) error {
 		steps = append(steps, r.reportBlocked)
 	} else {
 		steps = append(steps,
-			r.mendWebhooks, r.enter, r.revokeTokens, r.applyManifests, r.applyRest, r.prune,
+			r.unblockWebhooks, r.enter, r.revokeTokens, r.applyManifests, r.applyRest, r.prune,
 			r.finishEncryption, r.reportBlocked, r.finish)
 	}
 	for _, step := range steps {

@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
-	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-// mendWebhooks keeps a webhook that does not answer from blocking the very apply that fixes or removes it.
+// unblockWebhooks keeps a webhook that does not answer from blocking the very apply that fixes or removes it.
 // It comes before the first write, which such a webhook may block too, and so it creates nothing.
-func (r *run) mendWebhooks(ctx context.Context) error {
+func (r *run) unblockWebhooks(ctx context.Context) error {
 	if len(r.unchecked) == 0 {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (r *run) mendWebhooks(ctx context.Context) error {
 	}
 	r.Log("a webhook holds up manifests/, so the add-ons that change go first")
 	changes := r.batchOf(asset.Addons)
-	changes.leaveOut(func(o object.Object) bool { return r.previews[o.ID()].Action != kube.Change })
+	changes.leaveOut(func(o object.Object) bool { return r.previews[o.ID()].Action != change.Update })
 	_ = changes.round(ctx) // each is applied again in its turn
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
@@ -49,17 +50,17 @@ func (r *run) mayHaveOldSchema(o object.Object) bool {
 
 func (r *run) applyOrRecreate(ctx context.Context, o object.Object) error {
 	preview := r.previews[o.ID()]
-	if preview.Action == kube.Recreate && r.redefined.has(o) { // the new definition may allow the change
+	if preview.Action == change.Remake && r.redefined.has(o) { // the new definition may allow the change
 		fresh, err := r.dryRunObject(ctx, o)
 		if err != nil {
 			return err
 		}
-		if fresh.Action == kube.Recreate && r.mayHaveOldSchema(o) {
+		if fresh.Action == change.Remake && r.mayHaveOldSchema(o) {
 			return errors.New("it cannot be changed in place, unless its new definition has yet to take effect")
 		}
 		preview.Action = fresh.Action
 	}
-	if preview.Action != kube.Recreate {
+	if preview.Action != change.Remake {
 		return r.applyObject(ctx, o)
 	}
 	recreate := func(ctx context.Context) error { return r.API.Recreate(ctx, o, preview.Live.GetUID()) }
@@ -67,4 +68,28 @@ func (r *run) applyOrRecreate(ctx context.Context, o object.Object) error {
 		return r.until(ctx, "the API to recreate "+o.ID().String(), recreate)
 	}
 	return recreate(ctx)
+}
+
+// applyObject takes one object to the cluster, in place.
+func (a Applier) applyObject(ctx context.Context, o object.Object) error {
+	if a.Assets.isOnce(o.ID()) {
+		return a.API.CreateIfAbsent(ctx, o)
+	}
+	o, err := a.withStoredFields(ctx, o)
+	if err != nil {
+		return err
+	}
+	return a.API.Apply(ctx, o)
+}
+
+// dryRunObject returns what applyObject would do.
+func (a Applier) dryRunObject(ctx context.Context, o object.Object) (kube.Preview, error) {
+	if a.Assets.isOnce(o.ID()) {
+		return a.API.DryRunCreate(ctx, o)
+	}
+	o, err := a.withStoredFields(ctx, o)
+	if err != nil {
+		return kube.Preview{}, err
+	}
+	return a.API.DryRun(ctx, o)
 }

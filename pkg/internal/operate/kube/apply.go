@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -27,7 +28,13 @@ func (c *Client) Apply(ctx context.Context, o object.Object) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.apply(ctx, target, o, false); err != nil {
+	_, err = c.apply(ctx, target, o, false)
+	return c.afterWrite(o, err)
+}
+
+// afterWrite takes the server's answer to a write of o, and returns the error for the caller.
+func (c *Client) afterWrite(o object.Object, err error) error {
+	if err != nil {
 		return applyError(o, err)
 	}
 	if kind, defines := o.DefinedKind(); defines {
@@ -52,14 +59,17 @@ func (c *Client) apply(ctx context.Context, target string, o object.Object, dryR
 	if err != nil {
 		return nil, err
 	}
-	request := c.rest.Patch(types.ApplyYAMLPatchType).AbsPath(target).Body(body).
-		Param("fieldManager", applyManager).
-		Param("force", "true").
-		Param("fieldValidation", metav1.FieldValidationStrict)
+	request := c.applyRequest(target, body).Param("force", "true")
 	if dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
 	return send(ctx, request)
+}
+
+func (c *Client) applyRequest(target string, body []byte) *rest.Request {
+	return c.rest.Patch(types.ApplyYAMLPatchType).AbsPath(target).Body(body).
+		Param("fieldManager", applyManager).
+		Param("fieldValidation", metav1.FieldValidationStrict)
 }
 
 func annotated(o object.Object) *unstructured.Unstructured {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 	"github.com/renderer/renderer/pkg/internal/operate/kube/kubetest"
@@ -148,13 +149,13 @@ func TestDryRun(t *testing.T) {
 	server.ClearRequests()
 	for name, test := range map[string]struct {
 		object object.Object
-		want   kube.Action
+		want   change.Action
 	}{
 		"the same, with a status": {parse(t, deployment, "default", 1), kube.Unchanged},
-		"an edit":                 {parse(t, deployment, "default", 2), kube.Change},
-		"a new object":            {parse(t, deployment, "kube-system", 1), kube.Create},
-		"in a namespace to come":  {parse(t, deployment, "shop", 1), kube.Create},
-		"of a kind to come":       {parse(t, widget, ""), kube.Create},
+		"an edit":                 {parse(t, deployment, "default", 2), change.Update},
+		"a new object":            {parse(t, deployment, "kube-system", 1), change.Create},
+		"in a namespace to come":  {parse(t, deployment, "shop", 1), change.Create},
+		"of a kind to come":       {parse(t, widget, ""), change.Create},
 	} {
 		got, err := client.DryRun(t.Context(), test.object)
 		check(t, err)
@@ -231,7 +232,7 @@ func TestDryRunTellsAnImmutableFieldFromAWrongValue(t *testing.T) {
 	check(t, client.Apply(t.Context(), parse(t, service, "10.0.0.5")))
 	preview, err := client.DryRun(t.Context(), parse(t, service, "None"))
 	check(t, err)
-	wantEqual(t, "the action", preview.Action, kube.Recreate)
+	wantEqual(t, "the action", preview.Action, change.Remake)
 	wantEqual(t, "the fields", preview.Immutable, []string{"spec.clusterIP"})
 
 	isCreate := func(r kubetest.Request) bool { return r.Verb == kubetest.Create && r.DryRun }
@@ -263,7 +264,7 @@ func TestOnlyWhatADeletionFreesMayStandInTheWayOfARecreation(t *testing.T) {
 	} {
 		server.Fail(1, test.failure, func(r kubetest.Request) bool { return r.Verb == kubetest.Create })
 		preview, err := client.DryRun(t.Context(), parse(t, service, "None"))
-		wantEqual(t, name+": it is recreated", preview.Action == kube.Recreate, test.recreates)
+		wantEqual(t, name+": it is recreated", preview.Action == change.Remake, test.recreates)
 		wantEqual(t, name+": there is no error", err == nil, test.recreates)
 	}
 }

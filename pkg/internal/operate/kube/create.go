@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -32,16 +30,8 @@ func (c *Client) CreateIfAbsent(ctx context.Context, o object.Object) error {
 	}
 	// After a POST, no later Apply could remove a field that the object began with. Without force, this changes
 	// no value of an object that someone else has created meanwhile: it fails, and the next try finds that one.
-	request := c.rest.Patch(types.ApplyYAMLPatchType).AbsPath(target).Body(body).
-		Param("fieldManager", applyManager).
-		Param("fieldValidation", metav1.FieldValidationStrict)
-	if _, err := send(ctx, request); err != nil {
-		return applyError(o, err)
-	}
-	if kind, defines := o.DefinedKind(); defines {
-		c.forgetGroup(kind.Group)
-	}
-	return nil
+	_, err = send(ctx, c.applyRequest(target, body))
+	return c.afterWrite(o, err)
 }
 
 // DryRunCreate returns what CreateIfAbsent would do, in the way of DryRun.

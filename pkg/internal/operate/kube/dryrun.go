@@ -17,23 +17,16 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// Action is what applying an object would do. Its text is what the user is shown.
-type Action = change.Action
-
-// The actions that DryRun returns.
-const (
-	Unchanged Action = ""
-	Create           = change.Create
-	Change           = change.Update
-	Recreate         = change.Remake
-)
+// Unchanged is the action for an object that the cluster has as it is wanted.
+const Unchanged change.Action = ""
 
 // Preview is what applying an object would do.
 type Preview struct {
-	Action Action
+	// Action is Unchanged, change.Create, change.Update or change.Remake.
+	Action change.Action
 	// Live is the object in the cluster, or nil.
 	Live *unstructured.Unstructured
-	// Immutable has the fields that make the action Recreate, as far as the server names them.
+	// Immutable has the fields that make the action change.Remake, as far as the server names them.
 	Immutable []string
 }
 
@@ -58,11 +51,11 @@ func (c *Client) dryRun(ctx context.Context, o object.Object) (preview Preview, 
 	if err != nil {
 		return Preview{}, false, err
 	}
-	differs := Preview{Action: Change, Live: live}
+	differs := Preview{Action: change.Update, Live: live}
 	unknown := Preview{Live: live}
 	if live == nil {
-		differs.Action = Create
-		unknown.Action = Create
+		differs.Action = change.Create
+		unknown.Action = change.Create
 	}
 	target, err := c.PathOf(ctx, o)
 	if errors.Is(err, ErrNotServed) {
@@ -80,7 +73,7 @@ func (c *Client) dryRun(ctx context.Context, o object.Object) (preview Preview, 
 		if err := c.validateAsNew(ctx, target, o); err != nil {
 			return unknown, false, dryRunError(o, err)
 		}
-		return Preview{Action: Recreate, Live: live, Immutable: fieldsIn(err)}, false, nil
+		return Preview{Action: change.Remake, Live: live, Immutable: fieldsIn(err)}, false, nil
 	default:
 		return unknown, false, dryRunError(o, err)
 	}

@@ -2,6 +2,8 @@ package kube
 
 import (
 	"cmp"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -28,6 +30,12 @@ func SilentWebhook(err error) (name string, silent bool) {
 		return match[1], true
 	}
 	return "", conversionFailure.MatchString(err.Error())
+}
+
+// IsOtherCA reports whether a request failed because the client and the server do not trust each other.
+func IsOtherCA(err error) bool {
+	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	return unknownCA || apierrors.IsUnauthorized(err)
 }
 
 // isDenied reports whether an admission webhook or policy has looked at the object, and said no.

@@ -23,6 +23,9 @@ const (
 	SigningRequests  = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 )
 
+// RecordConfigMap has the cluster's record, and says how far the bootstrap and the last apply have come.
+const RecordConfigMap = SystemConfigMaps + "/" + record.ConfigMapName
+
 // VIPLease says which control-plane node holds the virtual IPs.
 const VIPLease = SystemLeases + "/" + record.VIPLeaseName
 
@@ -34,10 +37,20 @@ func Labelled(collection, selector string) string {
 	return collection + "?" + url.Values{"labelSelector": {selector}}.Encode()
 }
 
+// WithField is Labelled for the objects in which a field has a value.
+func WithField(collection, field, value string) string {
+	return collection + "?" + url.Values{"fieldSelector": {field + "=" + value}}.Encode()
+}
+
+// RecordData returns the data of RecordConfigMap.
+func (c *Client) RecordData(ctx context.Context) (map[string]string, error) {
+	configMap, err := Get[corev1.ConfigMap](ctx, c, RecordConfigMap)
+	return configMap.Data, err
+}
+
 // SystemPods returns the pods of kube-system on one node.
 func (c *Client) SystemPods(ctx context.Context, node string) ([]corev1.Pod, error) {
-	query := url.Values{"fieldSelector": {"spec.nodeName=" + node}}
-	return List[corev1.Pod](ctx, c, PodsIn(metav1.NamespaceSystem)+"?"+query.Encode())
+	return List[corev1.Pod](ctx, c, WithField(PodsIn(metav1.NamespaceSystem), "spec.nodeName", node))
 }
 
 // SetData sets keys of a ConfigMap in kube-system.

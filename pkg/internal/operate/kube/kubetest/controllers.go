@@ -56,8 +56,8 @@ func (s *Server) reconcile(k key) {
 	switch k.String() {
 	case "daemonsets.apps":
 		count := s.runDaemonSet(k, content)
-		s.finishRollout(k, count,
-			"desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
+		s.finishRollout(k, count, "desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled",
+			"numberReady", "numberAvailable")
 	case "deployments.apps", "statefulsets.apps":
 		s.finishRollout(k, replicasOf(content), "replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
 	case "machinedeployments.cluster.x-k8s.io":

@@ -9,32 +9,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
-
-// applyObject takes one object to the cluster, in place.
-func (a Applier) applyObject(ctx context.Context, o object.Object) error {
-	if a.Assets.isOnce(o.ID()) {
-		return a.API.CreateIfAbsent(ctx, o)
-	}
-	o, err := a.withStoredFields(ctx, o)
-	if err != nil {
-		return err
-	}
-	return a.API.Apply(ctx, o)
-}
-
-// dryRunObject returns what applyObject would do.
-func (a Applier) dryRunObject(ctx context.Context, o object.Object) (kube.Preview, error) {
-	if a.Assets.isOnce(o.ID()) {
-		return a.API.DryRunCreate(ctx, o)
-	}
-	o, err := a.withStoredFields(ctx, o)
-	if err != nil {
-		return kube.Preview{}, err
-	}
-	return a.API.DryRun(ctx, o)
-}
 
 // withStoredFields returns an object of the pools with those fields as the cluster has them, in which a difference
 // means nothing and the provider's webhook would refuse it all the same. A render cannot know their values.
