@@ -154,9 +154,7 @@ func TestEveryCommandAndFlagIsInTheDocs(t *testing.T) {
 				t.Errorf("docs/reference/commands.md lacks %v %s", command, flag[1])
 			}
 		}
-		_, listing, _ := strings.Cut(help, "Available Commands:")
-		listing, _, _ = strings.Cut(listing, "\n\n")
-		for _, sub := range regexp.MustCompile(`(?m)^  (\w+)`).FindAllStringSubmatch(listing, -1) {
+		for _, sub := range regexp.MustCompile(`(?m)^  (\w+)  +[A-Z]`).FindAllStringSubmatch(help, -1) {
 			if sub[1] != "help" && !regexp.MustCompile("[` ]"+sub[1]+"[` ]").MatchString(page) {
 				t.Errorf("docs/reference/commands.md lacks %v %s", command, sub[1])
 			} else if sub[1] != "completion" {

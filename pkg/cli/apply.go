@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -22,11 +21,15 @@ func applyCommand(streams Streams) *cobra.Command {
 	var dir string
 	var server record.Endpoint
 	timeout := 30 * time.Minute
-	options := apply.Options{Print: func(line string) { _, _ = fmt.Fprintln(streams.Out, line) }}
+	options := apply.Options{Print: streams.printLine}
 	command := &cobra.Command{
 		Use:   "apply --assets DIR",
-		Short: "Bring a running cluster to this output; safe to kill and rerun",
-		Args:  cobra.NoArgs,
+		Short: "Bring only the cluster's objects to an output, through the API",
+		Long: `Bring the cluster's objects to an output, through the API. The files on the machines stay as they
+are; render deploy changes both. It is safe to kill and rerun.`,
+		Example: `  render apply --assets assets --dry-run
+  render apply --assets assets`,
+		Args: cobra.NoArgs,
 		RunE: onAssets(&dir, &timeout, streams, func(ctx context.Context, assets *apply.Assets) error {
 			credentials, err := assets.AdminCredentials(time.Now(), timeout)
 			if err != nil {
@@ -39,12 +42,10 @@ func applyCommand(streams Streams) *cobra.Command {
 			return apply.Applier{API: api, Assets: assets, Clock: clock.System{}, Log: streams.say}.Run(ctx, options)
 		}),
 	}
-	dirFlag(command, &dir, "assets", "the rendered output")
-	require(command, "assets")
+	assetsFlag(command, &dir)
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false,
 		"have the API validate every object, print what would change, and change nothing")
-	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint",
-		func(text string) error { return server.UnmarshalText([]byte(text)) })
+	serverFlag(command, &server)
 	timeoutFlag(command, &timeout, "when to stop waiting for rollouts")
 	allowFlag(command, &options.Allow, slices.Concat(change.ChangePermits, apply.Permits))
 	return command

@@ -26,7 +26,12 @@ func certsCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "certs [--assets DIR]",
 		Short: "List certificates and their expiry, of an output or of this node",
-		Args:  cobra.NoArgs,
+		Example: `  # Exit with status 1 if a certificate of the output expires within 30 days
+  render certs --assets assets --check 30d
+
+  # On a control-plane node, list its own
+  sudo render certs`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			list, err := listCerts(ctx, assets, streams)
 			if err != nil {

@@ -24,42 +24,8 @@ const (
 
 // Run runs the command line args, which leave out the program's name, and returns the exit status.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	root := renderCommand(streams)
-	root.AddCommand(
-		initCommand(streams),
-		diffCommand(streams),
-		deployCommand(streams),
-		statusCommand(streams),
-		applyCommand(streams),
-		certsCommand(streams),
-		kubeconfigCommand(streams),
-		secretsCommand(streams),
-		etcdCommand(streams),
-		rotateCommand(streams),
-		schemaCommand(streams),
-		validateCommand(streams),
-		configCommand(streams),
-		imagesCommand(streams),
-		versionCommand(streams),
-		serveCommand(streams),
-		installCommand(streams),
-		startCommand(streams),
-		guardCommand(streams),
-		agentCommand(streams),
-		extractCommand(streams),
-	)
+	root := rootCommand(streams)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
-	root.SetIn(streams.In)
-	root.SetOut(streams.Out)
-	root.SetErr(streams.Err)
-	root.SilenceErrors = true
-	root.SilenceUsage = true
-	root.Version = buildinfo.Version
-	root.SetVersionTemplate("render {{.Version}}\n")
-	root.Flags().Bool("version", false, "print the version")
-	addCompletion(root)
-	checkRepeatedPaths(root, streams)
-
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return statusDone
@@ -79,11 +45,60 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	return statusEnvironment
 }
 
+// rootCommand is a render, with every other command below it.
+func rootCommand(streams Streams) *cobra.Command {
+	root := renderCommand(streams)
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.Version = buildinfo.Version
+	root.SetVersionTemplate("render {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version")
+	addGroup(root, "On your machine, offline:",
+		initCommand(streams),
+		validateCommand(streams),
+		diffCommand(streams),
+		configCommand(streams),
+		schemaCommand(streams),
+		imagesCommand(streams),
+		extractCommand(streams),
+		secretsCommand(streams),
+		rotateCommand(streams),
+		certsCommand(streams),
+		kubeconfigCommand(streams),
+	)
+	addGroup(root, "On your machine, talking to the cluster:",
+		deployCommand(streams),
+		statusCommand(streams),
+		applyCommand(streams),
+		serveCommand(streams),
+	)
+	addGroup(root, "On a node, as root:",
+		installCommand(streams),
+		etcdCommand(streams),
+		startCommand(streams),
+		guardCommand(streams),
+		agentCommand(streams),
+	)
+	root.AddCommand(versionCommand(streams))
+	addCompletion(root)
+	addHelp(root)
+	checkRepeatedFlags(root, streams)
+	return root
+}
+
 // addCompletion has an unknown shell refused. Cobra would print its help where a script is expected.
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, err := root.Find([]string{"completion"})
 	must(err)
+	completion.Short = "Print a completion script for bash, zsh, fish or powershell"
+	completion.Example = "  render completion bash > /etc/bash_completion.d/render"
+	for _, shell := range completion.Commands() {
+		shell.Example = fmt.Sprintf("  render completion %[1]s > render.%[1]s", shell.Name())
+	}
 	completion.Args = cobra.ArbitraryArgs
 	completion.RunE = func(*cobra.Command, []string) error {
 		return errors.New("expected bash, zsh, fish or powershell")

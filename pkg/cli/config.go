@@ -10,9 +10,10 @@ import (
 func configCommand(streams Streams) *cobra.Command {
 	var source configSource
 	command := &cobra.Command{
-		Use:   "config --config FILE",
-		Short: "Print a config merged with those that it extends, without its secrets",
-		Args:  cobra.NoArgs,
+		Use:     "config --config FILE",
+		Short:   "Print a config merged with those that it extends, without its secrets",
+		Example: `  render config --config staging/cluster.yaml`,
+		Args:    cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			l, err := source.load(withoutSecrets, streams)
 			if err != nil {

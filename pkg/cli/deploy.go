@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,25 +35,33 @@ func deployCommand(streams Streams) *cobra.Command {
 	d := &deployment{options: deploy.Options{MaxUnavailable: intstr.FromInt32(1), Timeout: 15 * time.Minute}}
 	command := &cobra.Command{
 		Use:   "deploy --assets DIR",
-		Short: "Bring every machine and object to this output, over ssh; safe to kill and rerun",
-		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return d.run(ctx, streams) }),
+		Short: "Bring every machine and object to an output, over ssh",
+		Long: `Bring every machine and object to an output, in a safe order. It logs in to the machines with your
+own ssh, and is safe to kill and rerun.`,
+		Example: `  # Read the plan, and then carry it out
+  render deploy --assets assets --dry-run
+  render deploy --assets assets
+
+  # One pool, a quarter of its machines at a time
+  render deploy --assets assets --pool workers --max-unavailable 25%
+
+  # Through a jump host
+  render deploy --assets assets --ssh 'ssh -J jump.example.com'`,
+		Args: cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error { return d.run(ctx, streams) }),
 	}
 	d.addFlags(command)
 	flags := command.Flags()
 	flags.BoolVar(&d.options.DryRun, "dry-run", false,
 		"print the plan and change nothing; exit status 1 if it has a step")
 	flags.BoolVar(&d.options.Reboot, "reboot", false, "reboot the machines on which a change takes effect only then")
-	flags.Func("pool", "work only on the pool of this `name`, or on control-plane; may repeat",
-		appendNames(&d.options.Pools))
-	flags.Func("node", "work only on the machine of this `name`; may repeat", appendNames(&d.options.Nodes))
+	listFlag(command, "pool", "work only on the pool of this `name`, or on control-plane", appendNames(&d.options.Pools))
+	listFlag(command, "node", "work only on the machine of this `name`", appendNames(&d.options.Nodes))
 	flags.Func("max-unavailable", "the `number` of workers to work on at a time, or a share such as 10% (default 1)",
 		d.setMaxUnavailable)
-	flags.Func("node-binary", "the Linux build of render for machines, as a `file`; once for each architecture "+
-		"(default this program)", func(name string) error {
-		d.nodeBinaries = append(d.nodeBinaries, name)
-		return pathValue{path: new(string)}.Set(name)
-	})
+	listFlag(command, "node-binary",
+		"a `file` with the Linux build of render for machines, one for each architecture (default this program)",
+		d.addNodeBinary)
 	timeoutFlag(command, &d.options.Timeout, "how long to wait for any one thing, such as a drain")
 	allowFlag(command, &d.options.Allow,
 		slices.Concat(change.ChangePermits, apply.Permits, change.Permits{change.RemoveMachines}))
@@ -62,7 +69,7 @@ func deployCommand(streams Streams) *cobra.Command {
 }
 
 // appendNames refuses an empty name, as an unset shell variable would leave it: selecting nothing means everything.
-func appendNames(names *[]string) func(string) error {
+func appendNames(names *[]string) listValue {
 	return func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
 			name = strings.TrimSpace(name)
@@ -73,6 +80,14 @@ func appendNames(names *[]string) func(string) error {
 		}
 		return nil
 	}
+}
+
+func (d *deployment) addNodeBinary(path string) error {
+	if path == "" {
+		return errEmptyPath
+	}
+	d.nodeBinaries = append(d.nodeBinaries, path)
+	return nil
 }
 
 func (d *deployment) setMaxUnavailable(text string) error {
@@ -96,12 +111,7 @@ func (d *deployment) run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return err
 	}
-	var oneAtATime sync.Mutex
-	log := func(format string, args ...any) {
-		oneAtATime.Lock()
-		defer oneAtATime.Unlock()
-		streams.say(format, args...)
-	}
+	log := streams.concurrentSay()
 	deployer := deploy.Deployer{
 		Surveyor: surveyor,
 		Agents:   &deploy.SSHAgents{SSH: d.ssh, Binaries: binaries, Program: agentapi.Program},
@@ -111,7 +121,7 @@ func (d *deployment) run(ctx context.Context, streams Streams) error {
 		},
 		Version: buildinfo.Version,
 		Clock:   clock.System{},
-		Print:   func(line string) { _, _ = fmt.Fprintln(streams.Out, line) },
+		Print:   streams.printLine,
 		Log:     log,
 	}
 	differs, err := deployer.Run(ctx, d.options)

@@ -16,8 +16,15 @@ func diffCommand(streams Streams) *cobra.Command {
 	format := "text"
 	command := &cobra.Command{
 		Use:   "diff --config FILE --out DIR",
-		Short: "Show what a render would change, and its effect; exit status 1 if there is any",
-		Args:  cobra.NoArgs,
+		Short: "Show what a render would change, and the effect on the cluster",
+		Long: `Show what a render would change, and the effect on the cluster. It writes nothing. The exit status
+is 1 if there is a change.`,
+		Example: `  # After editing the config, before rendering again
+  render diff --config cluster.yaml --out assets
+
+  # As a comment for a pull request, with no secrets at hand
+  render diff --config cluster.yaml --out review --review --format markdown`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			return o.withOutput(ctx, streams, outdir.Look, func(r rendered) error {
 				return printDiff(r, o.review, format, streams)

@@ -61,7 +61,8 @@ func (p project) secrets(wantStatus int, command string, args ...string) (out, m
 func withStore(t *testing.T) (project, string) {
 	p := newProject(t, single)
 	ann := p.newAgeKey("ann")
-	wantIn(t, p.render(0, p.as("ann", "--new-secrets")...), "created the cluster's secrets in s.age", "recipient "+ann)
+	wantIn(t, p.render(0, p.as("ann", "--new-secrets")...), "created the cluster's secrets in s.age", "recipient "+ann,
+		"1. Commit s.age, and back up a private key that opens it")
 	return p, ann
 }
 

@@ -20,10 +20,12 @@ import (
 
 func etcdCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "etcd list|add|remove|backup",
-		Short: "On a member of etcd: list, add and remove members, and take snapshots",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") },
+		Use:   "etcd",
+		Short: "List, add and remove members of etcd, and take snapshots, on a member",
+		Example: `  sudo render etcd list
+  sudo render etcd backup`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("expected list, add, remove or backup") },
 	}
 	command.AddCommand(
 		etcdListCommand(streams),
@@ -51,9 +53,10 @@ func onMember(work func(context.Context, *etcd.Client, []string) error) func(*co
 
 func etcdListCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "List the members; exit status 3 if one does not answer",
-		Args:  cobra.ExactArgs(0),
+		Use:     "list",
+		Short:   "List the members; exit status 3 if one does not answer",
+		Example: `  sudo render etcd list`,
+		Args:    cobra.NoArgs,
 		RunE: onMember(func(ctx context.Context, client *etcd.Client, _ []string) error {
 			members, err := client.List(ctx)
 			if err != nil {
@@ -85,9 +88,10 @@ func memberRows(members []etcd.Member) [][]string {
 
 func etcdAddCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
-		Use:   "add ADDRESS",
-		Short: "Announce a new member, wait for it, and give it a vote",
-		Args:  cobra.ExactArgs(1),
+		Use:     "add ADDRESS",
+		Short:   "Announce a new member, wait for it, and give it a vote",
+		Example: `  sudo render etcd add 192.0.2.13`,
+		Args:    cobra.ExactArgs(1),
 		RunE: onMember(func(ctx context.Context, client *etcd.Client, args []string) error {
 			address, err := netip.ParseAddr(args[0])
 			if err != nil {
@@ -101,9 +105,10 @@ func etcdAddCommand(streams Streams) *cobra.Command {
 
 func etcdRemoveCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
-		Use:   "remove NAME|ADDRESS",
-		Short: "Remove a member",
-		Args:  cobra.ExactArgs(1),
+		Use:     "remove NAME|ADDRESS",
+		Short:   "Remove a member",
+		Example: `  sudo render etcd remove node-3`,
+		Args:    cobra.ExactArgs(1),
 		RunE: onMember(func(ctx context.Context, client *etcd.Client, args []string) error {
 			return client.Remove(ctx, args[0], streams.say)
 		}),
@@ -116,7 +121,9 @@ func etcdBackupCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "backup",
 		Short: "Take a snapshot, and print its path",
-		Args:  cobra.ExactArgs(0),
+		Example: `  # Keep the seven newest snapshots in /mnt/backups
+  sudo render etcd backup --to /mnt/backups --keep 7`,
+		Args: cobra.NoArgs,
 		RunE: onMember(func(ctx context.Context, client *etcd.Client, _ []string) error {
 			name, err := client.Snapshot(ctx, dir, int(min(keep, math.MaxInt)))
 			return streams.print([]byte(name+"\n"), err)

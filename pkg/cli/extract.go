@@ -27,7 +27,12 @@ func extractCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "extract --to FILE",
 		Short: "Copy this program out of its image, or write that image as an archive",
-		Args:  cobra.NoArgs,
+		Example: `  # Write the image, for docker load or for downloads.renderer
+  render extract --format image --to renderer.tar
+
+  # The same on a Mac, which needs the Linux build
+  render extract --format image --to renderer.tar --node-binary linux-amd64/render`,
+		Args: cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			if e.format == "image" {
 				return e.writeImage(streams)
@@ -39,8 +44,8 @@ func extractCommand(streams Streams) *cobra.Command {
 	flags.Var(pathValue{&e.target, "file"}, "to", "the file to write")
 	require(command, "to")
 	choiceFlag(command, &e.format, "format", "what to write", "binary", "image")
-	tagUsage := "a `name` for the image; may repeat (default " + string(config.DefaultRendererImage()) + ")"
-	flags.Func("tag", tagUsage, func(name string) error {
+	tagUsage := "a `name` for the image (default " + string(config.DefaultRendererImage()) + ")"
+	listFlag(command, "tag", tagUsage, func(name string) error {
 		e.tags = append(e.tags, name)
 		_, err := image.Tag(name)
 		return err

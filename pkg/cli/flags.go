@@ -13,7 +13,10 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 )
+
+var errEmptyPath = errors.New("the path is empty")
 
 // pathValue is a flag that refuses to be empty, as an unset shell variable would leave it.
 type pathValue struct {
@@ -28,10 +31,21 @@ func (p pathValue) Type() string   { return p.kind }
 
 func (p pathValue) Set(text string) error {
 	if text == "" {
-		return errors.New("the path is empty")
+		return errEmptyPath
 	}
 	*p.path = text
 	return nil
+}
+
+// listValue is a flag that may repeat. The function takes each of its values.
+type listValue func(text string) error
+
+func (l listValue) String() string        { return "" }
+func (l listValue) Type() string          { return "value" }
+func (l listValue) Set(text string) error { return l(text) }
+
+func listFlag(command *cobra.Command, name, usage string, add listValue) {
+	command.Flags().Var(add, name, usage+"; may repeat")
 }
 
 func configFlags(command *cobra.Command, source *configSource) {
@@ -75,7 +89,7 @@ func allowFlag(command *cobra.Command, given *change.Permits, known change.Permi
 	for _, permit := range append(slices.Clone(known), change.Everything) {
 		names = append(names, string(permit))
 	}
-	command.Flags().Func("allow", "for this run, allow what an error `names`; may repeat", func(text string) error {
+	listFlag(command, "allow", "for this run, allow what an error `names`", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
 			if slices.Contains(config.Waiver("").Choices(), name) {
 				return fmt.Errorf("this one lasts, and belongs in the config: allow: [%s]", name)
@@ -93,6 +107,16 @@ func allowFlag(command *cobra.Command, given *change.Permits, known change.Permi
 func dirFlag(command *cobra.Command, path *string, name, usage string) {
 	command.Flags().Var(pathValue{path, "dir"}, name, usage)
 	must(command.MarkFlagDirname(name))
+}
+
+func assetsFlag(command *cobra.Command, dir *string) {
+	dirFlag(command, dir, "assets", "the rendered output")
+	require(command, "assets")
+}
+
+func serverFlag(command *cobra.Command, server *record.Endpoint) {
+	command.Flags().Func("server", "reach the API at this `host:port`, in place of api.endpoint",
+		func(text string) error { return server.UnmarshalText([]byte(text)) })
 }
 
 // versionFlag lets a unit refuse an image that is not the renderer which wrote that unit.

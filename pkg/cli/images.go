@@ -14,9 +14,10 @@ import (
 func imagesCommand(streams Streams) *cobra.Command {
 	var source configSource
 	command := &cobra.Command{
-		Use:   "images --config FILE",
-		Short: "List each image and download, by its source and its mirrored name",
-		Args:  cobra.NoArgs,
+		Use:     "images --config FILE",
+		Short:   "List each image and download, by its source and its mirrored name",
+		Example: `  render images --config cluster.yaml`,
+		Args:    cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			l, err := source.load(withoutSecrets, streams)
 			if err != nil {

@@ -22,7 +22,9 @@ func initCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init [--platform NAME]",
 		Short: "Print a commented config to start from",
-		Args:  cobra.NoArgs,
+		Example: `  render init > cluster.yaml
+  render init --platform aws > cluster.yaml`,
+		Args: cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			newest := release.All()[len(release.All())-1]
 			values := initValues{Platform: platform, Kubernetes: newest.String(), Renderer: buildinfo.Version}
@@ -37,9 +39,10 @@ func initCommand(streams Streams) *cobra.Command {
 
 func schemaCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
-		Use:   "schema",
-		Short: "Print the config's JSON Schema, for editors",
-		Args:  cobra.NoArgs,
-		RunE:  action(func(context.Context) error { return streams.print(schema.JSON()) }),
+		Use:     "schema",
+		Short:   "Print the config's JSON Schema, for editors",
+		Example: `  render schema > cluster.schema.json`,
+		Args:    cobra.NoArgs,
+		RunE:    action(func(context.Context) error { return streams.print(schema.JSON()) }),
 	}
 }

@@ -43,9 +43,12 @@ func installCommand(streams Streams) *cobra.Command {
 	installer := localInstaller(streams)
 	command := &cobra.Command{
 		Use:   "install --from FILE|URL",
-		Short: "Lay one node's config onto a host that is already running",
-		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return runInstall(ctx, from, dryRun, installer, streams) }),
+		Short: "Install a node's config on a host that is already running",
+		Example: `  # With this machine's file from the output's machines/
+  sudo render install --from worker-1.ign --dry-run
+  sudo render install --from worker-1.ign`,
+		Args: cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error { return runInstall(ctx, from, dryRun, installer, streams) }),
 	}
 	command.Flags().Var(pathValue{&from, "file"}, "from",
 		"the node's file from machines/ or pointers/: a path, a URL, or - for standard input")

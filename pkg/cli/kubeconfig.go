@@ -20,9 +20,10 @@ func kubeconfigCommand(streams Streams) *cobra.Command {
 	var assets string
 	request := access.Request{Lifetime: 8 * time.Hour}
 	command := &cobra.Command{
-		Use:   "kubeconfig --assets DIR --user NAME",
-		Short: "Print a short-lived kubeconfig for one person or job",
-		Args:  cobra.NoArgs,
+		Use:     "kubeconfig --assets DIR --user NAME",
+		Short:   "Print a short-lived kubeconfig for one person or job",
+		Example: `  render kubeconfig --assets assets --user ci --group deployers --for 1h > ci.kubeconfig`,
+		Args:    cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			output, err := outdir.Read(ctx, assets, streams.waiting, access.Dirs...)
 			if err != nil {
@@ -40,14 +41,13 @@ func kubeconfigCommand(streams Streams) *cobra.Command {
 			return nil
 		}),
 	}
-	dirFlag(command, &assets, "assets", "the rendered output")
-	require(command, "assets")
+	assetsFlag(command, &assets)
 	command.Flags().Func("user", "the user's `name`, as RBAC and the audit log have it", func(text string) error {
 		request.User = text
 		return checkSubjectName(text)
 	})
 	require(command, "user")
-	command.Flags().Func("group", "the `name` of a group that the user is in; may repeat", func(text string) error {
+	listFlag(command, "group", "the `name` of a group that the user is in", func(text string) error {
 		request.Groups = append(request.Groups, text)
 		return checkSubjectName(text)
 	})

@@ -21,14 +21,16 @@ func startCommand(streams Streams) *cobra.Command {
 	timeout := 20 * time.Minute
 	command := &cobra.Command{
 		Use:   "start --assets DIR",
-		Short: "Bootstrap the cluster, on its first control-plane node; safe to kill and rerun",
-		Args:  cobra.NoArgs,
+		Short: "Bootstrap the cluster, on its first control-plane node",
+		Long:  `Bootstrap the cluster, on its first control-plane node. It is safe to kill and rerun.`,
+		Example: `  # A unit runs this at the first boot
+  sudo render start --assets /var/lib/render/assets`,
+		Args: cobra.NoArgs,
 		RunE: onAssets(&assets, &timeout, streams, func(ctx context.Context, output *apply.Assets) error {
 			return start.Run(ctx, controlplane.Local(), output, streams.say)
 		}),
 	}
-	dirFlag(command, &assets, "assets", "the rendered output")
-	require(command, "assets")
+	assetsFlag(command, &assets)
 	timeoutFlag(command, &timeout, "when to give up, leaving the bootstrap control plane running")
 	return command
 }
@@ -36,8 +38,10 @@ func startCommand(streams Streams) *cobra.Command {
 func guardCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "guard",
-		Short: "On every control-plane node: bring the control plane back, and look after certificates",
-		Args:  cobra.NoArgs,
+		Short: "Recover the control plane and renew certificates, on each control-plane node",
+		Example: `  # A unit runs this, and journalctl -u render-guard shows its log
+  sudo render guard`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()

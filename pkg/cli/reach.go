@@ -24,8 +24,7 @@ type reach struct {
 }
 
 func (r *reach) addFlags(command *cobra.Command) {
-	dirFlag(command, &r.dir, "assets", "the rendered output")
-	require(command, "assets")
+	assetsFlag(command, &r.dir)
 	flags := command.Flags()
 	flags.Func("ssh", "the `command` to run in place of ssh, such as 'ssh -F my-config'", func(text string) error {
 		r.ssh.Command = strings.TrimSpace(text)
@@ -42,8 +41,7 @@ func (r *reach) addFlags(command *cobra.Command) {
 		}
 		return nil
 	})
-	flags.Func("server", "reach the API at this `host:port`, in place of api.endpoint",
-		func(text string) error { return r.server.UnmarshalText([]byte(text)) })
+	serverFlag(command, &r.server)
 }
 
 // credentialLifetime outlasts a deploy to a large cluster. The credentials never leave this process.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/build/diff"
+	"github.com/renderer/renderer/pkg/internal/build/platform"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -35,6 +36,18 @@ plane, etcd, the network, and each machine's Ignition or cloud-init config.
 
 Exit status: 0 done; 1 differences found; 2 bad input, retrying will not help; 3 the
 environment failed, retrying may help.`,
+		Example: `  # Start a config, edit it, and render it
+  render init > cluster.yaml
+  render --config cluster.yaml --out assets
+
+  # Bring the machines to that output
+  render deploy --assets assets
+
+  # Keep the secrets in an encrypted file; only the first render needs --new-secrets
+  render --config cluster.yaml --out assets --secrets secrets.age --identity key.txt --new-secrets
+
+  # Render an output without secrets, to commit and review
+  render --config cluster.yaml --out review --review`,
 		RunE: action(func(ctx context.Context) error { return o.run(ctx, streams) }),
 	}
 	o.flags(command, "where to write the output")
@@ -62,6 +75,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 		if err != nil {
 			return err
 		}
+		_, hadOutput := r.dir.EarlierRecord()
 		changes, err := r.dir.Write(r.files)
 		if err != nil {
 			return err
@@ -70,6 +84,10 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 			streams.say("%s: warning: %s", o.out, warning)
 		}
 		o.report(streams, r.secrets, changes)
+		// A node's own render finds the secrets in place, and so does a colleague's.
+		if r.secrets.NewIdentity || o.review && !hadOutput {
+			streams.say("\n%s", o.firstRender(r.platform).nextSteps())
+		}
 		return nil
 	})
 }
@@ -89,9 +107,10 @@ func (o renderOptions) effectsToWarnOf(r rendered) ([]string, error) {
 
 // rendered is an output in memory, and the locked directory that it is meant for.
 type rendered struct {
-	dir     *outdir.Dir
-	files   asset.Set
-	secrets *secrets.Update
+	dir      *outdir.Dir
+	files    asset.Set
+	secrets  *secrets.Update
+	platform platform.Traits
 }
 
 // opener is outdir.Open or outdir.Look.
@@ -127,7 +146,7 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 	if err != nil {
 		return err
 	}
-	return use(rendered{dir: dir, files: files, secrets: update})
+	return use(rendered{dir: dir, files: files, secrets: update, platform: l.cluster.Config.Platform.Chosen().Traits()})
 }
 
 func (o renderOptions) fillSecrets(
@@ -168,8 +187,7 @@ func (o renderOptions) secretsPath() string { return outdir.SecretsPath(o.out, o
 
 func (o renderOptions) report(streams Streams, update *secrets.Update, changes outdir.Changes) {
 	if update.NewIdentity {
-		streams.say("created the cluster's secrets in %s; back them up, since they cannot be made again",
-			o.secretsPath())
+		streams.say("created the cluster's secrets in %s", o.secretsPath())
 	} else {
 		for _, issued := range update.Issued {
 			streams.say("issued %s: %s", issued.Name, issued.Reason)

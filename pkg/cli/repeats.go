@@ -12,33 +12,34 @@ import (
 var errRepeatedConfig = errors.New("--config is given more than once, and takes one file; " +
 	"to lay one config over another, write `extends: [FILE]` in it")
 
-// recordedPath is a flag that takes one path, and remembers each that it was given.
-type recordedPath struct {
-	pathValue
+// recordedValue is a flag that takes one value, and remembers each that it was given.
+type recordedValue struct {
+	pflag.Value
 	given []string
 }
 
-func (p *recordedPath) Set(text string) error {
-	p.given = append(p.given, text)
-	return p.pathValue.Set(text)
+func (v *recordedValue) Set(text string) error {
+	v.given = append(v.given, text)
+	return v.Value.Set(text)
 }
 
-// checkRepeatedPaths keeps any command from dropping a path without a word. A second --config is refused, since whoever
-// gives two expects a merge. For other flags the last still counts, as a script that overrides its defaults expects.
+// checkRepeatedFlags keeps any command from dropping a value without a word. A second --config is refused, since
+// whoever gives two expects a merge. For other flags the last counts, as a script that overrides its defaults expects.
 //
 // The check is not in Set, because cobra parses the flags twice for a completion.
-func checkRepeatedPaths(root *cobra.Command, streams Streams) {
-	recordPaths(root)
+func checkRepeatedFlags(root *cobra.Command, streams Streams) {
+	recordValues(root)
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		err := checkStandardInput(command)
 		command.Flags().Visit(func(flag *pflag.Flag) {
-			path, isPath := flag.Value.(*recordedPath)
+			value, isRecorded := flag.Value.(*recordedValue)
 			switch {
-			case !isPath || len(path.given) == 1:
+			case !isRecorded || len(value.given) == 1:
 			case flag.Name == "config":
 				err = errRepeatedConfig
-			case len(slices.Compact(path.given)) > 1:
-				streams.say("warning: --%s is given more than once; only the last counts, which is %s", flag.Name, path)
+			case len(slices.Compact(slices.Clone(value.given))) > 1:
+				streams.say("warning: --%s is given more than once; only the last counts, which is %s",
+					flag.Name, value.given[len(value.given)-1])
 			}
 		})
 		return err
@@ -65,13 +66,21 @@ func checkStandardInput(command *cobra.Command) error {
 	return nil
 }
 
-func recordPaths(command *cobra.Command) {
+func recordValues(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if path, isPath := flag.Value.(pathValue); isPath {
-			flag.Value = &recordedPath{pathValue: path}
+		if takesOneValue(flag) {
+			flag.Value = &recordedValue{Value: flag.Value}
 		}
 	})
 	for _, below := range command.Commands() {
-		recordPaths(below)
+		recordValues(below)
 	}
+}
+
+func takesOneValue(flag *pflag.Flag) bool {
+	switch flag.Value.(type) {
+	case pflag.SliceValue, listValue:
+		return false
+	}
+	return flag.Value.Type() != "bool"
 }

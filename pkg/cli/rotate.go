@@ -29,12 +29,19 @@ type rotateOptions struct {
 func rotateCommand(streams Streams) *cobra.Command {
 	var o rotateOptions
 	command := &cobra.Command{
-		Use:   "rotate [ROOT...] --secrets DIR",
-		Short: "Move a CA or a key on by one phase of its rotation; with no ROOT, list the phases",
-		Long: `Rotate replaces a root of the cluster in three phases: add, switch and drop. Each run moves the secrets on
-by one. Render and deploy after each.
+		Use:   "rotate [ROOT...] --secrets DIR|FILE.age",
+		Short: "Replace a CA or a key, one phase at a time",
+		Long: `Rotate replaces a root of the cluster in three phases: add, switch and drop. Each run moves the
+secrets on by one phase. Render and deploy after each. With no ROOT, it lists the phases.
 
 ROOT is ` + strings.Join(rootNames(), ", ") + ".",
+		Example: `  # List each root's phase
+  render rotate --secrets assets/secrets
+
+  # Replace the cluster's CA: run these three commands three times, once for each phase
+  render rotate ca --secrets assets/secrets
+  render --config cluster.yaml --out assets
+  render deploy --assets assets`,
 		ValidArgs: rootNames(),
 		Args:      func(_ *cobra.Command, names []string) error { return o.setRoots(names) },
 		RunE:      action(func(ctx context.Context) error { return o.run(ctx, streams) }),

@@ -15,8 +15,10 @@ func secretsCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "secrets",
 		Short: "Keep the cluster's secrets in one encrypted file, fit to commit",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return errors.New("expected pack, unpack or recipients") },
+		Example: `  render secrets pack --secrets assets/secrets --to secrets.age --identity key.txt
+  render secrets recipients --secrets secrets.age --identity key.txt`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("expected pack, unpack or recipients") },
 	}
 	command.AddCommand(packCommand(streams), unpackCommand(streams), recipientsCommand(streams))
 	return command
@@ -29,7 +31,12 @@ func packCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pack --secrets DIR --to FILE.age",
 		Short: "Encrypt a secrets directory as a new store",
-		Args:  cobra.NoArgs,
+		Example: `  # For the holder of key.txt alone
+  render secrets pack --secrets assets/secrets --to secrets.age --identity key.txt
+
+  # For everyone whose public key is in team.txt
+  render secrets pack --secrets assets/secrets --to secrets.age --identity key.txt --recipient team.txt`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			target, err := flags.location(streams, allow)
 			if err != nil {
@@ -60,9 +67,10 @@ func unpackCommand(streams Streams) *cobra.Command {
 	var flags storeFlags
 	var to string
 	command := &cobra.Command{
-		Use:   "unpack --secrets FILE.age --identity FILE --to DIR",
-		Short: "Decrypt a store into a new secrets directory",
-		Args:  cobra.NoArgs,
+		Use:     "unpack --secrets FILE.age --identity FILE --to DIR",
+		Short:   "Decrypt a store into a new secrets directory",
+		Example: `  render secrets unpack --secrets secrets.age --identity key.txt --to secrets`,
+		Args:    cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			source, err := flags.location(streams, nil)
 			if err != nil {
@@ -94,7 +102,12 @@ func recipientsCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "recipients --secrets FILE.age --identity FILE",
 		Short: "List who can read a store, or with --recipient, change that",
-		Args:  cobra.NoArgs,
+		Example: `  # List them
+  render secrets recipients --secrets secrets.age --identity key.txt
+
+  # Replace them with the public keys in team.txt
+  render secrets recipients --secrets secrets.age --identity key.txt --recipient team.txt`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			if err := wantEncrypted(secrets.Location{Path: flags.path}); err != nil {
 				return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"strconv"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,9 @@ func serveCommand(streams Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve --assets DIR",
 		Short: "Serve node configs to booting machines, each by its own token",
-		Args:  cobra.NoArgs,
+		Example: `  # Listen on every address, where the config's delivery.url points
+  render serve --assets assets --listen :22623`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
@@ -26,12 +27,7 @@ func serveCommand(streams Streams) *cobra.Command {
 				return diag.Errorf("--listen takes an address and a port, " +
 					"such as 192.0.2.1:22623, or :22623 for every address")
 			}
-			var oneAtATime sync.Mutex
-			log := func(format string, args ...any) {
-				oneAtATime.Lock()
-				defer oneAtATime.Unlock()
-				streams.say(format, args...)
-			}
+			log := streams.concurrentSay()
 			handler := serve.NewHandler(assets, clock.System{}, log)
 			if err := handler.Check(); err != nil {
 				return err

@@ -17,9 +17,13 @@ func statusCommand(streams Streams) *cobra.Command {
 	format := "text"
 	command := &cobra.Command{
 		Use:   "status --assets DIR",
-		Short: "Say how the cluster and each machine are, against this output; exit status 1 if anything is off",
-		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context) error { return runStatus(ctx, &cluster, format, streams) }),
+		Short: "Compare the cluster and each machine with an output",
+		Long: `Compare the cluster and each machine with an output, over ssh, and change nothing. The exit status
+is 1 if anything differs or is unhealthy.`,
+		Example: `  render status --assets assets
+  render status --assets assets --format json`,
+		Args: cobra.NoArgs,
+		RunE: action(func(ctx context.Context) error { return runStatus(ctx, &cluster, format, streams) }),
 	}
 	cluster.addFlags(command)
 	choiceFlag(command, &format, "format", "how to print it", "text", "json")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -24,9 +25,22 @@ func (s Streams) print(data []byte, err error) error {
 	return err
 }
 
+// printLine writes a line of a plan. The work goes on even if no one reads it.
+func (s Streams) printLine(line string) { _, _ = fmt.Fprintln(s.Out, line) }
+
 // say writes a line for people. If standard error is gone, there is nowhere to say so.
 func (s Streams) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(s.Err, format+"\n", args...)
+}
+
+// concurrentSay returns a say that several goroutines may call.
+func (s Streams) concurrentSay() func(format string, args ...any) {
+	var oneAtATime sync.Mutex
+	return func(format string, args ...any) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		s.say(format, args...)
+	}
 }
 
 func (s Streams) waiting(dir string) { s.say("waiting for another run to finish with %s", dir) }

@@ -14,8 +14,13 @@ func validateCommand(streams Streams) *cobra.Command {
 	var binariesDir string
 	command := &cobra.Command{
 		Use:   "validate --config FILE",
-		Short: "Check a config and its overlays, without the cluster's secrets, and write nothing",
-		Args:  cobra.NoArgs,
+		Short: "Check a config and its overlays; needs no secrets, and writes nothing",
+		Example: `  # Fail on warnings too, as in CI
+  render validate --config cluster.yaml --strict
+
+  # Also try the config on the Kubernetes and etcd programs in ./bin
+  render validate --config cluster.yaml --binaries bin`,
+		Args: cobra.NoArgs,
 		RunE: action(func(ctx context.Context) error {
 			keys, err := identities.read(streams)
 			if err != nil {

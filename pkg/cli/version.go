@@ -13,9 +13,10 @@ import (
 
 func versionCommand(streams Streams) *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version, the Kubernetes minors that it supports, and the id of this build",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the version, the supported Kubernetes versions and the build id",
+		Example: `  render version`,
+		Args:    cobra.NoArgs,
 		RunE: action(func(context.Context) error {
 			lines := []string{"render " + buildinfo.Version}
 			for _, r := range release.All() {

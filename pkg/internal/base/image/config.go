@@ -44,7 +44,7 @@ func configOf(arch, version, layerSum string) config {
 		OS:           "linux",
 		Container: container{
 			Env:        []string{searchPath},
-			Entrypoint: []string{entrypoint},
+			Entrypoint: []string{Entrypoint},
 			WorkingDir: workingDir,
 			Labels: map[string]string{
 				label + "title":       "render",

@@ -29,8 +29,10 @@ type Spec struct {
 	Tags []string
 }
 
+// Entrypoint is where the program is in the image.
+const Entrypoint = "/render"
+
 const (
-	entrypoint = "/render"
 	workingDir = "/work"
 	// searchPath is what Docker gives an image that is built from scratch.
 	searchPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -54,7 +56,7 @@ func Write(w io.Writer, spec Spec) error {
 	}
 	var layer bytes.Buffer
 	err = writeTar(&layer,
-		entry{name: entrypoint[1:], mode: 0o755, data: spec.Program},
+		entry{name: Entrypoint[1:], mode: 0o755, data: spec.Program},
 		entry{name: workingDir[1:] + "/", mode: 0o755})
 	if err != nil {
 		return err
