@@ -174,7 +174,7 @@ func TestTheDockerfileHasThisVersion(t *testing.T) {
 }
 
 func TestThePullRequestScript(t *testing.T) {
-	_, script, _ := strings.Cut(pages(t)["../docs/how-to/change-a-cluster.md"], "## In a pull request")
+	_, script, _ := strings.Cut(pages(t)["../docs/how-to/pull-request-ci.md"], "`review.sh`")
 	script = regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(script)[1]
 	bin := t.TempDir()
 	repository := t.TempDir()
