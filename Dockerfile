@@ -16,6 +16,7 @@ RUN ["go", "run", "-trimpath", "./cmd/sourceid", \
      "go", "build", "-trimpath", "-buildvcs=false", \
      "-gcflags=k8s.io/api/...=-l", "-gcflags=github.com/google/gnostic-models/...=-l", \
      "-o", "/render", "./cmd/render"]
+RUN ["go", "run", "-trimpath", "./cmd/thirdparty", "/render", "/doc"]
 
 FROM scratch
 ARG VERSION
@@ -26,5 +27,6 @@ LABEL org.opencontainers.image.title="render" \
       org.opencontainers.image.version="${VERSION}" \
       org.opencontainers.image.revision="${REVISION}"
 COPY --from=build /render /render
+COPY --from=build /doc /usr/share/doc/render
 WORKDIR /work
 ENTRYPOINT ["/render"]

@@ -9,7 +9,7 @@ STAMP = -X $(BUILDINFO).Version=$(VERSION) -X $(BUILDINFO).sourceID=$$id
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 DOCKER ?= docker
 
-.PHONY: build dist image test race cover golden options bench lint e2e e2e-core e2e-vm conformance
+.PHONY: build dist image test race cover golden options bench lint vuln e2e e2e-core e2e-vm conformance
 
 build:
 	$(FIND_ID) && go build -ldflags "$(STAMP)" -o bin/render ./cmd/render
@@ -21,7 +21,8 @@ dist:
 	  name=render-$(VERSION)-$$platform; mkdir -p dist/$$name; \
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 	    go build -buildvcs=false -ldflags "-s -w $(STAMP)" -o dist/$$name/render ./cmd/render; \
-	  git archive HEAD README.md docs examples | tar -x -C dist/$$name; \
+	  VERSION=$(VERSION) GOOS= GOARCH= go run ./cmd/thirdparty dist/$$name/render dist/$$name; \
+	  git archive HEAD README.md SECURITY.md docs examples | tar -x -C dist/$$name; \
 	  tar -C dist --format=ustar --sort=name --mtime=2026-01-01T00:00Z --owner=0 --group=0 --numeric-owner \
 	    --mode=a-s,u+w,go-w,a+rX -cf dist/$$name.tar $$name; \
 	  gzip -n dist/$$name.tar; rm -r dist/$$name; \
@@ -64,11 +65,17 @@ bench:
 	cd e2e && go test -run '^$$' -bench Peers -benchtime 21x .
 	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
+# .ci/linters installs the tools.
 lint:
 	go vet ./...
 	golangci-lint run
 	cd e2e && go vet ./...
 	cd e2e && golangci-lint run --config ../.golangci.yaml
+	actionlint
+
+# Checks the code that is linked into the binary. VULN_FLAGS='-db file:///DIR' takes a copy of the database.
+vuln: build
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -mode binary $(VULN_FLAGS) bin/render
 
 # The lab needs root on Debian; docs/development/testing.md says what it installs.
 e2e:

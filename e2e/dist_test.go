@@ -3,12 +3,15 @@ package e2e
 import (
 	"bytes"
 	"debug/buildinfo"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/renderer/renderer/e2e/sandbox"
 	"github.com/renderer/renderer/e2e/tools"
@@ -51,7 +54,45 @@ func buildID(t *testing.T, output string) string {
 	return strings.TrimSpace(id)
 }
 
+// checkThirdPartyFiles holds the notices and the bill of materials in a directory against what a binary says is in it.
+func checkThirdPartyFiles(t *testing.T, dir, binary string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(binary)
+	tools.Check(t, err)
+	linked := []string{"stdlib v" + strings.TrimPrefix(info.GoVersion, "go")}
+	for _, dependency := range info.Deps {
+		linked = append(linked, dependency.Path+" "+dependency.Version)
+	}
+
+	text, err := os.ReadFile(dir + "/sbom.cdx.json")
+	tools.Check(t, err)
+	var bom struct {
+		Components []struct{ Name, Version string }
+	}
+	tools.Check(t, json.Unmarshal(text, &bom))
+	var listed []string
+	for _, component := range bom.Components {
+		listed = append(listed, component.Name+" "+component.Version)
+	}
+	if diff := cmp.Diff(linked, listed); diff != "" {
+		t.Errorf("the bill of materials of %s (-linked +listed):\n%s", binary, diff)
+	}
+
+	notices, err := os.ReadFile(dir + "/THIRD-PARTY-NOTICES.txt")
+	tools.Check(t, err)
+	for _, want := range append(linked, "Apache License", "The Go Authors", ": NOTICE\n") {
+		if !bytes.Contains(notices, []byte(want)) {
+			t.Errorf("the notices of %s lack %q", binary, want)
+		}
+	}
+}
+
+// TestArchives builds for fewer platforms if PLATFORMS names them, as make does. It needs linux-amd64 among them.
 func TestArchives(t *testing.T) {
+	platforms := strings.Fields(os.Getenv("PLATFORMS"))
+	if len(platforms) == 0 {
+		platforms = []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64"}
+	}
 	var sums []string
 	var dir string
 	for _, umask := range []string{"022", "077"} {
@@ -61,13 +102,15 @@ func TestArchives(t *testing.T) {
 	}
 	dist := dir + "/dist"
 	id := sourceID(t, dir)
-	if sums[0] != sums[1] || strings.Count(sums[0], "\n") != 4 {
+	if sums[0] != sums[1] || strings.Count(sums[0], "\n") != len(platforms) {
 		t.Errorf("two builds give:\n%s\n%s", sums[0], sums[1])
 	}
 	const unpack = `cd "$0"; sha256sum -c SHA256SUMS; for archive in *.tar.gz; do tar -xf "$archive"; done`
 	sandbox.Run(t, "sh", "-ec", unpack, dist)
-	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64"} {
-		binary, err := os.ReadFile(dist + "/render-9.8.7-" + platform + "/render")
+	for _, platform := range platforms {
+		unpacked := dist + "/render-9.8.7-" + platform
+		checkThirdPartyFiles(t, unpacked, unpacked+"/render")
+		binary, err := os.ReadFile(unpacked + "/render")
 		tools.Check(t, err)
 		if !bytes.Contains(binary, []byte(id)) {
 			t.Errorf("the binary for %s lacks the id %s", platform, id)

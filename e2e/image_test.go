@@ -20,6 +20,7 @@ import (
 func TestCoreImage(t *testing.T) {
 	tools.Debian(t, "podman", "runc", "iproute2")
 	renderer := tools.Renderer(t)
+	tools.Go(t, "..", nil, "list", "-deps", "./cmd/thirdparty") // downloads its modules, which the builder cannot
 	if !sandbox.Enter(t) {
 		return
 	}
@@ -45,6 +46,12 @@ func TestCoreImage(t *testing.T) {
 	if got, want := buildID(t, string(printed)), sourceID(t, ".."); got != want {
 		t.Errorf("the image is the build %s, and its source is %s", got, want)
 	}
+
+	contents := t.TempDir()
+	podman.Run(t, "create", "--name", "contents", "--network", "none", "renderer")
+	podman.Run(t, "export", "--output", contents+"/image.tar", "contents")
+	sandbox.Run(t, "tar", "--extract", "--file", contents+"/image.tar", "--directory", contents)
+	checkThirdPartyFiles(t, contents+"/usr/share/doc/render", contents+"/render")
 
 	example, err := filepath.Abs("../examples/dual-stack")
 	tools.Check(t, err)

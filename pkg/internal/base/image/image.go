@@ -1,4 +1,5 @@
 // Package image writes the renderer's own container image, as the Dockerfile would build it, with no Docker.
+// It is made from the binary alone, so it lacks the notices and the bill of materials, which come from the source.
 //
 // The archive has the layout of `docker save`, which docker, podman and ctr all load. It holds no time, owner or
 // order that comes from this machine, and nothing in it is compressed, so one Spec gives the same bytes everywhere.

@@ -99,7 +99,9 @@ func TestImageIsTheDockerfiles(t *testing.T) {
 		case "ENTRYPOINT":
 			check(t, json.Unmarshal([]byte(rest), &want.Entrypoint))
 		default:
-			if line != "COPY --from=build /render /render\n" {
+			isProgram := line == "COPY --from=build /render /render\n"
+			isNotices := line == "COPY --from=build /doc /usr/share/doc/render\n"
+			if !isProgram && !isNotices {
 				t.Errorf("the archive has nothing for %q", line)
 			}
 		}
