@@ -181,42 +181,13 @@ func (p *Preflight) confineAPIServer(s *subject) {
 
 	standalone := s.Args
 	for _, server := range outsideServers {
-		if !server.isNamedBy(s.Program) {
+		if !server.isUsedBy(s.Program) {
 			continue
 		}
 		p.unchecked("%s: kube-apiserver has read the settings, and then run without them", server.what)
 		standalone = append(withoutFlags(standalone, server.flags...), server.instead...)
 		s.StandaloneArgs = standalone
 	}
-}
-
-// outsideServer is one without which an API server is never ready, or refuses every request.
-type outsideServer struct {
-	what string
-	// A command line names it if one of its flags, or the file of one, holds the mark.
-	flags   []string
-	mark    string
-	instead []string
-}
-
-var outsideServers = []outsideServer{
-	{what: "the KMS plugin", flags: []string{"encryption-provider-config"}, mark: "endpoint"},
-	{what: "the audit webhook", flags: []string{"audit-webhook-config-file"}, mark: "server"},
-	{what: "the egress proxy", flags: []string{"egress-selector-config-file"}, mark: "transport"},
-	{
-		what:    "the authorization webhook",
-		flags:   []string{"authorization-config", "authorization-mode", "authorization-webhook-config-file"},
-		mark:    "Webhook",
-		instead: []string{"--authorization-mode=Node,RBAC"},
-	},
-}
-
-func (o outsideServer) isNamedBy(program trial.Program) bool {
-	return slices.ContainsFunc(program.Args, func(arg string) bool {
-		flag := cmdline.Flag(arg)
-		text := flag.Value() + string(program.Files[flag.Value()])
-		return slices.Contains(o.flags, flag.Name()) && strings.Contains(text, o.mark)
-	})
 }
 
 func withoutFlags(args []string, names ...string) []string {

@@ -219,3 +219,33 @@ etcd: {nodes: [{name: e0, address: 192.0.2.30}, {name: e1, address: 192.0.2.31},
 		t.Errorf("etcd gets %v", etcd.Args)
 	}
 }
+
+func TestOnlyAServerThatIsUsedIsLeftOut(t *testing.T) {
+	withFile := func(flag, text string) string {
+		const name = "/etc/kubernetes/pki/kube-apiserver/a.yaml"
+		return fmt.Sprintf("  apiServer: {extraArgs: [--%s=%s]}\n  files: [{path: %[2]s, contents: %q}]\n", flag, name, text)
+	}
+	egress := func(connection string) string {
+		return withFile("egress-selector-config-file", "# transport\napiVersion: apiserver.k8s.io/v1beta1\n"+
+			"kind: EgressSelectorConfiguration\negressSelections: [{name: cluster, connection: "+connection+"}]")
+	}
+	authorizers := func(more string) string {
+		return withFile("authorization-config", "# Webhook\napiVersion: apiserver.config.k8s.io/v1\n"+
+			"kind: AuthorizationConfiguration\nauthorizers: [{type: RBAC, name: rbac}"+more+"]")
+	}
+	const kubeconfig = "clusters: [{cluster: {server: 'https://a.test'}}]"
+	for _, test := range []struct{ config, want string }{
+		{"  apiServer: {encryption: {resources: [endpoints]}}\n", ""},
+		{"  apiServer: {encryption: {kms: [{name: a, socket: /run/kms/a.sock}]}}\n", "the KMS plugin"},
+		{egress("{proxyProtocol: Direct}"), ""},
+		{egress("{proxyProtocol: GRPC, transport: {uds: {udsName: /run/a.sock}}}"), "the egress proxy"},
+		{authorizers(""), ""},
+		{authorizers(", {type: Webhook, name: a, webhook: {timeout: 3s}}"), "the authorization webhook"},
+		{withFile("audit-webhook-config-file", kubeconfig), "the audit webhook"},
+	} {
+		_, unchecked, _ := strings.Cut(judge(t, plan(t, oneNode+test.config), "", ""), `unchecked ["`)
+		if got, _, _ := strings.Cut(unchecked, ":"); got != test.want {
+			t.Errorf("%s: left out %q, want %q", test.config, got, test.want)
+		}
+	}
+}
