@@ -8,7 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
+	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/config"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/trial"
 )
 
@@ -17,6 +22,9 @@ const concealed = "<secret>"
 var (
 	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)+"|'[^']+'`)
 	word   = regexp.MustCompile(`[\pL\pN]+`)
+	// term is a flag's name, a path or a word.
+	term      = regexp.MustCompile(`--[\pL\pN-]+|/[\pL\pN_./-]*[\pL\pN]|[\pL\pN]+`)
+	fieldName = regexp.MustCompile(`^[a-z][A-Za-z-]*$`)
 )
 
 // Shorter words than this are in any text.
@@ -28,7 +36,7 @@ func (p *Preflight) conceal(message string, program trial.Program) string {
 	var secrets string
 	for _, text := range p.Cluster.Config.SecretTexts() {
 		if len(filesWith(program, text)) > 0 {
-			secrets += string(text.Decoded()) + "\n"
+			secrets += secretPart(text.Decoded()) + "\n"
 		}
 	}
 	isPublic := func(word string) bool { return !strings.Contains(secrets, word) }
@@ -39,12 +47,59 @@ func (p *Preflight) conceal(message string, program trial.Program) string {
 		}
 		return `"` + concealed + `"`
 	})
-	return word.ReplaceAllStringFunc(message, func(word string) string {
+	concealWord := func(word string) string {
 		if len(word) < shortestWord || word == "secret" || isPublic(word) {
 			return word
 		}
 		return concealed
+	}
+	return term.ReplaceAllStringFunc(message, func(term string) string {
+		if isFlagOrFile(program, term) {
+			return term
+		}
+		return word.ReplaceAllStringFunc(term, concealWord)
 	})
+}
+
+// isFlagOrFile reports whether a term names one of a program's flags or files, which a review shows too.
+func isFlagOrFile(program trial.Program, term string) bool {
+	name, isFlag := strings.CutPrefix(term, "--")
+	return isFlag && cmdline.Parse(program.Args).Has(name) || program.Files[term] != nil
+}
+
+// secretPart returns all of a text, unless it is one of Kubernetes' own files. Their kinds and the names of their
+// fields are no secret, and are the words that messages are made of.
+func secretPart(text []byte) string {
+	documents, problem := yamldoc.Parse(text)
+	if problem != nil || len(documents) != 1 {
+		return string(text)
+	}
+	root := diag.NewReport("", nil, documents[0])
+	if !root.At("apiVersion").Written() {
+		return string(text)
+	}
+	return valuesIn(root.Node())
+}
+
+// valuesIn takes a key for a value if it has none of its own, as after a forgotten space, or is no field's name.
+func valuesIn(node *yaml.Node) string {
+	values := node.Value + "\n"
+	if node.Kind != yaml.MappingNode {
+		for _, item := range node.Content {
+			values += valuesIn(item)
+		}
+		return values
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if yamldoc.IsNull(value) || !fieldName.MatchString(key.Value) {
+			values += valuesIn(key)
+		}
+		if key.Value != "apiVersion" && key.Value != "kind" {
+			values += valuesIn(value)
+		}
+	}
+	return values
 }
 
 // unopenedFile returns a file that a program reads, and that has only a placeholder for an encrypted value, or "".

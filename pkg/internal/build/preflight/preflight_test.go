@@ -46,7 +46,8 @@ func plan(t *testing.T, rest string, lacking ...string) *preflight.Preflight {
 	check(t, os.Mkdir(filepath.Join(files.Dir, "overlay"), 0o700))
 	for name, text := range map[string]string{
 		"tokens.csv":                 "swordfish,ann,1,ab1-cd2",
-		"policy.yaml":                "apiVersion: audit.k8s.io/v1\nrules: [{level: None, users: [swordfish]}]",
+		"policy.yaml":                "apiVersion: audit.k8s.io/v1\nrules: [{level: None, users: [swordfish, kubernetes-policy]}]",
+		"slip.yaml":                  "apiVersion: audit.k8s.io/v1\nrules: [{level: None, swordfish}]",
 		"partial.yaml":               "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: default}}",
 		"overlay/kustomization.yaml": overlay,
 		"secret.yaml":                "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: default}}",
@@ -119,6 +120,15 @@ func TestARefusalIsReportedAtItsLine(t *testing.T) {
 		},
 		"a key's secret file": {
 			"  apiServer: {audit: {enabled: true, policy: {secretFile: policy.yaml}}}\n",
+			"kube-apiserver", "no swordfish", "exits: no <secret>",
+		},
+		"a secret file's fields, flag and path": {
+			"  apiServer: {audit: {enabled: true, policy: {secretFile: policy.yaml}}}\n",
+			"kube-apiserver", `--audit-policy-file: /etc/kubernetes/pki/kube-apiserver/ca.crt: "level" of audit rules`,
+			`--audit-policy-file: /etc/kubernetes/pki/kube-apiserver/ca.crt: "level" of audit rules`,
+		},
+		"a secret that has become a key": {
+			"  apiServer: {audit: {enabled: true, policy: {secretFile: slip.yaml}}}\n",
 			"kube-apiserver", "no swordfish", "exits: no <secret>",
 		},
 		"a kubelet with another command": {
