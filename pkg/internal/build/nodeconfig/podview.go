@@ -68,8 +68,13 @@ func (v podView) canWrite(name string) bool {
 	if mount, _ := v.mountOf(name); mount != nil {
 		return !mount.ReadOnly
 	}
-	security := ptr.Deref(v.main.SecurityContext, corev1.SecurityContext{})
-	return isDevice(name) || !ptr.Deref(security.ReadOnlyRootFilesystem, false)
+	return isDevice(name) || HasWritableRoot(v.main)
+}
+
+// HasWritableRoot reports whether a container can write outside its mounts.
+func HasWritableRoot(c *corev1.Container) bool {
+	security := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
+	return !ptr.Deref(security.ReadOnlyRootFilesystem, false)
 }
 
 // isMountedDir reports whether a path is itself the mount of a directory.

@@ -10,6 +10,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -36,7 +37,7 @@ func (p *Preflight) controlPlaneGroups() [][]cluster.Machine {
 func (p *Preflight) isMounted(name string) bool {
 	for _, pod := range p.Pods {
 		for _, volume := range pod.Spec.Volumes {
-			if volume.HostPath != nil && isWithin(name, volume.HostPath.Path) {
+			if volume.HostPath != nil && paths.IsAtOrBelow(name, volume.HostPath.Path) {
 				return true
 			}
 		}
@@ -47,17 +48,18 @@ func (p *Preflight) isMounted(name string) bool {
 // controlPlane returns etcd and the control plane as the first of these nodes runs them.
 func (p *Preflight) controlPlane(nodes []cluster.Machine) (trial.Trial, []subject, error) {
 	t := trial.Trial{Addresses: nodes[0].Addresses}
-	etcd, member, err := p.etcd(nodes)
+	model, err := p.model(nodes[0])
+	if err != nil {
+		return t, nil, err
+	}
+	etcd, member, err := p.etcd(nodes, model)
 	if err != nil {
 		return t, nil, err
 	}
 	t.Addresses = slices.Concat(t.Addresses, member)
 	subjects := []subject{etcd}
 	for _, name := range staticpod.Plane {
-		s, err := p.pod(name, nodes)
-		if err != nil {
-			return t, nil, err
-		}
+		s := p.pod(name, nodes, model)
 		s.Needs = staticpod.APIServer
 		switch name {
 		case staticpod.APIServer:
@@ -71,23 +73,26 @@ func (p *Preflight) controlPlane(nodes []cluster.Machine) (trial.Trial, []subjec
 	return t, subjects, nil
 }
 
-// pod returns a program of the control plane with the flags of its own pod, of which a bootstrap pod changes a few.
-func (p *Preflight) pod(name string, nodes []cluster.Machine) (subject, error) {
-	m := nodes[0]
+// model returns a node's files as the trial has them.
+func (p *Preflight) model(m cluster.Machine) (*machine.Machine, error) {
 	m.Join = false // the trial's etcd has nobody to join
-	model, err := nodeconfig.Build(p.Inputs, m, p.keys)
-	if err != nil {
-		return subject{}, err
-	}
-	pod := staticpod.Static(name, p.Pods[name], m.Node)
-	s := subject{Program: programOf(name, pod.Spec, m.Node, model), machines: nodes}
+	return nodeconfig.Build(p.Inputs, m, p.keys)
+}
+
+// pod returns a program of the control plane with the flags of its own pod, of which a bootstrap pod changes a few.
+// The model is that of the first of the nodes.
+func (p *Preflight) pod(name string, nodes []cluster.Machine, model *machine.Machine) subject {
+	node := nodes[0].Node
+	node.Join = false
+	pod := staticpod.Static(name, p.Pods[name], node)
+	s := subject{Program: programOf(name, pod.Spec, node, model), machines: nodes}
 	s.Probes = probesOf(staticpod.Main(name, &pod.Spec))
 	if s.Files[imageCAs] == nil {
 		s.Files[imageCAs] = p.keys.Trusted(pki.KubernetesCA.Cert()).Data
 	}
 	isThis := func(program cluster.Program) bool { return program.Name == name }
 	p.suspectFlags(&s, p.Cluster.Programs[slices.IndexFunc(p.Cluster.Programs, isThis)])
-	return s, nil
+	return s
 }
 
 // suspectFlags adds the flags that the config gives a program, in extraArgs or through a key, and those that an
@@ -99,12 +104,13 @@ func (p *Preflight) suspectFlags(s *subject, program cluster.Program) {
 		flag := cmdline.Flag(arg)
 		key := cfg.Source.At("controlPlane", "apiServer").At(keyOfFlag(flag)...)
 		isFromKey := s.Name == staticpod.APIServer && keyOfFlag(flag) != nil && key.Written()
-		switch i := slices.Index(program.ExtraArgs, flag); {
-		case i >= 0:
-			s.suspect(trial.Suspect{Arg: string(flag)}, program.Source.Index(i))
+		item, isExtra := program.SourceOf(cmdline.Flag(staticpod.Literal(arg)))
+		switch {
+		case isExtra:
+			s.suspect(trial.Suspect{Arg: arg}, item)
 		case p.suspectOverlay(s, flag):
 		case isFromKey:
-			s.suspect(trial.Suspect{Arg: string(flag)}, key)
+			s.suspect(trial.Suspect{Arg: arg}, key)
 		}
 	}
 }
@@ -132,7 +138,7 @@ func awaitControllers(s *subject) {
 }
 
 // etcd returns a member as a cluster of its own, and its addresses. For an external etcd it is a plain one.
-func (p *Preflight) etcd(nodes []cluster.Machine) (subject, []netip.Addr, error) {
+func (p *Preflight) etcd(nodes []cluster.Machine, model *machine.Machine) (subject, []netip.Addr, error) {
 	if p.Cluster.Config.Etcd.External != nil {
 		p.unchecked("the external etcd, and the API server's certificate for it")
 		return subject{Program: plainEtcd(), source: p.Cluster.Config.Source.At("etcd")}, nil, nil
@@ -140,11 +146,13 @@ func (p *Preflight) etcd(nodes []cluster.Machine) (subject, []netip.Addr, error)
 	if !nodes[0].Etcd {
 		isMember := func(m cluster.Machine) bool { return m.Etcd }
 		nodes = []cluster.Machine{p.Cluster.Machines[slices.IndexFunc(p.Cluster.Machines, isMember)]}
+		var err error
+		model, err = p.model(nodes[0])
+		if err != nil {
+			return subject{}, nil, err
+		}
 	}
-	s, err := p.pod(staticpod.Etcd, nodes)
-	if err != nil {
-		return s, nil, err
-	}
+	s := p.pod(staticpod.Etcd, nodes, model)
 	alone := "--initial-cluster=" + nodes[0].Name + "=" + nodes[0].URL(record.EtcdPeerPort)
 	s.Args = cmdline.Override(s.Args, []cmdline.Flag{cmdline.Flag(alone)})
 	timing := []string{"election-timeout", "heartbeat-interval"}

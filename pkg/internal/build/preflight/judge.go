@@ -99,9 +99,9 @@ func (p *Preflight) excuse(s subject, verdict trial.Verdict) string {
 
 // mayComeFromMachine is true of a path that the OS, or a unit of the user's, may provide.
 func mayComeFromMachine(s subject, name string) bool {
-	holds := func(dir string) bool { return isWithin(name, dir) }
+	holds := func(dir string) bool { return paths.IsAtOrBelow(name, dir) }
 	isVisible := slices.ContainsFunc(slices.Concat(s.Dirs, s.Writable), holds)
-	return isVisible && !isWithin(name, paths.Keys)
+	return isVisible && !paths.IsAtOrBelow(name, paths.Keys)
 }
 
 // isNamed reports whether a program's flags, or any of its files, hold a text.
@@ -126,7 +126,7 @@ func (p *Preflight) blame(s subject, culprits []int, failure string) {
 			cause = "--" + suspect.Flag().Name()
 		}
 		if file, isUsers := usersFile(s, suspect.Flag().Value()); isUsers {
-			at = origin{config: file.Source.At("contents")}
+			at = origin{config: file.SourceOf("contents")}
 			cause += "=" + file.Path
 		}
 		p.errorAt(at, "with "+cause+", "+failure)
@@ -134,17 +134,13 @@ func (p *Preflight) blame(s subject, culprits []int, failure string) {
 }
 
 func usersFile(s subject, name string) (config.File, bool) {
-	for _, file := range filesOf(s) {
+	if len(s.machines) == 0 {
+		return config.File{}, false
+	}
+	for _, file := range s.machines[0].Settings.Files {
 		if file.Path == name {
 			return file, true
 		}
 	}
 	return config.File{}, false
-}
-
-func filesOf(s subject) []config.File {
-	if len(s.machines) == 0 {
-		return nil
-	}
-	return s.machines[0].Settings.Files
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,9 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
+	"github.com/renderer/renderer/pkg/internal/build/fragment"
 	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
+	"github.com/renderer/renderer/pkg/internal/build/systemd"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -50,28 +51,41 @@ func kubeletKey(m cluster.Machine) string {
 	return key
 }
 
-var startLine = regexp.MustCompile(`(?m)^\s*ExecStart\s*=`)
-
+// hasOwnCommand reports whether the user's units, files or raw configs give the kubelet's unit a command.
 func hasOwnCommand(m cluster.Machine) bool {
 	const unit = "kubelet.service"
-	var texts []string
+	var files []systemd.File
 	for _, u := range m.Settings.Units {
 		if u.Name != unit {
 			continue
 		}
 		if u.Contents != nil {
-			texts = append(texts, *u.Contents)
+			files = append(files, systemd.File{Text: *u.Contents})
 		}
 		for _, dropin := range u.Dropins {
-			texts = append(texts, dropin.Contents)
+			files = append(files, systemd.File{Text: dropin.Contents})
+		}
+	}
+	addFile := func(name, text string) {
+		if strings.HasPrefix(name, path.Join(machine.UnitDir, unit)) {
+			files = append(files, systemd.File{Text: text})
 		}
 	}
 	for _, file := range m.Settings.Files {
-		if strings.HasPrefix(file.Path, path.Join(machine.UnitDir, unit)) {
-			texts = append(texts, file.Contents.String())
+		addFile(file.Path, file.Contents.String())
+	}
+	for _, merged := range m.Settings.Merge {
+		if merged.Fragment == nil {
+			continue
+		}
+		additions := fragment.Combine([]*fragment.Fragment{merged.Fragment}, m.OS())
+		for _, file := range (&machine.Machine{Files: additions.Files, Units: additions.Units}).AllFiles() {
+			addFile(file.Path, string(file.Data))
 		}
 	}
-	return slices.ContainsFunc(texts, startLine.MatchString)
+	return slices.ContainsFunc(files, func(file systemd.File) bool {
+		return systemd.Load(unit, &file, nil).Value("ExecStart") != ""
+	})
 }
 
 // kubelet passes when it dials its runtime. What it checks after that depends on the machine's processors and cgroups.
@@ -90,7 +104,7 @@ func (p *Preflight) kubelet(machines []cluster.Machine) (subject, error) {
 		Writable: []string{"/"},
 	}
 	for _, file := range model.Files {
-		if !file.IsLink() && !isWithin(file.Path, paths.Own) {
+		if !file.IsLink() && !paths.IsAtOrBelow(file.Path, paths.Own) {
 			s.Files[file.Path] = file.Data
 		}
 	}

@@ -12,7 +12,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/renderer/renderer/pkg/internal/build/nodeconfig"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/model/trial"
@@ -37,7 +39,7 @@ func programOf(name string, pod corev1.PodSpec, node record.Node, model *machine
 			p.Args = append(p.Args, expand(arg, variables))
 		}
 	}
-	if !isReadOnly(container) {
+	if nodeconfig.HasWritableRoot(container) {
 		p.Writable = []string{"/"}
 	}
 	for _, mount := range container.VolumeMounts {
@@ -47,11 +49,6 @@ func programOf(name string, pod corev1.PodSpec, node record.Node, model *machine
 		}
 	}
 	return p
-}
-
-func isReadOnly(c *corev1.Container) bool {
-	return c.SecurityContext != nil && c.SecurityContext.ReadOnlyRootFilesystem != nil &&
-		*c.SecurityContext.ReadOnlyRootFilesystem
 }
 
 func valueOf(env corev1.EnvVar, node record.Node, earlier map[string]string) string {
@@ -85,7 +82,7 @@ func addMount(p *trial.Program, mount corev1.VolumeMount, host *corev1.HostPathV
 	if host != nil {
 		source := path.Join(host.Path, mount.SubPath)
 		for _, file := range model.Files {
-			if isWithin(file.Path, source) && !file.IsLink() {
+			if paths.IsAtOrBelow(file.Path, source) && !file.IsLink() {
 				p.Files[path.Join(target, strings.TrimPrefix(file.Path, source))] = file.Data
 			}
 		}
@@ -102,11 +99,6 @@ func addMount(p *trial.Program, mount corev1.VolumeMount, host *corev1.HostPathV
 
 func mayBeDir(kind *corev1.HostPathType) bool {
 	return kind == nil || *kind == corev1.HostPathUnset || strings.HasPrefix(string(*kind), "Directory")
-}
-
-// isWithin reports whether a path is that of dir, or below it.
-func isWithin(name, dir string) bool {
-	return strings.HasPrefix(name+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 // probesOf returns the requests that a kubelet makes of a container.

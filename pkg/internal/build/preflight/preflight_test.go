@@ -136,6 +136,17 @@ func TestARefusalIsReportedAtItsLine(t *testing.T) {
 				`contents: "[Service]\nExecStart=\nExecStart=/opt/bin/kubelet"}]}]` + "\n",
 			"", "", "a unit of yours replaces its command",
 		},
+		"a kubelet with a command from a raw config": {
+			`  merge: ['{"ignition": {"version": "3.4.0"}, "systemd": {"units": [{"name": "kubelet.service", "dropins": ` +
+				`[{"name": "a.conf", "contents": "[Service]\nExecStart=\nExecStart=/opt/bin/kubelet"}]}]}}']` + "\n",
+			"", "", "a unit of yours replaces its command",
+		},
+		"a file whose contents are in a lower layer": {
+			"  apiServer: {extraArgs: [--token-auth-file=" + tokens + "]}\n" +
+				"  files: [{path: " + tokens + ", mode: '0600'}]\n" +
+				"machineDefaults: {files: [{path: " + tokens + ", contents: a}]}\n",
+			"kube-apiserver", "no", "error: machineDefaults.files[0].contents",
+		},
 		"part of an object": {"addons: [partial.yaml]\n", "Deployment", "no", "default/d: the API server refuses it"},
 		"a waived part of an object": {
 			"addons: [partial.yaml]\nallow: [external-dependencies]\n", "Deployment", "no", "d: it needs an object",
