@@ -77,6 +77,7 @@ func Load(name string, text []byte, files Files) (*Config, error) {
 	if c.withinLimits() {
 		nameCarried(c.texts)
 		c.setDefaults()
+		c.adaptUnits()
 		c.check(report)
 	}
 	if report.HasErrors() {

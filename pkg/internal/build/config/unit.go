@@ -6,6 +6,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/build/systemd"
 )
 
 // Unit is a systemd unit of the user's, or a change to one that the machine has.
@@ -50,6 +51,20 @@ var (
 		`\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$`)
 	dropinName = regexp.MustCompile(`^\w[\w:.@-]*\.conf$`)
 )
+
+// adaptUnits puts the text of each unit and drop-in in the form that machines are given.
+func (c *Config) adaptUnits() {
+	for _, l := range c.layers() {
+		for _, u := range l.Units {
+			if u.Contents != nil {
+				*u.Contents = systemd.ForIgnition(*u.Contents)
+			}
+			for i, d := range u.Dropins {
+				u.Dropins[i].Contents = systemd.ForIgnition(d.Contents)
+			}
+		}
+	}
+}
 
 func (u Unit) check(r diag.Report) {
 	if !unitName.MatchString(u.Name) || len(u.Name) > maxFileName-len(".d") {

@@ -44,20 +44,29 @@ func logicalLines(text string) []logicalLine {
 	continues := false
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		line = strings.TrimSuffix(line, "\r")
-		if strings.IndexAny(strings.TrimLeft(line, whitespace), "#;") == 0 {
+		if isComment(line) {
 			continue
 		}
 		if !continues {
 			lines = append(lines, logicalLine{number: i + 1})
 		}
-		backslashes := len(line) - len(strings.TrimRight(line, `\`))
-		continues = backslashes%2 == 1
+		continues = isContinued(line)
 		if continues {
 			line = line[:len(line)-1] + " "
 		}
 		lines[len(lines)-1].text += line
 	}
 	return slices.DeleteFunc(lines, func(l logicalLine) bool { return strings.Trim(l.text, whitespace) == "" })
+}
+
+func isComment(line string) bool {
+	return strings.IndexAny(strings.TrimLeft(line, whitespace), "#;") == 0
+}
+
+// isContinued reports whether a line ends with a backslash that no other escapes.
+func isContinued(line string) bool {
+	backslashes := len(line) - len(strings.TrimRight(line, `\`))
+	return backslashes%2 == 1
 }
 
 // parse adds the assignments of a file that systemd would look at.
