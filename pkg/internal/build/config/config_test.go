@@ -66,6 +66,7 @@ func TestErrors(t *testing.T) {
 		{base + "api: {endpoint: 192.0.2.300}\n", "neither an IP address nor a DNS name"},
 		{base + "api: {extraSANs: [a_b.test]}\n", "not a valid DNS name"},
 		{base + "platform: {gcp: {}}\n", "expected one of: aws, azure, libvirt, metal"},
+		{base + "network: {kubeProxySettings: {featureGates: {Nope: true}}}\n", "kube-proxy 1.34 has no feature gate Nope"},
 		{base + "network: {podCIDR: 10.5.0.0/14}\n", "did you mean 10.4.0.0/14?"},
 		{
 			base + "network: {podCIDR: 10.3.0.0/16}\n",

@@ -24,9 +24,8 @@ func (c *Config) checkOptions() {
 	c.checkFlags(r.At("scheduler"), "kube-scheduler", cp.Scheduler.ExtraArgs)
 	c.checkFlags(c.Source.At("etcd"), "etcd", c.Etcd.ExtraArgs)
 	c.checkGates(r, cp.FeatureGates, "kube-apiserver", "kube-controller-manager", "kube-scheduler")
-	// kube-proxy has no table of its own, and has the same gates as the kubelet.
 	proxyGates := gatesIn(settings.Values(c.Network.KubeProxySettings))
-	c.checkGates(c.Source.At("network", "kubeProxySettings"), proxyGates, "kubelet")
+	c.checkGates(c.Source.At("network", "kubeProxySettings"), proxyGates, "kube-proxy")
 	for _, l := range c.layers() {
 		r := l.source.At("kubelet")
 		c.checkFlags(r, "kubelet", l.Kubelet.ExtraArgs)

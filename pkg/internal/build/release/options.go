@@ -54,13 +54,17 @@ type optionTable struct {
 
 var optionTables sync.Map // a func() optionTable for each program, which reads the table once
 
-// Options returns the options of a control-plane component, the kubelet or etcd.
+// Options returns the options of a control-plane component, the kubelet or etcd, or the feature gates of kube-proxy.
 func (r Release) Options(program string) Options {
 	version := r.MinorName()
 	if program == "etcd" {
 		version = strings.Join(strings.Split(r.Etcd, ".")[:2], ".")
 	}
-	load, _ := optionTables.LoadOrStore(program, sync.OnceValue(func() optionTable { return readOptions(program) }))
+	table := program
+	if program == "kube-proxy" { // it has no table of its own, and has the same gates
+		table = "kubelet"
+	}
+	load, _ := optionTables.LoadOrStore(table, sync.OnceValue(func() optionTable { return readOptions(table) }))
 	return Options{program, version, load.(func() optionTable)}
 }
 
