@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -19,6 +20,20 @@ func TestACommentMayStandInAContinuedLineOfAUnit(t *testing.T) {
 		p.render(0)
 		if got := p.machine("m0")["a.service"]; got != start+want {
 			t.Errorf("got %q, want %q", got, start+want)
+		}
+	}
+}
+
+func TestAKubeletsCertificateThatNothingWritesIsWarnedOf(t *testing.T) {
+	for pool, want := range map[string]string{
+		"kubelet: {tlsCertFile: /etc/a.crt}":                        "kubelet.tlsCertFile: /etc/a.crt is not among",
+		"kubelet: {extraArgs: [--tls-private-key-file=/etc/a.key]}": "kubelet.extraArgs[0]: /etc/a.key is not among",
+
+		"kubelet: {tlsCertFile: /etc/a}, nodes: [{name: w, files: [{path: /etc/a, contents: a}]}]": "",
+	} {
+		got := newProject(t, single+"pools: [{name: p, "+pool+"}]").validate(0)
+		if !strings.Contains(got, want) || want == "" && strings.Contains(got, "not among") {
+			t.Errorf("%s: want %q in:\n%s", pool, want, got)
 		}
 	}
 }

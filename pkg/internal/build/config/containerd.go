@@ -55,9 +55,7 @@ func (m Machine) hasOwnContainerdConfig() bool {
 	isConfig := func(f File) bool {
 		return f.Path == paths.ContainerdConfig && f.Contents != nil || path.Dir(f.Path) == dir+"/conf.d"
 	}
-	mayHoldOne := func(c *Merged) bool {
-		return c != nil && (!c.isKnown() || strings.Contains(c.String(), dir+"/conf.d"))
-	}
+	mayHoldOne := func(c *Merged) bool { return c.mayMention(dir + "/conf.d") }
 	return slices.ContainsFunc(m.Files, isConfig) || slices.ContainsFunc(m.Merge, mayHoldOne)
 }
 

@@ -52,6 +52,7 @@ func (c *Config) checkMachines() {
 			}
 		}
 	}
+	c.checkKubeletFiles()
 	c.checkBlockDevices()
 	c.checkKubeProxy()
 }

@@ -38,6 +38,11 @@ func (m *Merged) Fits(os machine.OSName) bool {
 	return m.Fragment == nil || m.Fragment.CloudInit == machine.System(os).CloudInit
 }
 
+// mayMention reports whether the config holds a text, or has not been opened.
+func (m *Merged) mayMention(text string) bool {
+	return m != nil && (!m.isKnown() || strings.Contains(m.String(), text))
+}
+
 // appendMerged keeps the configs of the layers below, unless a layer has an empty list.
 func appendMerged(base, top []*Merged) []*Merged {
 	if len(top) == 0 {
