@@ -70,7 +70,7 @@ func TestKillsLeaveTheStoreWholeAndNoPlaintextBesideIt(t *testing.T) {
 			t.Fatal("the roots changed")
 		}
 		for name, text := range files(t, s.dir+"/repository") {
-			if text != "" && !strings.HasPrefix(text, "-----BEGIN AGE") {
+			if text != "" && text != "*\n" && !strings.HasPrefix(text, "-----BEGIN AGE") {
 				t.Fatalf("%s is not encrypted", name)
 			}
 		}

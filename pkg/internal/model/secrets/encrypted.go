@@ -23,6 +23,8 @@ type encryptedFile struct {
 	Location
 	locked *durable.Dir
 	name   string // in locked
+	// inOutput is true if locked is the output directory.
+	inOutput bool
 
 	// These are empty if there is no file yet.
 	ciphertext []byte
@@ -94,12 +96,24 @@ func (f *encryptedFile) stage(e edit) error {
 	if err != nil {
 		return err
 	}
-	err = f.locked.Stage(asset.Set{f.name: {Data: ciphertext, Secret: f.isPrivate()}}, 0o700)
+	err = f.hideStaging()
+	if err == nil {
+		err = f.locked.Stage(asset.Set{f.name: {Data: ciphertext, Secret: f.isPrivate()}}, 0o700)
+	}
 	if e.mayWait && !hasNewRecipients && isReadOnly(err) {
 		return nil
 	}
 	f.staged = &change
 	return err
+}
+
+// hideStaging keeps what a killed run leaves out of git. The ignore file is never published, and goes with the staging
+// directory. In an output directory, that one's own ignore file does this.
+func (f *encryptedFile) hideStaging() error {
+	if f.inOutput {
+		return nil
+	}
+	return f.locked.Stage(asset.Set{gitignore: {Data: []byte("*\n")}}, 0o700)
 }
 
 func (f *encryptedFile) changeTo(next agefile.Recipients) RecipientChange {

@@ -119,7 +119,7 @@ func (l Location) lockFile(ctx context.Context, held *durable.Dir) (*Store, erro
 			return nil, err
 		}
 	}
-	file := &encryptedFile{Location: l, locked: store.locked, name: filepath.Base(target)}
+	file := &encryptedFile{Location: l, locked: store.locked, name: filepath.Base(target), inOutput: store.sharesLock}
 	store.medium = file
 	store.Stored, err = file.read()
 	if err != nil {

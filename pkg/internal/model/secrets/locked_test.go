@@ -7,10 +7,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 	"github.com/google/go-cmp/cmp"
@@ -18,6 +20,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/agefile"
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/model/pki"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 func succeed(t *testing.T, err error) {
@@ -247,6 +251,42 @@ func TestAStoreThatGitHasChangedMeanwhileIsKept(t *testing.T) {
 	err = store.Replace(setOf(map[string]string{formatFile: "2"}))
 	if now, _ := os.ReadFile(l.Path); err == nil || string(now) != "pulled" {
 		t.Errorf("got %v, and the file %q", err, now)
+	}
+}
+
+func TestGitSeesNothingOfAKilledWrite(t *testing.T) {
+	l := bothKinds(t)[1]
+	store, err := l.Lock(t.Context(), nil)
+	succeed(t, err)
+	defer store.Close()
+	succeed(t, store.medium.stage(edit{write: setOf(map[string]string{formatFile: "1"})}))
+	git := exec.Command("sh", "-c", "test -f .render-staging/store.age && git init -q && git status --porcelain")
+	git.Dir = filepath.Dir(l.Path)
+	if seen, err := git.Output(); err != nil || len(seen) > 0 {
+		t.Errorf("git sees %q: %v", seen, err)
+	}
+}
+
+func withRoots(t *testing.T, l Location, more map[string]string) {
+	update, err := Stored{}.Fill(nil, pki.Issuer{Algorithm: record.ECDSAP256, Now: time.Now()})
+	succeed(t, err)
+	for name, file := range update.Roots(record.Roots...) {
+		more[name] = string(file.Data)
+	}
+	succeed(t, replaceFiles(t, l, more))
+}
+
+// A directory in the way of one file ends the copy where a kill might.
+func TestAnUnpackThatEndsEarlyLeavesNoRoots(t *testing.T) {
+	kinds := bothKinds(t)
+	to, from := kinds[0], kinds[1]
+	withRoots(t, from, map[string]string{historyFile: "{}", lostAndFound: ""})
+	layOut(t, to.Path, map[string]string{lostAndFound + "/a": ""})
+	if err := Copy(t.Context(), from, to); err == nil || !strings.Contains(err.Error(), lostAndFound) {
+		t.Fatalf("got %v", err)
+	}
+	if _, err := to.Open(t.Context()); err == nil || !strings.Contains(err.Error(), "no secrets here") {
+		t.Errorf("opening what is left: %v", err)
 	}
 }
 
