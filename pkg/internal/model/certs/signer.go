@@ -1,7 +1,6 @@
 package certs
 
 import (
-	"errors"
 	"fmt"
 	"path"
 
@@ -12,10 +11,11 @@ import (
 // Signer returns the cluster's CA with which an output's controller-manager signs.
 func Signer(output asset.Set) (pki.Pair, error) {
 	dir := path.Join(asset.TLS, string(pki.ControllerManager))
-	cert, certErr := pki.ParseCert(output[path.Join(dir, pki.KubernetesCA.Cert())].Data)
-	key, keyErr := pki.ParseKey(output[path.Join(dir, pki.KubernetesCA.Key())].Data)
-	if err := errors.Join(certErr, keyErr); err != nil {
+	cert := output[path.Join(dir, pki.KubernetesCA.Cert())]
+	key := output[path.Join(dir, pki.KubernetesCA.Key())]
+	ca, err := pki.ParsePair(cert.Data, key.Data)
+	if err != nil {
 		return pki.Pair{}, fmt.Errorf("%s has no CA: %w", dir, err)
 	}
-	return pki.Pair{Cert: cert, Key: key}, nil
+	return ca, nil
 }

@@ -9,11 +9,7 @@ import (
 // CrossSign returns the certificate of a new CA, signed by an old one. A server that presents it is accepted by a
 // client that trusts only the old CA. It returns nil if the old CA, or one above it, may have no further CA below it.
 func CrossSign(next *x509.Certificate, old Pair) (*x509.Certificate, error) {
-	above := old.Chain
-	if above == nil {
-		above = []*x509.Certificate{old.Cert}
-	}
-	for depth, cert := range above {
+	for depth, cert := range old.CAs() {
 		if !AllowsBelow(cert, depth+1) {
 			return nil, nil
 		}

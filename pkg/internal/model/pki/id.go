@@ -1,7 +1,6 @@
 package pki
 
 import (
-	"crypto"
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
@@ -71,6 +70,3 @@ func (t Trust) ids() []string {
 func TrustOf(bundle []byte, stages record.Stages) Trust {
 	return Trust{Bundle: bundle, First: stages[record.CARoot].First}
 }
-
-// AlgorithmOf returns the algorithm of a key.
-func AlgorithmOf(key crypto.Signer) record.KeyAlgorithm { return algorithmOf(key.Public()) }

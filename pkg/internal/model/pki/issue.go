@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -92,7 +91,7 @@ func (i Issuer) expiry(issued time.Time, ca Pair) time.Time {
 }
 
 func (i Issuer) sign(template *x509.Certificate, ca *Pair, key crypto.Signer) (Pair, error) {
-	if key == nil || algorithmOf(key.Public()) != i.Algorithm {
+	if key == nil || AlgorithmOf(key.Public()) != i.Algorithm {
 		fresh, err := NewKey(i.Algorithm)
 		if err != nil {
 			return Pair{}, fmt.Errorf("generating a key for %s: %w", template.Subject.CommonName, err)
@@ -127,7 +126,7 @@ func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
 		return change
 	case !sameSubject || !slices.Equal(cert.ExtKeyUsage, leaf.usages()):
 		return "its subject or usage changed"
-	case algorithmOf(cert.PublicKey) != i.Algorithm:
+	case AlgorithmOf(cert.PublicKey) != i.Algorithm:
 		return "pki.keyAlgorithm changed"
 	case !cert.NotAfter.Equal(i.expiry(cert.NotBefore.Add(backdate), ca)):
 		return "pki.certLifetime changed"
@@ -142,13 +141,13 @@ func (i Issuer) Stale(have Pair, leaf Leaf, ca Pair) string {
 // Supersedes reports whether a certificate and its key, in PEM, can be kept in place of another certificate.
 // The two must state the same identity, and the first must last at least as long or not be due for renewal.
 func Supersedes(certText, keyText, otherText []byte, now time.Time) bool {
-	cert, certErr := ParseCert(certText)
-	key, keyErr := ParseKey(keyText)
+	pair, pairErr := ParsePair(certText, keyText)
 	other, otherErr := ParseCert(otherText)
-	if errors.Join(certErr, keyErr, otherErr) != nil {
+	if pairErr != nil || otherErr != nil {
 		return false
 	}
-	usable := Pair{Cert: cert, Key: key}.Matches() && !now.Before(cert.NotBefore)
+	cert := pair.Cert
+	usable := pair.Matches() && !now.Before(cert.NotBefore)
 	if !usable || !sameIdentity(cert, other) {
 		return false
 	}
@@ -162,7 +161,7 @@ func sameIdentity(a, b *x509.Certificate) bool {
 		bytes.Equal(a.RawIssuer, b.RawIssuer) &&
 		bytes.Equal(a.AuthorityKeyId, b.AuthorityKeyId) &&
 		nameChange(Names(a), Names(b)) == "" &&
-		algorithmOf(a.PublicKey) == algorithmOf(b.PublicKey)
+		AlgorithmOf(a.PublicKey) == AlgorithmOf(b.PublicKey)
 }
 
 func (l Leaf) usages() []x509.ExtKeyUsage {

@@ -23,7 +23,8 @@ func NewKey(algorithm record.KeyAlgorithm) (crypto.Signer, error) {
 	return ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 }
 
-func algorithmOf(key crypto.PublicKey) record.KeyAlgorithm {
+// AlgorithmOf returns the algorithm of a public key.
+func AlgorithmOf(key crypto.PublicKey) record.KeyAlgorithm {
 	switch key := key.(type) {
 	case *rsa.PublicKey:
 		return record.KeyAlgorithm(fmt.Sprintf("rsa-%d", key.N.BitLen()))
@@ -46,6 +47,14 @@ type Pair struct {
 func (p Pair) Matches() bool {
 	public, ok := p.Key.Public().(interface{ Equal(crypto.PublicKey) bool })
 	return ok && public.Equal(p.Cert.PublicKey)
+}
+
+// CAs returns the certificate of a CA, and those of the CAs above it.
+func (p Pair) CAs() []*x509.Certificate {
+	if p.Chain != nil {
+		return p.Chain
+	}
+	return []*x509.Certificate{p.Cert}
 }
 
 // Encode returns the certificate and the key as PEM.

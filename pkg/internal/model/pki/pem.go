@@ -14,7 +14,7 @@ import (
 var (
 	ErrNotPEM       = errors.New("it is not PEM")
 	ErrDamaged      = errors.New("it is damaged")
-	ErrNoKey        = errors.New("it is not a private key")
+	errNoKey        = errors.New("it is not a private key")
 	ErrEncryptedKey = errors.New("it is encrypted")
 )
 
@@ -52,7 +52,7 @@ func ParseKey(text []byte) (crypto.Signer, error) {
 	}
 	i := slices.IndexFunc(blocks, func(b *pem.Block) bool { return strings.HasSuffix(b.Type, "PRIVATE KEY") })
 	if i < 0 {
-		return nil, ErrNoKey
+		return nil, errNoKey
 	}
 	block := blocks[i]
 	if strings.Contains(block.Type+block.Headers["Proc-Type"], "ENCRYPTED") {
@@ -62,7 +62,7 @@ func ParseKey(text []byte) (crypto.Signer, error) {
 		if signer, signs := key.(crypto.Signer); signs {
 			return signer, nil
 		}
-		return nil, ErrNoKey
+		return nil, errNoKey
 	}
 	if key, err := x509.ParsePKCS1PrivateKey(block.Bytes); err == nil {
 		return key, nil
@@ -97,11 +97,16 @@ func CertsIn(text []byte) []*x509.Certificate {
 	return certs
 }
 
-// PairIn returns a certificate with its chain, and its key. It leaves nil what is missing or damaged.
+// ParsePair reads a certificate, without its chain, and a key. With an error, it leaves nil what it could not read.
+func ParsePair(certText, keyText []byte) (Pair, error) {
+	cert, certErr := ParseCert(certText)
+	key, keyErr := ParseKey(keyText)
+	return Pair{Cert: cert, Key: key}, errors.Join(certErr, keyErr)
+}
+
+// PairIn is ParsePair with the chain, for a pair that is issued again if it is missing or damaged.
 func PairIn(cert, key []byte) Pair {
-	var pair Pair
-	pair.Key, _ = ParseKey(key)
-	pair.Cert, _ = ParseCert(cert)
+	pair, _ := ParsePair(cert, key)
 	if pair.Cert != nil {
 		pair.Chain = CertsIn(cert)[1:]
 	}

@@ -78,7 +78,7 @@ func (b *Bundle) addTrust(v *version) {
 	name := filesOf(v.root)[0]
 	b.trust[name] = append(b.trust[name], v.public()...)
 	if v.root == record.CARoot {
-		b.trust[CAChain] = append(b.trust[CAChain], pki.EncodeCerts(v.chain()...)...)
+		b.trust[CAChain] = append(b.trust[CAChain], pki.EncodeCerts(v.ca.CAs()...)...)
 	}
 }
 

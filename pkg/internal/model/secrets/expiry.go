@@ -25,7 +25,7 @@ func (r *roots) expiryWarnings(dir string, issuer pki.Issuer) diag.Diagnostics {
 		if signer.ca.Chain != nil {
 			file = CAChain
 		}
-		for _, cert := range signer.chain() {
+		for _, cert := range signer.ca.CAs() {
 			configWarns := file == CAChain && issuer.Own != nil && cert.NotAfter.Sub(issuer.Now) < issuer.Lifetime
 			if problem := validityProblem(cert, issuer); problem != "" && !configWarns {
 				at := diag.Position{File: path.Join(dir, rootPath(file))}

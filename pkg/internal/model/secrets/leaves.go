@@ -62,15 +62,13 @@ func (b *Bundle) fillLeaves(stored asset.Set, leaves []pki.Leaf, issuer pki.Issu
 func storedPair(stored asset.Set, name string) (pair pki.Pair, unusable string) {
 	cert, hasCert := stored[name+".crt"]
 	key, hasKey := stored[name+".key"]
-	var certErr, keyErr error
-	pair.Cert, certErr = pki.ParseCert(cert.Data)
-	pair.Key, keyErr = pki.ParseKey(key.Data)
+	pair, err := pki.ParsePair(cert.Data, key.Data)
 	switch {
 	case !hasCert:
 		return pair, "there was none"
 	case !hasKey:
 		return pair, "its key was missing"
-	case certErr != nil || keyErr != nil:
+	case err != nil:
 		return pair, "it was damaged"
 	}
 	return pair, ""

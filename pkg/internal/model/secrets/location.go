@@ -96,7 +96,7 @@ func (l Location) Lock(ctx context.Context, held *durable.Dir) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := Read(l.Path)
+	stored, err := readDir(l.Path)
 	if err != nil {
 		locked.Close()
 		return nil, err

@@ -205,7 +205,7 @@ func TestAKillLeavesTheOldRootsOrTheNew(t *testing.T) {
 		l := Location{Path: t.TempDir()}
 		layOut(t, l.Path, test.left)
 		layOut(t, l.Path, test.beside)
-		stored, err := Read(l.Path)
+		stored, err := readDir(l.Path)
 		succeed(t, err)
 		if diff := cmp.Diff(test.want, textsIn(t, l)) + cmp.Diff(setOf(test.want), stored.files); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)

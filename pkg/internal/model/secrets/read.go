@@ -15,9 +15,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/durable"
 )
 
-// Read loads a secrets directory, which need not exist, without its lock. It follows links, which is how
+// readDir loads a secrets directory, which need not exist, without its lock. It follows links, which is how
 // Kubernetes and secret managers mount files.
-func Read(dir string) (Stored, error) {
+func readDir(dir string) (Stored, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Stored{}, fmt.Errorf("reading the secrets: %w", err)

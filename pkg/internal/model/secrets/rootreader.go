@@ -74,7 +74,7 @@ func (rr *rootReader) roots(now time.Time) (*roots, error) {
 
 // ReadCA returns the CA that signs, from a node's copy of the roots, which need not have the others.
 func ReadCA(dir string, name pki.Authority, now time.Time) (pki.Pair, error) {
-	stored, err := Read(dir)
+	stored, err := readDir(dir)
 	if err != nil {
 		return pki.Pair{}, err
 	}

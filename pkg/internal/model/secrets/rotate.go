@@ -160,9 +160,9 @@ func (r *rotator) successor(k *keyring, rotations int) (*version, error) {
 		return nil, r.errorf("the cluster has a CA of your own; put the new one in pki.ca, " +
 			"or take pki.ca out to have one made, and add --config")
 	case old.ca.Key != nil:
-		issuer.Algorithm = pki.AlgorithmOf(old.ca.Key)
+		issuer.Algorithm = pki.AlgorithmOf(old.ca.Key.Public())
 	case old.serviceAccount != nil:
-		issuer.Algorithm = pki.AlgorithmOf(old.serviceAccount)
+		issuer.Algorithm = pki.AlgorithmOf(old.serviceAccount.Public())
 	}
 	return newVersion(old.root, rotations, issuer)
 }

@@ -102,14 +102,6 @@ func (v *version) public() []byte {
 
 func (v *version) id() string { return pki.Fingerprint(v.public()) }
 
-// chain returns a CA, and those above it.
-func (v *version) chain() []*x509.Certificate {
-	if v.ca.Chain != nil {
-		return v.ca.Chain
-	}
-	return []*x509.Certificate{v.ca.Cert}
-}
-
 func publicHalf(key crypto.Signer, text []byte) error {
 	if key == nil {
 		return nil
