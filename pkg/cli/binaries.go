@@ -46,7 +46,7 @@ func askBinaries(ctx context.Context, l *loaded, dir string, streams Streams) er
 			return err
 		}
 	}
-	summary, err := preflight.Judge(results)
+	summary, err := preflight.Summarize(results)
 	if err != nil {
 		return err
 	}

@@ -101,8 +101,8 @@ func dearmor(name string, file []byte) ([]byte, error) {
 	text := textfile.Decode(file)
 	switch tool := ciphertext.Detect(file); {
 	case bytes.HasPrefix(file, []byte("age-encryption.org/v1\r\n")):
-		return nil, at.Errorf("the line endings of this binary file have been converted, as git may do to a short one; " +
-			"encrypt it with `age --armor`")
+		return nil, at.Errorf("the line endings of this binary file have been converted, " +
+			"as git may do to a short one; encrypt it with `age --armor`")
 	case isBinary:
 	case regexp.MustCompile(`(?m)^(<{7}|>{7})`).Match(text):
 		return nil, at.Errorf("this has a merge conflict, and encrypted files cannot be merged; " +

@@ -66,7 +66,7 @@ func (k *Keyring) parseIdentities(name string, file []byte) ([]age.Identity, err
 	var identities []age.Identity
 	for number, line := range keyLines(file) {
 		at := diag.Position{File: name, Line: number}
-		if IsKey(line) && !IsPrivateKey(line) {
+		if IsKey(line) && !isPrivateKey(line) {
 			return nil, at.Errorf("this is a public key; an identity is the private one")
 		}
 		identity, err := k.parseIdentity(line)

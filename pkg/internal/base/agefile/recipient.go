@@ -54,11 +54,11 @@ func (rs Recipients) Text() []byte {
 func IsKey(text string) bool {
 	text = strings.TrimSpace(text)
 	isAge := strings.HasPrefix(text, "age1") && !strings.ContainsAny(text, "./")
-	return isAge || strings.Contains(text, " AAAA") || IsPrivateKey(text)
+	return isAge || strings.Contains(text, " AAAA") || isPrivateKey(text)
 }
 
-// IsPrivateKey reports whether text is or holds a private key, which no message may quote.
-func IsPrivateKey(text string) bool {
+// isPrivateKey reports whether text is or holds a private key, which no message may quote.
+func isPrivateKey(text string) bool {
 	marks := []string{"AGE-SECRET-KEY-", "AGE-PLUGIN-", "PRIVATE KEY-----"}
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
@@ -97,7 +97,7 @@ func (k *Keyring) parseRecipient(line string) (Recipient, error) {
 	r := Recipient{id: line}
 	var err error
 	switch {
-	case IsPrivateKey(line):
+	case isPrivateKey(line):
 		return r, errors.New("this is a private key; a recipient is its public key, " +
 			"which `age-keygen -y` or `ssh-keygen -y` prints")
 	case strings.HasPrefix(line, "age1"):

@@ -109,8 +109,8 @@ func (m linkOwner) checkBond() {
 	uplink := m.Uplink()
 	namesCard := uplink.MAC != "" || cardName.MatchString(uplink.Name) || slices.Contains(m.Bond.Interfaces, uplink)
 	if namesCard {
-		m.at("bond").Errorf("interface is the bond's name, and %s is a network card; write interface: bond0 beside bond",
-			uplink)
+		m.at("bond").Errorf("interface is the bond's name, and %s is a network card; "+
+			"write interface: bond0 beside bond", uplink)
 	}
 	if slices.Contains(takenNames, uplink.Name) {
 		m.at("interface").Errorf("a node needs the name %s for itself; call the bond bond0", uplink)

@@ -94,24 +94,24 @@ func (c *Config) checkPodsPerNode() {
 	}
 }
 
-// checkRoomForPods finds a kubelet that would turn away the cluster's own pods.
-func (c *Config) checkRoomForPods(k *mergedKubelet, role role) {
+// checkPodCapacity finds a kubelet that would turn away the cluster's own pods.
+func (c *Config) checkPodCapacity(k *mergedKubelet, role role) {
 	needed := c.ownPods(role)
-	room := k.number("maxPods", defaultMaxPods)
+	maxPods := k.number("maxPods", defaultMaxPods)
 	// A self-hosted program runs beside its bootstrap pod for a while.
 	atBootstrap := len(needed)
 	if role == controlPlaneNode && c.ControlPlane.Hosting == record.SelfHosted {
 		atBootstrap += len(staticpod.Plane)
 	}
 	switch {
-	case room < 0: // checkValues reports it
-	case room < len(needed):
+	case maxPods < 0: // checkValues reports it
+	case maxPods < len(needed):
 		k.at("maxPods").Errorf("got %d, but the machine has to run %s; expected at least %d, "+
-			"and more for your own pods", room, strings.Join(needed, ", "), atBootstrap)
-	case room < atBootstrap:
+			"and more for your own pods", maxPods, strings.Join(needed, ", "), atBootstrap)
+	case maxPods < atBootstrap:
 		k.at("maxPods").Warnf("with its bootstrap pods a control-plane node runs %d pods; give it at least that many",
 			atBootstrap)
-	case k.flags["maxPods"] != nil && room > c.podsPerNode(): // checkPodsPerNode has the setting
+	case k.flags["maxPods"] != nil && maxPods > c.podsPerNode(): // checkPodsPerNode has the setting
 		k.at("maxPods").Warnf("a node has addresses for only %d pods, with a network.nodeMask of %s",
 			c.podsPerNode(), shown(c.Source.At("network", "nodeMask"), c.Network.NodeMask))
 	}

@@ -191,8 +191,8 @@ func checkUnique[T any](r diag.Report, items []T, key func(T) string) {
 	}
 }
 
-// checkNames checks each name of a list, and that none is listed twice.
-func checkNames(r diag.Report, names []string, check func(string) error) {
+// checkNameList checks each name of a list, and that none is listed twice.
+func checkNameList(r diag.Report, names []string, check func(string) error) {
 	for i, name := range names {
 		r.Index(i).Add(check(name))
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
 // ControlPlane is the control-plane nodes and what runs on them.
@@ -39,67 +37,6 @@ const (
 )
 
 func (Starter) Choices() []string { return names(RenderStart, Bootkube) }
-
-const (
-	handOver        = "the hand-over from the bootstrap control plane depends on it"
-	watchedLease    = "the guard watches the lease under its usual name"
-	anonymousProbes = "the kubelet's probes are anonymous; " +
-		"controlPlane.apiServer.authentication can limit them to /livez and /readyz"
-)
-
-// Flags that the rest of the output depends on, each with the reason or the key to use. A user may only restate them.
-var (
-	fixedAPIServerFlags = map[string]string{
-		"advertise-address":           "it is each node's address",
-		"anonymous-auth":              anonymousProbes,
-		"enable-bootstrap-token-auth": "workers join by it",
-		"bind-address":                handOver,
-		"permit-port-sharing":         handOver,
-		"secure-port":                 "put the port that clients use in api.endpoint",
-		"service-cluster-ip-range":    "set network.serviceCIDR",
-	}
-	FixedControllerManagerFlags = map[string]string{
-		"allocate-node-cidrs":             "the pod network depends on it",
-		"cluster-cidr":                    "set network.podCIDR",
-		"leader-elect":                    handOver,
-		"leader-elect-resource-name":      watchedLease,
-		"leader-elect-resource-namespace": watchedLease,
-		"node-cidr-mask-size":             "set network.nodeMask",
-		"node-cidr-mask-size-ipv4":        "set network.nodeMask",
-		"node-cidr-mask-size-ipv6":        "set network.nodeMask",
-		"secure-port":                     "the probes depend on it",
-		"service-cluster-ip-range":        "set network.serviceCIDR",
-	}
-	FixedSchedulerFlags = map[string]string{
-		"leader-elect":                    handOver,
-		"leader-elect-resource-name":      watchedLease,
-		"leader-elect-resource-namespace": watchedLease,
-		"secure-port":                     "the probes depend on it",
-	}
-	FixedEtcdFlags = map[string]string{
-		"advertise-client-urls":       "it is each member's address",
-		"data-dir":                    "only /var/lib/etcd is mounted from the host",
-		"initial-advertise-peer-urls": "it is each member's address",
-		"initial-cluster":             "it follows from the nodes",
-		"listen-client-urls":          "it is each member's address",
-		"listen-peer-urls":            "it is each member's address",
-		"name":                        "it is each member's name",
-	}
-)
-
-// FlagsSetByKeys returns the flags of a program that another key of this config sets, each with the reason. Unlike
-// a fixed flag, an overlay may change one.
-func (c *Config) FlagsSetByKeys(program string) map[string]string {
-	flags := map[string]string{}
-	if program != staticpod.Etcd && len(c.ControlPlane.FeatureGates) > 0 {
-		flags["feature-gates"] = "it would replace controlPlane.featureGates; list the gates there"
-	}
-	isWatched := program == staticpod.ControllerManager || program == staticpod.Scheduler
-	if isWatched && c.Metrics.ControlPlane {
-		maps.Copy(flags, servingFlags)
-	}
-	return flags
-}
 
 // ProbedAddresses are the addresses that a program may bind and still answer probes on loopback.
 var ProbedAddresses = []string{"127.0.0.1", "0.0.0.0", "::"}

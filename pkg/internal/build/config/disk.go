@@ -51,7 +51,7 @@ func (o *MountOption) UnmarshalText(text []byte) error {
 func (d Disk) Wipes() bool { return d.Wipe != nil && *d.Wipe }
 
 func (d Disk) with(top Disk) Disk {
-	// Leave to wipe one device is no leave to wipe another.
+	// Permission to wipe one device does not pass to another.
 	if top.Device == "" || top.Device == d.Device {
 		top.Wipe = cmp.Or(top.Wipe, d.Wipe)
 	}

@@ -45,8 +45,8 @@ func (e Encryption) Record() record.Encryption {
 }
 
 func (e Encryption) check(r diag.Report) {
-	checkNames(r.At("resources"), e.Resources, checkResource)
-	checkNames(r.At("decryptOnly"), e.DecryptOnly, checkResource)
+	checkNameList(r.At("resources"), e.Resources, checkResource)
+	checkNameList(r.At("decryptOnly"), e.DecryptOnly, checkResource)
 	for i, resource := range e.DecryptOnly {
 		switch at := r.At("decryptOnly").Index(i); {
 		case resource == record.Secrets:
@@ -127,7 +127,7 @@ var (
 	socketPath = regexp.MustCompile(`^(/[\w.-]+)+$`)
 )
 
-// maxSocketPath is the room in Linux's sockaddr_un.
+// maxSocketPath is the capacity of Linux's sockaddr_un.
 const maxSocketPath = 107
 
 func (p KMSPlugin) check(r diag.Report) {
@@ -151,6 +151,6 @@ func (p KMSPlugin) check(r diag.Report) {
 // holdsClusterData reports whether a directory is, contains or lies in one with the cluster's keys or data.
 func holdsClusterData(dir string) bool {
 	return slices.ContainsFunc([]string{paths.Keys, paths.EtcdData, paths.EtcdBackups}, func(own string) bool {
-		return strings.HasPrefix(own+"/", dir+"/") || strings.HasPrefix(dir+"/", own+"/")
+		return paths.IsAtOrBelow(own, dir) || paths.IsAtOrBelow(dir, own)
 	})
 }

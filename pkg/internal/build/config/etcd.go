@@ -75,7 +75,7 @@ func (c *Config) checkEtcd(root diag.Report) {
 		r.Errorf("machine settings here are for etcd.nodes, and there are none; " +
 			"for etcd on the control-plane nodes, put them in controlPlane")
 	}
-	c.checkDisks(r.At("disk"))
+	c.checkMemberKeys(r.At("disk"))
 	if r.At("backup").Blank() {
 		r.At("backup").Errorf("this would take no backups; write `backup: {}` for the defaults, or remove the key")
 	}
@@ -91,7 +91,7 @@ func (c *Config) checkEtcd(root diag.Report) {
 		at = root.At("controlPlane", "nodes")
 	}
 	if n := len(c.members()); n > 0 && n%2 == 0 {
-		c.Disputed(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes",
+		c.WaivableErrorf(at, EvenEtcd, "%d etcd members survive no more failures than %d do; use %[2]d or %d nodes",
 			n, n-1, n+1)
 	}
 }
@@ -103,7 +103,8 @@ func (c *Config) members() []Node {
 	return c.Etcd.Nodes
 }
 
-func (c *Config) checkDisks(r diag.Report) {
+// checkMemberKeys checks etcd.disk, which is at r, and the keys of a node that only a member of etcd may have.
+func (c *Config) checkMemberKeys(r diag.Report) {
 	checkDevice(r, c.Etcd.Disk)
 	members := map[string]bool{}
 	for _, m := range c.members() {

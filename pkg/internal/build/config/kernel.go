@@ -134,7 +134,6 @@ const firstToRefuseCgroupV1 = 35
 
 // checkKernelArguments finds those that do not go with the cluster, or with the machine's kubelet.
 func (c *Config) checkKernelArguments(layers layerStack, m Machine) {
-	hasIPv6 := slices.ContainsFunc(c.Network.PodCIDR, func(r Range) bool { return r.Addr().Is6() })
 	refusesV1 := m.Kubelet.Toggle("failCgroupV1", "fail-cgroupv1", c.Kubernetes.Minor >= firstToRefuseCgroupV1)
 	usesResolved := m.Kubelet.Text("resolvConf", "resolv-conf", "") == ""
 	for _, l := range layers {
@@ -144,7 +143,7 @@ func (c *Config) checkKernelArguments(layers layerStack, m Machine) {
 				argument == "systemd.unified_cgroup_hierarchy=false"
 			switch {
 			case !slices.Contains(m.Kernel.Arguments, argument): // a later layer has replaced it
-			case argument == "ipv6.disable=1" && hasIPv6:
+			case argument == "ipv6.disable=1" && c.Network.hasIPv6():
 				at.Errorf("network.podCIDR has an IPv6 range, which the machine could not use; remove one of the two")
 			case asksForV1 && refusesV1:
 				at.Errorf("the kubelet does not start on cgroup v1; remove this, or set kubelet.failCgroupV1 to false")

@@ -81,6 +81,8 @@ func (k Kubelet) Text(key, flagName, byDefault string) string {
 	return text
 }
 
+func (k Kubelet) isAbsent() bool { return k.Settings == nil && k.ExtraArgs == nil }
+
 func (k Kubelet) with(top Kubelet) Kubelet {
 	return Kubelet{k.Settings.With(top.Settings), replaceList(k.ExtraArgs, top.ExtraArgs)}
 }

@@ -15,7 +15,7 @@ import (
 
 // checkKubelet validates the kubelet of a machine with these layers.
 func (c *Config) checkKubelet(layers layerStack, m Machine, role role) {
-	if m.Kubelet.Settings == nil && m.Kubelet.ExtraArgs == nil {
+	if m.Kubelet.isAbsent() {
 		return
 	}
 	k := mergeKubelet(layers, m.Kubelet, c.Kubernetes.Minor)
@@ -32,7 +32,7 @@ func (c *Config) checkKubelet(layers layerStack, m Machine, role role) {
 	k.checkRole(role, m)
 	k.checkResolvConf(m)
 	k.checkProtectedSysctls(m)
-	c.checkRoomForPods(k, role)
+	c.checkPodCapacity(k, role)
 	if k.CgroupDriver == "cgroupfs" && m.runcUsesSystemd() {
 		k.at("cgroupDriver").Errorf("containerd makes cgroups through systemd, so the kubelet would ignore cgroupfs " +
 			"or start no pod; remove this, or set SystemdCgroup to false in the options of containerd's runc")

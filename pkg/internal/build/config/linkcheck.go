@@ -64,7 +64,7 @@ func (c *Config) checkLinks() {
 	for _, g := range c.groups() {
 		if g.pool != nil {
 			m := newLinkOwner("the pool "+g.pool.Name, defaults, g.layer)
-			m.spare = len(g.nodes) > 0 && !c.Manages(*g.pool)
+			m.spare = len(g.nodes) > 0 && !c.manages(*g.pool)
 			c.checkMergedLink(m)
 			c.checkDHCP(m)
 		}

@@ -5,7 +5,3 @@ type Metrics struct {
 	Server       bool `json:"server,omitzero" doc:"Run metrics-server, for kubectl top and autoscalers"`
 	ControlPlane bool `json:"controlPlane,omitzero" doc:"Serve the metrics of the control plane, etcd and the guard to Prometheus, on TCP 10271 to 10275"`
 }
-
-const verifiedByGuard = "with metrics.controlPlane, the guard verifies this program by the cluster's own certificate"
-
-var servingFlags = map[string]string{"tls-cert-file": verifiedByGuard, "tls-private-key-file": verifiedByGuard}

@@ -108,7 +108,7 @@ func (c *Config) checkPlatform() {
 	c.Platform.Chosen().Check(c.Platform.source, c.PlatformView())
 	c.checkUnusedSettings(defaults, true)
 	for _, g := range c.groups() {
-		managed := g.pool != nil && c.Manages(*g.pool)
+		managed := g.pool != nil && c.manages(*g.pool)
 		c.checkUnusedSettings(g.layer, managed || makesAll)
 		if managed {
 			c.checkCreatedMachine(c.poolView(*g.pool), defaults, g.layer)
@@ -142,13 +142,11 @@ func (c *Config) checkUnusedSettings(l layer, read bool) {
 // checkCreatedMachine has the platform check the settings of a machine that it creates.
 func (c *Config) checkCreatedMachine(pool platform.Pool, layers ...layer) {
 	name := c.Platform.Traits().Name
-	var settings []Machine
 	sources := []diag.Report{c.Platform.source}
 	for _, l := range layers {
-		settings = append(settings, l.Machine)
 		sources = append(sources, l.source.At(name))
 	}
-	m := Layered(settings...).PlatformView()
+	m := layerStack(layers).merged().PlatformView()
 	m.Layers = sources
 	m.Fetches = c.Delivery.URL.IsBucket()
 	m.Pool = pool

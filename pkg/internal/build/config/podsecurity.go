@@ -67,9 +67,9 @@ func (p PodSecurity) check(r diag.Report) {
 	if p.Enforce+p.Warn+p.Audit == "" {
 		r.Errorf("this sets no level, and so checks no pod; add one, such as `enforce: baseline`")
 	}
-	checkNames(r.At("exemptNamespaces"), p.ExemptNamespaces, dnsname.CheckLabel)
-	checkNames(r.At("exemptRuntimeClasses"), p.ExemptRuntimeClasses, dnsname.Check)
-	checkNames(r.At("exemptUsernames"), p.ExemptUsernames, func(name string) error {
+	checkNameList(r.At("exemptNamespaces"), p.ExemptNamespaces, dnsname.CheckLabel)
+	checkNameList(r.At("exemptRuntimeClasses"), p.ExemptRuntimeClasses, dnsname.Check)
+	checkNameList(r.At("exemptUsernames"), p.ExemptUsernames, func(name string) error {
 		if name == "" {
 			return errRequired
 		}

@@ -50,12 +50,12 @@ const (
 
 func (Manager) Choices() []string { return names(ClusterAPI, External) }
 
-// Manages reports whether Cluster API creates the pool's machines.
-func (c *Config) Manages(p Pool) bool { return c.Platform.Cloud() != nil && p.ManagedBy != External }
+// manages reports whether Cluster API creates the pool's machines.
+func (c *Config) manages(p Pool) bool { return c.Platform.Cloud() != nil && p.ManagedBy != External }
 
 // Size returns the minimum and maximum number of machines that a pool has besides its named nodes.
 func (c *Config) Size(p Pool) (least, most int) {
-	made := c.Manages(p) || c.Platform.Traits().Makes == platform.EveryMachine
+	made := c.manages(p) || c.Platform.Traits().Makes == platform.EveryMachine
 	switch {
 	case p.Autoscale != nil:
 		return p.Autoscale.Min, p.Autoscale.Max
@@ -106,7 +106,7 @@ func (c *Config) mostIn(p Pool) int {
 
 func (c *Config) setPoolDefaults() {
 	for i, p := range c.Pools {
-		if !c.Manages(p) {
+		if !c.manages(p) {
 			continue
 		}
 		zones := c.Platform.Cloud().Zones(p.Source.At("zones"), p.Zones)
@@ -182,7 +182,7 @@ func (c *Config) checkPoolKeys(p Pool) {
 			r.At(key).Warnf("nothing reads this: you create these machines, not Cluster API")
 		}
 	}
-	if len(p.Overlays) > 0 && !c.Manages(p) {
+	if len(p.Overlays) > 0 && !c.manages(p) {
 		r.At("overlays").Errorf("a pool's overlays change its Cluster API objects, and this pool has none")
 	}
 	if p.Replicas != nil && traits.Makes == platform.NoMachine {

@@ -18,7 +18,7 @@ func (c *Config) setProfileDefaults() {
 		setDefault(&audit.Enabled, new(true))
 		return
 	}
-	if !audit.IsOn() && audit.Policy == nil { // the canonical form has never had a false that nothing overrides
+	if !audit.IsOn() && audit.Policy == nil { // the canonical form leaves out a false that overrides nothing
 		audit.Enabled = nil
 	}
 }

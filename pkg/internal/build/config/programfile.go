@@ -27,9 +27,6 @@ func (c *Config) checkFileOf(flag string, text *Text, data []byte) {
 	}
 }
 
-// IsUnread reports whether the text is in a secret file that this command has not opened.
-func (t *Text) IsUnread() bool { return t != nil && !t.known }
-
 // ReportWithin records a diagnostic about a line of the text. The name is that of the file which the text becomes, or
 // empty if its key says enough.
 func (t *Text) ReportWithin(name string, d diag.Diagnostic) {

@@ -1,28 +1,11 @@
 package config
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 )
-
-// FixedFlags returns those that the user may not set, each with the reason. Some depend on the keys that are in use.
-func (a APIServer) FixedFlags() map[string]string {
-	fixed := maps.Clone(fixedAPIServerFlags)
-	if a.PodSecurity != nil {
-		fixed["admission-control-config-file"] = "podSecurity sets it; " +
-			"to configure other plugins too, put the Pod Security defaults in your own file, and leave that key out"
-	}
-	if a.Authentication != nil {
-		fixed["authentication-config"] = "authentication sets it"
-	}
-	if !a.Encryption.Record().IsZero() {
-		fixed["encryption-provider-config"] = "encryption sets it"
-	}
-	return fixed
-}
 
 // checkSecurity checks the API server's keys podSecurity, authentication and encryption, and its audit policy.
 func (c *Config) checkSecurity() {

@@ -14,25 +14,11 @@ func (c *Config) checkSharedOptions() {
 			problem.ReportIn(c.Source.At("network", "kubeProxySettings"))
 		}
 	}
-	defaults := c.defaultsLayer()
-	inherits := func(n Node) bool { return n.Kubelet.Settings == nil && n.Kubelet.ExtraArgs == nil }
-	for _, g := range c.groups() {
-		if g.pool != nil || slices.ContainsFunc(g.nodes, inherits) {
-			checkSharedKubeletOptions(defaults, g.layer)
-		}
-		for _, node := range g.nodes {
-			if !inherits(node) {
-				checkSharedKubeletOptions(defaults, g.layer, layer{node.Machine, node.Source})
-			}
-		}
-	}
+	c.eachMachine(func(n Node) bool { return n.Kubelet.isAbsent() }, checkSharedKubeletOptions)
 }
 
-func checkSharedKubeletOptions(layers ...layer) {
-	var kubelet Kubelet
-	for _, l := range layers {
-		kubelet = kubelet.with(l.Kubelet)
-	}
+func checkSharedKubeletOptions(layers layerStack, _ role) {
+	kubelet := layers.merged().Kubelet
 	if len(kubelet.Settings)+len(kubelet.ExtraArgs) == 0 {
 		return
 	}

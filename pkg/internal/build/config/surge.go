@@ -71,7 +71,7 @@ func (c *Config) checkSurge() {
 		return
 	}
 	for _, p := range c.Pools {
-		if p.MaxSurge != (Surge{}) && c.Manages(p) {
+		if p.MaxSurge != (Surge{}) && c.manages(p) {
 			p.Source.At("maxSurge").Warnf("while its pools roll the cluster has up to %d nodes, and the pod range "+
 				"holds %d; a machine beyond that is not Ready until another has gone", rolling, capacity)
 		}

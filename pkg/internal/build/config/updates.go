@@ -28,8 +28,8 @@ type Reboot struct {
 
 // The periods of a Reboot.
 const (
-	Day  = 24 * time.Hour
-	Week = 7 * Day
+	day  = 24 * time.Hour
+	week = 7 * day
 )
 
 func (r *Reboot) UnmarshalText(text []byte) error {
@@ -49,13 +49,13 @@ func (r *Reboot) UnmarshalText(text []byte) error {
 	if err != nil {
 		return invalid
 	}
-	*r = Reboot{time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute, Day}
+	*r = Reboot{time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute, day}
 	if len(fields) == 1 {
 		return nil
 	}
-	for day := range time.Weekday(7) {
-		if len(fields[0]) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), fields[0]) {
-			*r = Reboot{r.Start + time.Duration(day)*Day, Week}
+	for weekday := range time.Weekday(7) {
+		if len(fields[0]) >= 3 && strings.HasPrefix(strings.ToLower(weekday.String()), fields[0]) {
+			*r = Reboot{r.Start + time.Duration(weekday)*day, week}
 			return nil
 		}
 	}
@@ -64,10 +64,10 @@ func (r *Reboot) UnmarshalText(text []byte) error {
 
 // Weekday returns the day as three letters, or "" for a daily time.
 func (r Reboot) Weekday() string {
-	if r.Period != Week {
+	if r.Period != week {
 		return ""
 	}
-	return time.Weekday(r.Start / Day).String()[:3]
+	return time.Weekday(r.Start / day).String()[:3]
 }
 
 // Clock returns the time of day, as 02:00.
@@ -94,7 +94,7 @@ func (u Updates) with(top Updates) Updates {
 
 func (u Updates) check(r diag.Report) {
 	window := time.Duration(u.Window)
-	valid := window >= time.Minute && window <= Day && window%time.Minute == 0
+	valid := window >= time.Minute && window <= day && window%time.Minute == 0
 	if window != 0 && !valid {
 		r.At("window").Errorf("got %s, expected whole minutes, up to 24h", window)
 	}

@@ -28,8 +28,8 @@ func (Waiver) Choices() []string {
 	)
 }
 
-// Disputed reports an error that the user may waive, and names the waiver.
-func (c *Config) Disputed(r diag.Report, waiver Waiver, format string, args ...any) {
+// WaivableErrorf reports an error that the user may waive, and names the waiver.
+func (c *Config) WaivableErrorf(r diag.Report, waiver Waiver, format string, args ...any) {
 	r.Add(c.unlessWaived(waiver, fmt.Sprintf(format, args...)))
 }
 

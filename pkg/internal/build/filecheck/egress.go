@@ -2,7 +2,6 @@ package filecheck
 
 import (
 	"k8s.io/apiserver/pkg/apis/apiserver"
-	tracingapi "k8s.io/component-base/tracing/api/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 )
@@ -23,12 +22,5 @@ func egressSelector(c *check, r diag.Report, data []byte) {
 		c.refer(at.At("caBundle"), workingDir, files.CABundle, nil)
 		c.refer(at.At("clientCert"), workingDir, files.ClientCert, nil)
 		c.refer(at.At("clientKey"), workingDir, files.ClientKey, nil)
-	}
-}
-
-func tracing(c *check, r diag.Report, data []byte) {
-	want := kind{name: "TracingConfiguration", apiVersion: apiServerV1beta1}
-	if config, ok := decode[*apiserver.TracingConfiguration](c, r, data, want); ok {
-		c.reportAll(r, tracingapi.ValidateTracingConfiguration(&config.TracingConfiguration, nil, nil))
 	}
 }

@@ -31,7 +31,7 @@ func (p runningProgram) checkContents(name string, format filecheck.Format) {
 	onHost, _ := p.onHost(name)
 	i := indexOfFile(p.model, onHost)
 	users := p.usersFile(onHost)
-	isUnread := users != nil && users.Contents.IsUnread()
+	isUnread := users != nil && users.Contents.IsUnopened()
 	if i < 0 || isUnread || p.model.Files[i].IsLink() {
 		return
 	}

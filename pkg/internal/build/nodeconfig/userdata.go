@@ -43,7 +43,7 @@ func ReportTooBig(c *cluster.Cluster, m cluster.Machine, message string) {
 		return
 	}
 	// The user creates this machine, and may have another way to deliver its config.
-	c.Config.Disputed(m.Source, config.BigUserData, "%s", message)
+	c.Config.WaivableErrorf(m.Source, config.BigUserData, "%s", message)
 }
 
 // measure returns a machine and the size of its config, with sample keys that only have the right length.

@@ -11,8 +11,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/trial"
 )
 
-// judgeObjects gets no verdicts if the API server did not run.
-func (p *Preflight) judgeObjects(verdicts []trial.ObjectVerdict) {
+// summarizeObjects gets no verdicts if the API server did not run.
+func (p *Preflight) summarizeObjects(verdicts []trial.ObjectVerdict) {
 	if len(verdicts) == 0 {
 		p.unchecked("%d objects: they need kube-apiserver to run", len(p.objects))
 		return
@@ -30,7 +30,8 @@ func (p *Preflight) judgeObjects(verdicts []trial.ObjectVerdict) {
 			accepted++
 		}
 		for _, cause := range verdict.Causes {
-			p.errors = append(p.errors, p.set.Errorf(o, cause.Field, "the API server refuses it: %s", describe(o, cause)))
+			refusal := p.set.Errorf(o, cause.Field, "the API server refuses it: %s", describe(o, cause))
+			p.errors = append(p.errors, refusal)
 		}
 	}
 	p.checked = append(p.checked, fmt.Sprintf("%d objects", accepted))

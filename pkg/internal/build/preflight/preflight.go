@@ -1,4 +1,4 @@
-// Package preflight makes the trials in which the real programs judge a config, and turns their verdicts into
+// Package preflight makes the trials in which the real programs validate a config, and turns their verdicts into
 // errors at the config's lines. It runs nothing itself.
 //
 // A program gets the flags and files that a machine would, with keys that are made for the trial. Where it would need
@@ -24,7 +24,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/trial"
 )
 
-// Preflight is the trials of one config. Their results go to Judge, once.
+// Preflight is the trials of one config. Their results go to Summarize, once.
 type Preflight struct {
 	// Trials has one for the first control-plane node, the kubelets, kube-proxy and the objects, and one for each
 	// other control-plane node that has different files.

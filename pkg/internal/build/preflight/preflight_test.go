@@ -76,8 +76,8 @@ func program(p *preflight.Preflight, name string) trial.Program {
 	return programs[slices.IndexFunc(programs, func(program trial.Program) bool { return program.Name == name })]
 }
 
-// judge returns the summary as text, if the programs of this name exit with a message and all their suspects are guilty.
-func judge(t *testing.T, p *preflight.Preflight, name, message string) string {
+// summarize returns the summary as text, if the programs of this name exit with a message and all their suspects are guilty.
+func summarize(t *testing.T, p *preflight.Preflight, name, message string) string {
 	results := make([]trial.Result, len(p.Trials))
 	for i, one := range p.Trials {
 		for _, program := range one.Programs {
@@ -96,7 +96,7 @@ func judge(t *testing.T, p *preflight.Preflight, name, message string) string {
 			results[i].Objects = append(results[i].Objects, verdict)
 		}
 	}
-	summary, err := p.Judge(results)
+	summary, err := p.Summarize(results)
 	check(t, err)
 	return fmt.Sprintf("checked %q\nunchecked %q\n%v", summary.Checked, summary.Unchecked, summary.Errors)
 }
@@ -171,7 +171,7 @@ func TestARefusalIsReportedAtItsLine(t *testing.T) {
 			"", "kubelet", "open /etc/kubernetes/pki/a.crt: no such file or directory", "kubelet exits: open",
 		},
 	} {
-		got := judge(t, plan(t, oneNode+test.config), test.program, test.message)
+		got := summarize(t, plan(t, oneNode+test.config), test.program, test.message)
 		if !strings.Contains(got, test.want) || strings.Contains(got, "swordfi") {
 			t.Errorf("%s: want %q in:\n%s", name, test.want, got)
 		}
@@ -183,7 +183,7 @@ func TestAMissingProgramIsNamed(t *testing.T) {
 	if programs := p.Trials[0].Programs; len(programs) != 1 || programs[0].Name != "kubelet" {
 		t.Errorf("it runs %d programs", len(programs))
 	}
-	got := judge(t, p, "", "")
+	got := summarize(t, p, "", "")
 	for _, want := range []string{"kube-scheduler: the directory has no etcd", "has no kube-proxy", "kubelet 1.34, as on m0"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
@@ -201,7 +201,7 @@ pools:
   - {name: b}
 api: {endpoint: api.test}
 `)
-	got := judge(t, p, "", "")
+	got := summarize(t, p, "", "")
 	for _, want := range []string{
 		`"etcd 3.6, as on m0, m2"`, `"kube-apiserver 1.34, as on m1"`, `"kubelet 1.34, as on m0, m1, m2"`,
 		`"kubelet 1.34, as on the pool a, w0, the pool b"`, `"kubelet 1.34, as on w1"`,
@@ -264,7 +264,7 @@ func TestOnlyAServerThatIsUsedIsLeftOut(t *testing.T) {
 		{authorizers(", {type: Webhook, name: a, webhook: {timeout: 3s}}"), "the authorization webhook"},
 		{withFile("audit-webhook-config-file", kubeconfig), "the audit webhook"},
 	} {
-		_, unchecked, _ := strings.Cut(judge(t, plan(t, oneNode+test.config), "", ""), `unchecked ["`)
+		_, unchecked, _ := strings.Cut(summarize(t, plan(t, oneNode+test.config), "", ""), `unchecked ["`)
 		if got, _, _ := strings.Cut(unchecked, ":"); got != test.want {
 			t.Errorf("%s: left out %q, want %q", test.config, got, test.want)
 		}

@@ -168,7 +168,8 @@ func (f *encryptedFile) checkOpens(ciphertext []byte) (bool, error) {
 		return false, nil
 	}
 	return false, diag.Position{File: f.Path}.Errorf("your own key is not among the recipients, " +
-		"so you could not open this again; name everyone with --recipient, or to hand the store over, add --allow lockout")
+		"so you could not open this again; name everyone with --recipient, " +
+		"or to hand the store over, add --allow lockout")
 }
 
 // isPrivate keeps the mode of a file that the user has closed to others.

@@ -85,8 +85,9 @@ func (l Location) Lock(ctx context.Context, held *durable.Dir) (*Store, error) {
 		return nil, at.Errorf("expected a directory, or an encrypted store whose name ends in .age")
 	}
 	if entries, _ := os.ReadDir(l.Path); len(entries) == 0 && agefile.HasExtension(filepath.Clean(l.Path)) {
-		return nil, at.Errorf("this names a directory, in which secrets would not be encrypted; an encrypted store is " +
-			"a file, with no / after its name. Docker makes a directory of a file to mount that is not there")
+		return nil, at.Errorf("this names a directory, in which secrets would not be encrypted; " +
+			"an encrypted store is a file, with no / after its name. " +
+			"Docker makes a directory of a file to mount that is not there")
 	}
 	if len(l.Recipients) > 0 {
 		return nil, at.Errorf("--recipient is for an encrypted store, whose name ends in .age; " +

@@ -174,7 +174,8 @@ func (rr *rootReader) ca(name pki.Authority, dir string) pki.Pair {
 func (rr *rootReader) checkExpiry(v *version, dir string, now time.Time) {
 	if cert := v.ca.Cert; cert != nil && now.After(cert.NotAfter) {
 		at := diag.Position{File: path.Join(rr.dir, dir, filesOf(v.root)[0])}
-		rr.diagnostics = append(rr.diagnostics, at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))...)
+		expired := at.Errorf("this CA expired on %s", cert.NotAfter.Format(time.DateOnly))
+		rr.diagnostics = append(rr.diagnostics, expired...)
 	}
 }
 

@@ -75,7 +75,8 @@ func checkVersion(ctx context.Context, path, minor string) (string, error) {
 	case match == nil:
 		return "", errors.New("with --version, this prints no version of Kubernetes or etcd")
 	case minor != "" && match[2] != minor:
-		return "", fmt.Errorf("this is version %s, and the config's cluster runs %s; get any patch of that", match[1], minor)
+		return "", fmt.Errorf("this is version %s, and the config's cluster runs %s; get any patch of that",
+			match[1], minor)
 	}
 	return match[1], nil
 }

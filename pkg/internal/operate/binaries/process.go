@@ -140,7 +140,7 @@ func (p *process) afterExit() trial.Verdict {
 	case p.exitErr == nil:
 		return trial.Verdict{Outcome: trial.Exited, Message: "it ends at once, with no error"}
 	}
-	message := lastWords(string(p.log))
+	message := exitReason(string(p.log))
 	if message == "" {
 		message = p.exitErr.Error()
 	}

@@ -42,7 +42,7 @@ func TestLastWords(t *testing.T) {
 		`{"ts":1,"msg":"command failed","err":"no plugin"}`:                     "no plugin",
 		info: "",
 	} {
-		if got := lastWords(log); got != want {
+		if got := exitReason(log); got != want {
 			t.Errorf("got %q, want %q, from:\n%s", got, want, log)
 		}
 	}

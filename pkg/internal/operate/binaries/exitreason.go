@@ -35,8 +35,8 @@ const (
 	fatal
 )
 
-// lastWords returns the reason for its exit that a program has logged, on one line.
-func lastWords(log string) string {
+// exitReason returns the reason for its exit that a program has logged, on one line.
+func exitReason(log string) string {
 	lines := strings.Split(log, "\n")
 	var best entry
 	for i, line := range lines {
@@ -57,7 +57,8 @@ func parse(line string, below []string) entry {
 	}
 	var record struct{ Level, Msg, Err, Error string }
 	if json.Unmarshal([]byte(line), &record) == nil {
-		return structured(record.Msg, cmp.Or(record.Err, record.Error), record.Level == "fatal" || record.Level == "panic")
+		isFatal := record.Level == "fatal" || record.Level == "panic"
+		return structured(record.Msg, cmp.Or(record.Err, record.Error), isFatal)
 	}
 	for _, prefix := range []string{"Error: ", "error: ", "panic: "} {
 		if text, found := strings.CutPrefix(line, prefix); found {

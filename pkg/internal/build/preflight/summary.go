@@ -20,22 +20,22 @@ type Summary struct {
 	Errors             diag.Diagnostics
 }
 
-// Judge takes a result for each of the trials. It fails if a program was too slow for no reason in the config.
-func (p *Preflight) Judge(results []trial.Result) (Summary, error) {
+// Summarize takes a result for each of the trials. It fails if a program was too slow for no reason in the config.
+func (p *Preflight) Summarize(results []trial.Result) (Summary, error) {
 	for i, result := range results {
 		for j, verdict := range result.Programs {
-			if err := p.judgeProgram(p.subjects[i][j], verdict); err != nil {
+			if err := p.summarizeProgram(p.subjects[i][j], verdict); err != nil {
 				return Summary{}, err
 			}
 		}
 	}
-	p.judgeObjects(results[0].Objects)
+	p.summarizeObjects(results[0].Objects)
 	isWarning := func(d diag.Diagnostic) bool { return d.Warning }
 	inConfig := slices.DeleteFunc(p.Cluster.Config.Source.Diagnostics(), isWarning)
 	return Summary{Checked: p.checked, Unchecked: p.skipped, Errors: append(inConfig, p.errors...)}, nil
 }
 
-func (p *Preflight) judgeProgram(s subject, verdict trial.Verdict) error {
+func (p *Preflight) summarizeProgram(s subject, verdict trial.Verdict) error {
 	what := s.Name + " " + p.binaries[s.Name].Version + namesOf(s.machines)
 	message := p.conceal(verdict.Message, s.Program)
 	switch excuse := p.excuse(s, verdict); {
