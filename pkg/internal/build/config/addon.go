@@ -13,9 +13,9 @@ import (
 // Addon is a set of the user's objects, and how they are taken to the cluster. A path alone stands for one.
 type Addon struct {
 	Path            string     `json:"path" need:"" doc:"A file of manifests, a directory of them, or a directory with a kustomization"`
-	Namespace       string     `json:"namespace,omitzero" doc:"The namespace of the objects that name none"`
-	CreateNamespace bool       `json:"createNamespace,omitzero" doc:"Add that namespace, unless the output has it already. Default: false"`
-	Manage          Management `json:"manage,omitzero" doc:"Whether each apply keeps the objects as they are written, or only creates those that are absent. Default: always"`
+	Namespace       string     `json:"namespace,omitzero" doc:"The namespace for objects that do not name one"`
+	CreateNamespace bool       `json:"createNamespace,omitzero" doc:"Also create that namespace, unless the output already has a Namespace object for it. Default: false"`
+	Manage          Management `json:"manage,omitzero" doc:"With always, each apply brings the objects back to what is written. With once, it creates those that are missing, and never changes or deletes one. Default: always"`
 }
 
 // Management is how far an apply looks after an add-on's objects.

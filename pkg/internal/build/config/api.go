@@ -10,8 +10,8 @@ import (
 
 // API is how clients reach the cluster.
 type API struct {
-	Endpoint  record.Endpoint `json:"endpoint,omitzero" doc:"The host or host:port that clients and workers use: a TCP load balancer or a DNS name over the control-plane nodes, which listen on 6443. Default: api.vip, or the address of a sole control-plane node"`
-	VIP       []VirtualIP     `json:"vip,omitzero" doc:"A free address on the control-plane nodes' network, which they pass among themselves. Of several, the first is the default endpoint. Not on a cloud"`
+	Endpoint  record.Endpoint `json:"endpoint,omitzero" doc:"The host or host:port at which clients and workers reach the API. Give a TCP load balancer in front of the control-plane nodes, or a DNS name for their addresses. The nodes listen on port 6443. Default: api.vip, or with one control-plane node its address"`
+	VIP       []VirtualIP     `json:"vip,omitzero" doc:"A virtual IP, which is a free address on the control-plane nodes' network. One node holds it at a time, and another takes over if that one fails. If you list several, the first is the default endpoint. It does not work on a cloud"`
 	ExtraSANs []record.SAN    `json:"extraSANs,omitzero" doc:"More names and addresses for the API servers' certificates"`
 }
 

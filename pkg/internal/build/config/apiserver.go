@@ -10,21 +10,21 @@ import (
 type APIServer struct {
 	Component
 	OIDC  *OIDC `json:"oidc,omitzero" doc:"Sign-in through an OpenID Connect provider"`
-	Audit Audit `json:"audit,omitzero" doc:"The log of who did what"`
+	Audit Audit `json:"audit,omitzero" doc:"The audit log, which records who did what"`
 
-	PodSecurity    *PodSecurity `json:"podSecurity,omitzero" doc:"Pod Security levels for the namespaces that set none"`
-	Authentication *Text        `json:"authentication,omitzero" doc:"An AuthenticationConfiguration, in place of oidc"`
+	PodSecurity    *PodSecurity `json:"podSecurity,omitzero" doc:"Default Pod Security levels, for namespaces that have no Pod Security labels"`
+	Authentication *Text        `json:"authentication,omitzero" doc:"The API server's AuthenticationConfiguration file. It cannot be used together with oidc"`
 	Encryption     Encryption   `json:"encryption,omitzero" doc:"What is encrypted in etcd. Default: Secrets, with the cluster's own key"`
 }
 
 // OIDC lets people sign in through an OpenID Connect provider.
 type OIDC struct {
 	IssuerURL      string `json:"issuerURL" need:"" doc:"The provider's https URL, exactly as its tokens have it"`
-	ClientID       string `json:"clientID" need:"" doc:"The audience of the tokens"`
+	ClientID       string `json:"clientID" need:"" doc:"The client ID, which the tokens have as their audience"`
 	UsernameClaim  string `json:"usernameClaim,omitzero" doc:"The claim that names the user. Default: sub"`
-	UsernamePrefix string `json:"usernamePrefix,omitzero" doc:"What goes before each user name"`
+	UsernamePrefix string `json:"usernamePrefix,omitzero" doc:"A prefix for each user name, such as oidc:"`
 	GroupsClaim    string `json:"groupsClaim,omitzero" doc:"The claim that lists the groups"`
-	GroupsPrefix   string `json:"groupsPrefix,omitzero" doc:"What goes before each group"`
+	GroupsPrefix   string `json:"groupsPrefix,omitzero" doc:"A prefix for each group name, such as oidc:"`
 	CA             *Text  `json:"ca,omitzero" doc:"The provider's CA, in PEM"`
 }
 

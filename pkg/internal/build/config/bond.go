@@ -12,10 +12,10 @@ import (
 
 // Bond joins interfaces into one.
 type Bond struct {
-	Interfaces []Interface `json:"interfaces,omitzero" doc:"The members, each by name or MAC address. If the first is a MAC address, the bond takes it"`
-	Mode       BondMode    `json:"mode,omitzero" doc:"How the members share the traffic. Default: active-backup"`
-	LACPRate   LACPRate    `json:"lacpRate,omitzero" doc:"For 802.3ad: whether the switch is to report every 30 seconds or every second. Default: slow"`
-	HashPolicy HashPolicy  `json:"hashPolicy,omitzero" doc:"For 802.3ad and balance-xor: the headers that choose a packet's member. Default: layer3+4"`
+	Interfaces []Interface `json:"interfaces,omitzero" doc:"The network cards to join, each by name or MAC address. If the first is given by its MAC address, the bond uses that address"`
+	Mode       BondMode    `json:"mode,omitzero" doc:"How the cards share the traffic. Default: active-backup"`
+	LACPRate   LACPRate    `json:"lacpRate,omitzero" doc:"With the mode 802.3ad, how often the switch sends LACP packets. slow is every 30 seconds, and fast is every second. Default: slow"`
+	HashPolicy HashPolicy  `json:"hashPolicy,omitzero" doc:"With the mode 802.3ad or balance-xor, the headers that decide which card sends a packet. Default: layer3+4"`
 }
 
 // BondMode is a mode of the kernel's bonding driver, by its name there.

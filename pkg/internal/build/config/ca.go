@@ -17,8 +17,8 @@ import (
 
 // OwnCA is a CA of the user's that takes the place of the cluster's main one.
 type OwnCA struct {
-	Cert *Text `json:"cert" need:"" doc:"The CA's certificate in PEM, and for an intermediate its chain, in any order"`
-	Key  *Text `json:"key" need:"" doc:"Its RSA or ECDSA key, unencrypted: PKCS #1, SEC 1 or PKCS #8"`
+	Cert *Text `json:"cert" need:"" doc:"The CA's certificate in PEM. For an intermediate CA, add the certificates above it, in any order"`
+	Key  *Text `json:"key" need:"" doc:"The CA's RSA or ECDSA private key, as unencrypted PEM in PKCS #1, SEC 1 or PKCS #8"`
 
 	// Chain starts with the CA itself, and is empty in a review, if it is in a secretFile.
 	pki.OwnCA `json:"-"`

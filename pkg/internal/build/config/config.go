@@ -20,30 +20,30 @@ const (
 // Config is one cluster. A nil list, map or pointer is a key that was left out. Extends is always nil: the bases
 // are merged in before anything is decoded.
 type Config struct {
-	APIVersion      string       `json:"apiVersion" need:"" doc:"The format: renderer/v1"`
-	Kind            string       `json:"kind" need:"" doc:"ClusterConfig"`
-	Extends         []string     `json:"extends,omitzero" doc:"Configs that this one is laid over, in order. Any required key may come from one of them"`
+	APIVersion      string       `json:"apiVersion" need:"" doc:"The version of this file's format, always renderer/v1"`
+	Kind            string       `json:"kind" need:"" doc:"Always ClusterConfig"`
+	Extends         []string     `json:"extends,omitzero" doc:"Paths of base configs. They are merged in order, and this file goes on top. A required key may come from any of them"`
 	Name            string       `json:"name" need:"" doc:"The cluster's name, a DNS label"`
-	Kubernetes      Version      `json:"kubernetes" need:"" doc:"A full version, or a minor, which stands for the patch that render version lists"`
-	Profile         Profile      `json:"profile,omitzero" doc:"Defaults for a purpose. cis has those of the CIS Kubernetes Benchmark. Default: none"`
+	Kubernetes      Version      `json:"kubernetes" need:"" doc:"The Kubernetes version, such as 1.34.3. A minor alone, such as 1.34, gets the patch release that render version lists"`
+	Profile         Profile      `json:"profile,omitzero" doc:"A set of defaults. With cis they follow the CIS Kubernetes Benchmark, and a key that you write still wins. Default: none"`
 	API             API          `json:"api,omitzero" doc:"How clients reach the cluster"`
-	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"Public keys for the OS's usual user on every machine"`
-	Platform        Platform     `json:"platform" doc:"Where the machines run: a name, or one name with its keys below it. Default: metal"`
+	SSHKeys         []SSHKey     `json:"sshKeys,omitzero" doc:"SSH public keys that may log in to every machine as the OS's default user, core or ubuntu"`
+	Platform        Platform     `json:"platform" doc:"Where the machines run. Write a platform's name, such as metal, or that name as a key with its settings below it. Default: metal"`
 	Network         Network      `json:"network,omitzero" doc:"The pod and service network"`
 	ControlPlane    ControlPlane `json:"controlPlane" need:"" doc:"The control-plane nodes, and what runs on them"`
-	Etcd            Etcd         `json:"etcd,omitzero" doc:"The cluster's store. Default: on the control-plane nodes"`
+	Etcd            Etcd         `json:"etcd,omitzero" doc:"Where etcd runs, and its settings. Default: on the control-plane nodes"`
 	Metrics         Metrics      `json:"metrics,omitzero" doc:"Which metrics the cluster serves"`
-	MachineDefaults Machine      `json:"machineDefaults,omitzero" doc:"Machine settings for every machine"`
-	Pools           []Pool       `json:"pools,omitzero" doc:"Groups of workers"`
-	Overlays        []string     `json:"overlays,omitzero" doc:"Directories, each a kustomize Component that changes manifests/"`
-	Addons          []Addon      `json:"addons,omitzero" doc:"Your own objects, applied last: each a path, or the keys below"`
+	MachineDefaults Machine      `json:"machineDefaults,omitzero" doc:"Settings for every machine. Those of controlPlane, etcd, a pool or a node override them"`
+	Pools           []Pool       `json:"pools,omitzero" doc:"Groups of worker nodes that share their settings"`
+	Overlays        []string     `json:"overlays,omitzero" doc:"Directories, each with a kustomize Component that patches the built-in objects in manifests/"`
+	Addons          []Addon      `json:"addons,omitzero" doc:"Your own Kubernetes objects, which are applied after the built-in ones. Each item is a path, or a mapping with the keys below"`
 	PKI             PKI          `json:"pki,omitzero" doc:"Keys and certificates"`
 	Images          Images       `json:"images,omitzero" doc:"Where container images come from"`
 	Downloads       Downloads    `json:"downloads,omitzero" doc:"Where the kubelet, the CNI plugins and the renderer's image come from"`
-	Proxy           Proxy        `json:"proxy,omitzero" doc:"How machines reach the outside"`
+	Proxy           Proxy        `json:"proxy,omitzero" doc:"The HTTP proxy through which machines reach the internet"`
 	TrustedCAs      []*Text      `json:"trustedCAs,omitzero" doc:"More CAs for every machine to trust, in PEM"`
-	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where machines fetch their full config"`
-	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to skip. An error that can be waived names its waiver"`
+	Delivery        Delivery     `json:"delivery,omitzero" doc:"Where a booting machine fetches its full config, if it is given only a small pointer to it"`
+	Allow           []Waiver     `json:"allow,omitzero" doc:"Checks to skip. The error from such a check says which item to add"`
 
 	// Source collects the errors and warnings that later stages find in this config.
 	Source diag.Report `json:"-"`

@@ -15,7 +15,7 @@ type ControlPlane struct {
 	Machine
 	Nodes             []Node          `json:"nodes" need:"" doc:"The control-plane nodes, each with an address. The first one bootstraps the cluster"`
 	Hosting           record.Hosting  `json:"hosting,omitzero" doc:"Run the control plane as DaemonSets, or as static pods. Default: self-hosted"`
-	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"What bootstraps the cluster. Default: render"`
+	Bootstrap         Starter         `json:"bootstrap,omitzero" doc:"The program that bootstraps the cluster on the first control-plane node. Default: render"`
 	FeatureGates      map[string]bool `json:"featureGates,omitzero" doc:"Feature gates for the API server, controller-manager and scheduler"`
 	APIServer         APIServer       `json:"apiServer,omitzero" doc:"The API server"`
 	ControllerManager Component       `json:"controllerManager,omitzero" doc:"The controller-manager"`
@@ -24,7 +24,7 @@ type ControlPlane struct {
 
 // Component is one program of the control plane.
 type Component struct {
-	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags, each --name=value. A flag may be repeated, and replaces a built-in flag of the same name"`
+	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"More flags, each written as --name=value. A flag may be repeated. It replaces a built-in flag of the same name"`
 }
 
 // Starter is the program that bootstraps the cluster on the first control-plane node.

@@ -15,8 +15,8 @@ import (
 
 // Delivery is where machines fetch their full config.
 type Delivery struct {
-	URL               DeliveryURL `json:"url,omitzero" doc:"The https URL of render serve, or on AWS a directory of a private bucket, such as s3://bucket/directory"`
-	ServedByFirstNode bool        `json:"firstMaster,omitzero" doc:"Have the first control-plane node run render serve"`
+	URL               DeliveryURL `json:"url,omitzero" doc:"The https URL at which machines reach render serve. On AWS it may be a directory in a private bucket, such as s3://bucket/directory"`
+	ServedByFirstNode bool        `json:"firstMaster,omitzero" doc:"Run render serve on the first control-plane node"`
 }
 
 // DeliveryURL is the URL of `render serve`, or of a directory in a bucket.

@@ -17,10 +17,10 @@ import (
 type Disk struct {
 	yamldoc.Located
 	Mount      string        `json:"mount" need:"" doc:"The directory to mount it on, such as /var/lib/longhorn"`
-	Device     string        `json:"device,omitzero" doc:"A whole disk or a partition, best by a name under /dev/disk"`
-	Filesystem Filesystem    `json:"filesystem,omitzero" doc:"What a blank device is formatted as, and what any other has to hold. Default: ext4"`
+	Device     string        `json:"device,omitzero" doc:"A whole disk or a partition. Prefer a name under /dev/disk, which stays the same across reboots"`
+	Filesystem Filesystem    `json:"filesystem,omitzero" doc:"The file system. A blank device is formatted with it, and a device that is not blank must already have it. Default: ext4"`
 	Options    []MountOption `json:"options,omitzero" doc:"Mount options, such as noatime"`
-	Wipe       *bool         `json:"wipe,omitzero" doc:"Erase whatever the device holds, the first time that a machine takes it. Default: false"`
+	Wipe       *bool         `json:"wipe,omitzero" doc:"Erase the device the first time that the machine sets it up, whatever it holds. Default: false"`
 }
 
 // Filesystem is a kind that every OS can make.

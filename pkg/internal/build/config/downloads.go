@@ -14,9 +14,9 @@ import (
 
 // Downloads is where machines get the kubelet, the CNI plugins and the renderer's image.
 type Downloads struct {
-	Mirror   BaseURL          `json:"mirror,omitzero" doc:"A URL that replaces https://dl.k8s.io and https://github.com"`
-	SHA256   Checksums        `json:"sha256,omitzero" doc:"Checksums. Default: a machine verifies against the .sha256 file beside each download"`
-	Renderer map[Arch]Archive `json:"renderer,omitzero" doc:"By architecture, the url and sha256 of what render extract --format image wrote. Control-plane nodes and etcd nodes load it, and need no registry. Default: they pull images.renderer"`
+	Mirror   BaseURL          `json:"mirror,omitzero" doc:"The URL of a mirror, which replaces https://dl.k8s.io and https://github.com in each download's URL"`
+	SHA256   Checksums        `json:"sha256,omitzero" doc:"The checksums that the downloads must have. Default: those in the .sha256 file beside each download"`
+	Renderer map[Arch]Archive `json:"renderer,omitzero" doc:"The renderer's image as an archive on a web server, made with render extract --format image. Give its url and sha256 under amd64 or arm64. Control-plane nodes and etcd nodes then need no registry for it. Default: they pull images.renderer"`
 }
 
 // Archive is the renderer's image on a web server.

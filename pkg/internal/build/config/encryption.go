@@ -18,16 +18,16 @@ import (
 // Encryption is what the API servers encrypt in etcd, and with what.
 type Encryption struct {
 	Resources   []string    `json:"resources,omitzero" doc:"What to encrypt besides Secrets, such as configmaps or widgets.example.com"`
-	DecryptOnly []string    `json:"decryptOnly,omitzero" doc:"Resources that are written in plain, and read in any form: the step on the way into resources, and out of it"`
+	DecryptOnly []string    `json:"decryptOnly,omitzero" doc:"Resources that the API server can read when they are encrypted, but writes unencrypted. On a running cluster, list a resource here for one deploy before you add it to resources, and after you remove it"`
 	KMS         []KMSPlugin `json:"kms,omitzero" doc:"KMS v2 plugins. At most one encrypts, in place of the cluster's own key"`
 }
 
 // KMSPlugin is a program of the user's that runs on each control-plane node.
 type KMSPlugin struct {
-	Name        string          `json:"name" need:"" doc:"The name that is stored with each object that it encrypts"`
-	Socket      string          `json:"socket" need:"" doc:"Its Unix socket on each control-plane node, in a directory of its own, such as /run/kms/vault.sock"`
-	Timeout     record.Duration `json:"timeout,omitzero" doc:"How long the API server waits for its answer. Default: 3s"`
-	DecryptOnly bool            `json:"decryptOnly,omitzero" doc:"It encrypts nothing: the step on the way in, and on the way out"`
+	Name        string          `json:"name" need:"" doc:"The plugin's name, which etcd stores with each object that the plugin encrypts"`
+	Socket      string          `json:"socket" need:"" doc:"The plugin's Unix socket on each control-plane node, in a directory of its own, such as /run/kms/vault.sock"`
+	Timeout     record.Duration `json:"timeout,omitzero" doc:"How long the API server waits for the plugin to answer. Default: 3s"`
+	DecryptOnly bool            `json:"decryptOnly,omitzero" doc:"Use the plugin only to decrypt. On a running cluster, set this for one deploy before the plugin begins to encrypt, and before you remove it"`
 }
 
 // Record returns the settings as the cluster knows them.

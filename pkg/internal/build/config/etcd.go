@@ -18,11 +18,11 @@ import (
 // Etcd is the cluster's store: on the control-plane nodes, on nodes of its own, or external.
 type Etcd struct {
 	Machine
-	Nodes     []Node         `json:"nodes,omitzero" doc:"Machines for etcd alone, each with an address. The machine settings under etcd apply to them"`
-	External  *ExternalEtcd  `json:"external,omitzero" doc:"An etcd that you run"`
+	Nodes     []Node         `json:"nodes,omitzero" doc:"Dedicated etcd nodes, each with an address. The machine settings under etcd apply to them"`
+	External  *ExternalEtcd  `json:"external,omitzero" doc:"An existing etcd cluster that you run yourself"`
 	ExtraArgs []cmdline.Flag `json:"extraArgs,omitzero" doc:"Flags for etcd, each --name=value"`
-	Disk      string         `json:"disk,omitzero" doc:"A device for each member's data, formatted if it is blank"`
-	Backup    *Backup        `json:"backup,omitzero" doc:"Snapshots that each member takes of itself; {} for the defaults"`
+	Disk      string         `json:"disk,omitzero" doc:"The device on which each member keeps its data. It is formatted if it is blank"`
+	Backup    *Backup        `json:"backup,omitzero" doc:"Have each member take regular snapshots. Write {} to turn that on with the defaults"`
 }
 
 // MaxObject returns the most bytes that one object may take. Where etcd's default of 1.5 MiB may have been raised,

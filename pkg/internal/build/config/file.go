@@ -19,7 +19,7 @@ import (
 type File struct {
 	yamldoc.Located
 	Path     string `json:"path" need:"" doc:"An absolute path on the machine"`
-	Mode     *Mode  `json:"mode,omitzero" doc:"The permissions in octal, such as \"0755\". Default: 0644, or 0600 from a secretFile"`
+	Mode     *Mode  `json:"mode,omitzero" doc:"The permissions in octal, such as \"0755\". Default: 0644, or 0600 if the contents are a secretFile"`
 	Owner    *Owner `json:"owner,omitzero" doc:"user or user:group, each a name or a number, such as \"1000:1000\". A name has to exist on the machine. Default: root"`
 	Contents *Text  `json:"contents,omitzero" doc:"The contents"`
 

@@ -14,10 +14,10 @@ import (
 
 // Images is where container images come from.
 type Images struct {
-	Mirror      Mirror       `json:"mirror,omitzero" doc:"A registry and path that replaces each image's registry; the image keeps its own path"`
-	Renderer    Image        `json:"renderer,omitzero" doc:"This program's own image, at this version. Control-plane nodes run it, so push it to a registry, preload it, or set downloads.renderer. Default: renderer:<version>"`
+	Mirror      Mirror       `json:"mirror,omitzero" doc:"A registry, with an optional path, to pull every image from. With example.com/k8s, registry.k8s.io/pause becomes example.com/k8s/pause"`
+	Renderer    Image        `json:"renderer,omitzero" doc:"The image of render itself, which must have the version that you render with. Control-plane nodes run it, so push it to a registry, preload it, or set downloads.renderer. Default: renderer:<version>"`
 	Bootkube    Image        `json:"bootkube,omitzero" doc:"The image that the bootkube unit runs. Default: quay.io/coreos/bootkube:v0.14.0"`
-	Credentials []Credential `json:"credentials,omitzero" doc:"Accounts at registries. Every node holds them"`
+	Credentials []Credential `json:"credentials,omitzero" doc:"Logins for private registries. They are stored on every node"`
 }
 
 // DefaultRendererImage returns the default of images.renderer.

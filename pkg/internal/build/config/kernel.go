@@ -13,9 +13,9 @@ import (
 
 // Kernel is what a machine's kernel loads, and how it is set.
 type Kernel struct {
-	Modules   []Module          `json:"modules,omitzero" doc:"Modules to load at boot, added to those of the layers below"`
-	Sysctls   map[string]string `json:"sysctls,omitzero" doc:"Kernel parameters by their dotted names, merged by key"`
-	Arguments []KernelArgument  `json:"arguments,omitzero" doc:"Additions to the kernel's command line, such as intel_iommu=on, merged by the name before the =. A new machine reboots once to get them"`
+	Modules   []Module          `json:"modules,omitzero" doc:"Kernel modules to load at boot, in addition to the inherited ones"`
+	Sysctls   map[string]string `json:"sysctls,omitzero" doc:"Sysctls, such as vm.max_map_count. Each overrides an inherited one of the same name"`
+	Arguments []KernelArgument  `json:"arguments,omitzero" doc:"Additions to the kernel's command line, such as intel_iommu=on. Each overrides the inherited ones with the same name before the =. A new machine reboots once to get them"`
 }
 
 // Module is the name of a kernel module.

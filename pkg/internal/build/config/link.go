@@ -12,13 +12,13 @@ import (
 
 // Link is how a machine is attached to its network.
 type Link struct {
-	Interface     Interface      `json:"interface,omitzero" doc:"The interface's name or MAC address, for a static address, vlan, routes and searchDomains. With a bond, the bond's name. Default: with a bond, bond0"`
+	Interface     Interface      `json:"interface,omitzero" doc:"The network interface, by name or MAC address. It is required with a static address, vlan, routes or searchDomains. With a bond, this is the bond's name. Default: with a bond, bond0"`
 	Gateway       []IP           `json:"gateway,omitzero" doc:"For a static address: the default gateway, one for each IP family"`
 	DNS           []IP           `json:"dns,omitzero" doc:"For a static address: the DNS servers"`
 	SearchDomains []SearchDomain `json:"searchDomains,omitzero" doc:"Domains in which the machine and its pods look up short names"`
 	NTP           []TimeServer   `json:"ntp,omitzero" doc:"Time servers, by name or address. Default: the OS's own, or those from DHCP"`
 	Routes        []Route        `json:"routes,omitzero" doc:"Routes besides the default one"`
-	Bond          *Bond          `json:"bond,omitzero" doc:"Interfaces that act as one, merged by field. {} turns off an inherited bond"`
+	Bond          *Bond          `json:"bond,omitzero" doc:"Join several network cards into one interface. Each key overrides the inherited one, and {} turns off an inherited bond"`
 	VLAN          *int           `json:"vlan,omitzero" doc:"The id of the tagged VLAN that the machine is on, from 1 to 4094. 0 turns off an inherited VLAN"`
 }
 

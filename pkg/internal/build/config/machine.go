@@ -15,18 +15,18 @@ import (
 
 // Machine is one layer of machine settings.
 type Machine struct {
-	OS         machine.OSName    `json:"os,omitzero" doc:"The operating system; Ubuntu is 24.04. Default: flatcar"`
+	OS         machine.OSName    `json:"os,omitzero" doc:"The operating system, where ubuntu means Ubuntu 24.04. Default: flatcar"`
 	Arch       Arch              `json:"arch,omitzero" doc:"The CPU architecture. Default: amd64"`
-	Labels     map[string]string `json:"labels,omitzero" doc:"Node labels, merged by key. A kubelet may not give itself most labels under kubernetes.io and k8s.io"`
+	Labels     map[string]string `json:"labels,omitzero" doc:"Node labels, in addition to the inherited ones. Most labels under kubernetes.io and k8s.io are refused, since a kubelet may not set them"`
 	Taints     []Taint           `json:"taints,omitzero" doc:"Node taints, each key=value:Effect or key:Effect"`
-	Files      []File            `json:"files,omitzero" doc:"Files, merged by path and then by field. Replacing a built-in file gives a warning"`
-	Units      []Unit            `json:"units,omitzero" doc:"systemd units, merged by name and then by field"`
-	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"Keys of a KubeletConfiguration, merged at every depth, and extraArgs"`
-	Containerd settings.Values   `json:"containerd,omitzero" doc:"Keys of the CRI plugin's table in containerd's version 2 config, merged at every depth. A value in quotes is always text"`
+	Files      []File            `json:"files,omitzero" doc:"Files to write on the machine. An item with the path of an inherited file overrides only the keys that it sets. Replacing a built-in file gives a warning"`
+	Units      []Unit            `json:"units,omitzero" doc:"systemd units. An item with the name of an inherited unit overrides only the keys that it sets"`
+	Kubelet    Kubelet           `json:"kubelet,omitzero" doc:"The kubelet's settings, as keys of a KubeletConfiguration. They are merged with the inherited ones at every depth. The key extraArgs takes flags"`
+	Containerd settings.Values   `json:"containerd,omitzero" doc:"containerd's settings, as keys of the CRI plugin's table in version 2 of its config. They are merged with the inherited ones at every depth. A value in quotes is always text"`
 	Updates    Updates           `json:"updates,omitzero" doc:"When the machine may reboot into an update of its OS"`
 	Kernel     Kernel            `json:"kernel,omitzero" doc:"The kernel's modules, sysctls and command line"`
-	Disks      []Disk            `json:"disks,omitzero" doc:"Data disks, merged by mount and then by field. The kubelet waits for them"`
-	Merge      []*Merged         `json:"merge,omitzero" doc:"Raw Ignition configs or cloud-configs, for all that has no key, added to those of the layers below. A machine takes those that its OS reads"`
+	Disks      []Disk            `json:"disks,omitzero" doc:"Data disks, which are mounted before the kubelet starts. An item with the mount of an inherited disk overrides only the keys that it sets"`
+	Merge      []*Merged         `json:"merge,omitzero" doc:"Raw Ignition configs or cloud-configs, for anything that the other keys cannot set. They add to the inherited ones. A machine gets only those in the format that its OS reads"`
 
 	ShutdownGracePeriod *GracePeriod `json:"shutdownGracePeriod,omitzero" doc:"How long a shutdown waits for the machine's pods to stop, such as 45s. Default: off"`
 

@@ -13,16 +13,16 @@ import (
 // Network is the pod and service network. The ranges and masks hold one item for
 // each IP family, in the same order; the first is the cluster's primary family.
 type Network struct {
-	Provider          Provider      `json:"provider,omitzero" doc:"The pod network; flannel uses VXLAN on UDP 8472. Default: flannel"`
-	PodCIDR           []Range       `json:"podCIDR,omitzero" doc:"One range, or one for each IP family; the first family is the primary one. Default: 10.2.0.0/16"`
-	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero" doc:"One range for each pod range, in the same order. The API gets the first address, and DNS the tenth. Default: 10.3.0.0/16"`
+	Provider          Provider      `json:"provider,omitzero" doc:"What provides the pod network. flannel uses VXLAN on UDP port 8472. With none, you bring your own. Default: flannel"`
+	PodCIDR           []Range       `json:"podCIDR,omitzero" doc:"The address range for pods. For dual stack, give an IPv4 and an IPv6 range, with the primary family first. Default: 10.2.0.0/16"`
+	ServiceCIDR       []Range       `json:"serviceCIDR,omitzero" doc:"The address range for Services, one for each range in podCIDR and in the same order. The API gets the first address, and DNS the tenth. Default: 10.3.0.0/16"`
 	NodeMask          []int         `json:"nodeMask,omitzero" doc:"The prefix length of the part of podCIDR that each node gets, one for each range. Default: 24 for IPv4, 64 for IPv6"`
 	ClusterDomain     record.Domain `json:"clusterDomain,omitzero" doc:"The DNS domain of Services. Default: cluster.local"`
-	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the machines' own network; flannel subtracts 50. Default: the interface's"`
-	Policy            bool          `json:"policy,omitzero" doc:"Enforce NetworkPolicies beside flannel, with kube-network-policies. Every kernel needs nft_queue"`
-	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero" doc:"How Services are implemented. Default: iptables"`
-	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero" doc:"Keys of a KubeProxyConfiguration"`
-	Manifests         []string      `json:"manifests,omitzero" doc:"With the provider none: files or directories of your own network, applied with the control plane"`
+	MTU               int           `json:"mtu,omitzero" doc:"The MTU of the network between the machines. Pods get 50 bytes less, which flannel needs. Default: the interface's MTU"`
+	Policy            bool          `json:"policy,omitzero" doc:"Enforce NetworkPolicies beside flannel, with kube-network-policies. Every machine's kernel needs the module nft_queue"`
+	KubeProxy         ProxyMode     `json:"kubeProxy,omitzero" doc:"The mode of kube-proxy. With none, it does not run. Default: iptables"`
+	KubeProxySettings ProxySettings `json:"kubeProxySettings,omitzero" doc:"kube-proxy's settings, as keys of a KubeProxyConfiguration"`
+	Manifests         []string      `json:"manifests,omitzero" doc:"Files or directories with the manifests of your own pod network. They need the provider none, and are applied together with the control plane"`
 }
 
 // Provider is what gives pods their network.

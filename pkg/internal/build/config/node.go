@@ -12,9 +12,9 @@ import (
 type Node struct {
 	yamldoc.Located
 	Name     string    `json:"name" need:"" doc:"The name of the Node, and the host name"`
-	Address  []Address `json:"address,omitzero" doc:"Its address, or one for each IP family. With a prefix length, it is also set on the machine"`
-	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"On a member of etcd: its own device, in place of etcd.disk"`
-	Join     bool      `json:"join,omitzero" doc:"On a member of etcd: join the running etcd cluster, instead of starting a new one"`
+	Address  []Address `json:"address,omitzero" doc:"The node's IP address, or one for each IP family. With a prefix length, as in 192.0.2.10/24, it is set as a static address. Without one, the machine has to get it by DHCP"`
+	EtcdDisk string    `json:"etcdDisk,omitzero" doc:"For a member of etcd, the device for its data. It overrides etcd.disk"`
+	Join     bool      `json:"join,omitzero" doc:"For a member of etcd, join the running etcd cluster instead of starting a new one"`
 	Machine
 }
 

@@ -11,8 +11,8 @@ import (
 type PKI struct {
 	KeyAlgorithm    record.KeyAlgorithm `json:"keyAlgorithm,omitzero" doc:"The algorithm of new keys. Default: ecdsa-p256"`
 	CertLifetime    record.Duration     `json:"certLifetime,omitzero" doc:"How long certificates last. CAs last ten years. Default: 365d"`
-	CA              *OwnCA              `json:"ca,omitzero" doc:"A CA of your own, in place of the cluster's main one"`
-	AdminGeneration uint                `json:"adminGeneration,omitzero" doc:"Raise it to replace auth/kubeconfig. From 1 on, render apply also revokes the previous one. Default: 0"`
+	CA              *OwnCA              `json:"ca,omitzero" doc:"Your own CA, to use as the cluster's main CA instead of a generated one"`
+	AdminGeneration uint                `json:"adminGeneration,omitzero" doc:"Raise this number to replace auth/kubeconfig. render apply then revokes the previous one, unless that is of generation 0, which cannot be revoked. Default: 0"`
 }
 
 const minCertLifetime = 2 * time.Minute

@@ -18,8 +18,8 @@ type PodSecurity struct {
 	Enforce              PodSecurityLevel   `json:"enforce,omitzero" doc:"Refuse pods that do not meet this level. Default: privileged"`
 	Warn                 PodSecurityLevel   `json:"warn,omitzero" doc:"Warn whoever creates such pods. Default: privileged"`
 	Audit                PodSecurityLevel   `json:"audit,omitzero" doc:"Mark such pods in the audit log. Default: privileged"`
-	Version              PodSecurityVersion `json:"version,omitzero" doc:"The minor whose rules apply, such as v1.34. Default: latest"`
-	ExemptNamespaces     []string           `json:"exemptNamespaces,omitzero" doc:"Namespaces that are not checked. kube-system never is"`
+	Version              PodSecurityVersion `json:"version,omitzero" doc:"The Kubernetes minor whose Pod Security rules apply, such as v1.34. Default: latest"`
+	ExemptNamespaces     []string           `json:"exemptNamespaces,omitzero" doc:"Namespaces that are not checked. kube-system is always exempt"`
 	ExemptUsernames      []string           `json:"exemptUsernames,omitzero" doc:"Users whose own requests are not checked"`
 	ExemptRuntimeClasses []string           `json:"exemptRuntimeClasses,omitzero" doc:"Runtime classes whose pods are not checked"`
 }

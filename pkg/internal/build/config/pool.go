@@ -18,14 +18,14 @@ type Pool struct {
 	yamldoc.Located
 	Name string `json:"name" need:"" doc:"The pool's name, a DNS label"`
 	Machine
-	Nodes           []Node     `json:"nodes,omitzero" doc:"Machines that get a config of their own. Any other machine may boot the pool's config, with a unique host name"`
-	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API creates. Default: 1, or 0 with nodes"`
-	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, in place of replicas: bounds for the cluster autoscaler"`
+	Nodes           []Node     `json:"nodes,omitzero" doc:"Named machines, each of which gets its own config. Other machines can join by booting the pool's config, if each has a unique host name"`
+	Replicas        *int       `json:"replicas,omitzero" doc:"How many machines libvirt or Cluster API creates. Default: 1, or 0 if the pool has nodes"`
+	Autoscale       *Autoscale `json:"autoscale,omitzero" doc:"On a cloud, the limits within which the cluster autoscaler sizes the pool. It cannot be used together with replicas"`
 	Zones           []string   `json:"zones,omitzero" doc:"On a cloud: the zones to spread over. Default: on AWS those of all subnets, on Azure none"`
 	MaxSurge        Surge      `json:"maxSurge,omitzero" doc:"On a cloud: how many machines are replaced at a time in each zone, as a share such as 25% or a number. Default: 1"`
-	Overlays        []string   `json:"overlays,omitzero" doc:"Directories, each a kustomize Component that changes this pool's Cluster API objects"`
-	ManagedBy       Manager    `json:"managedBy,omitzero" doc:"On a cloud: what creates the machines. Default: cluster-api"`
-	TokenGeneration uint       `json:"tokenGeneration,omitzero" doc:"Raise it to replace the pool's join token and the tokens of its pointers. Default: 0"`
+	Overlays        []string   `json:"overlays,omitzero" doc:"Directories, each with a kustomize Component that patches this pool's Cluster API objects"`
+	ManagedBy       Manager    `json:"managedBy,omitzero" doc:"On a cloud, what creates the machines. With external, you create them yourself. Default: cluster-api"`
+	TokenGeneration uint       `json:"tokenGeneration,omitzero" doc:"Raise this number to replace the pool's join token, and the tokens with which its machines fetch their configs. Default: 0"`
 
 	// Spread is Zones, or the platform's default.
 	Spread []string `json:"-"`
@@ -35,8 +35,8 @@ type Pool struct {
 type Autoscale struct {
 	Min    int           `json:"min" doc:"The minimum number of machines, over all zones. Default: 0"`
 	Max    int           `json:"max" need:"" doc:"The maximum number of machines"`
-	CPUs   int           `json:"cpus,omitzero" doc:"A machine's CPUs, for scaling from zero. Default: what the provider reports"`
-	Memory platform.Size `json:"memory,omitzero" doc:"A machine's memory, for scaling from zero"`
+	CPUs   int           `json:"cpus,omitzero" doc:"How many CPUs each machine has, which the autoscaler needs to scale up from zero. Default: what the provider reports"`
+	Memory platform.Size `json:"memory,omitzero" doc:"How much memory each machine has, which the autoscaler needs to scale up from zero"`
 }
 
 // Manager is what creates a pool's machines on a cloud.

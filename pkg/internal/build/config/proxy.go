@@ -15,7 +15,7 @@ import (
 type Proxy struct {
 	HTTP    *Text    `json:"http,omitzero" doc:"The proxy's URL for http"`
 	HTTPS   *Text    `json:"https,omitzero" doc:"The proxy's URL for https"`
-	NoProxy []string `json:"noProxy,omitzero" doc:"Hosts, domains and ranges that bypass the proxy, in addition to the cluster's own"`
+	NoProxy []string `json:"noProxy,omitzero" doc:"Hosts, domains and ranges that bypass the proxy, in addition to the cluster's own names and ranges"`
 }
 
 // IsSet reports whether there is a proxy.

@@ -10,8 +10,8 @@ import (
 
 // Route sends the traffic for a range by another way than the default gateway.
 type Route struct {
-	To  Destination `json:"to" need:"" doc:"A range in CIDR form, or one address"`
-	Via IP          `json:"via,omitzero" doc:"The router, in the machine's subnet. Default: none; the range is on the machine's own link"`
+	To  Destination `json:"to" need:"" doc:"The destination, as a range in CIDR form or one address"`
+	Via IP          `json:"via,omitzero" doc:"The router, which must be in the machine's subnet. Default: no router; the destination is on the machine's own link"`
 }
 
 // Destination is where a route leads.

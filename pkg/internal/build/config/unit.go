@@ -13,10 +13,10 @@ import (
 type Unit struct {
 	yamldoc.Located
 	Name     string   `json:"name" need:"" doc:"The name with its type, such as backup.service"`
-	Enabled  *bool    `json:"enabled,omitzero" doc:"Start it at boot. Default: as the OS has it"`
-	Mask     *bool    `json:"mask,omitzero" doc:"Never start it"`
-	Contents *string  `json:"contents,omitzero" doc:"The unit file. Default: the one that the machine has"`
-	Dropins  []Dropin `json:"dropins,omitzero" doc:"Drop-in files that amend the unit, merged by name"`
+	Enabled  *bool    `json:"enabled,omitzero" doc:"Start the unit at boot. Default: the OS's own setting"`
+	Mask     *bool    `json:"mask,omitzero" doc:"Mask the unit, so that nothing can start it"`
+	Contents *string  `json:"contents,omitzero" doc:"The text of the unit file. Default: the built-in or the OS's unit of this name"`
+	Dropins  []Dropin `json:"dropins,omitzero" doc:"Drop-in files that amend the unit. Each replaces an inherited one of the same name"`
 
 	// below is the same unit in the layers below this one.
 	below *Unit

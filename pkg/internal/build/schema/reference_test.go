@@ -28,7 +28,8 @@ const introduction = "# Config reference\n\n" +
 	"<!-- Written by `make golden`, from the doc tags of the Go types. -->\n\n" +
 	"[Config](config.md) explains the file as a whole. " +
 	"A **bold** key is required where its parent is given, and `[]` marks a list. " +
-	"A *value* is text, `{file: PATH}` or `{secretFile: PATH}`.\n"
+	"A *value* is text, `{file: PATH}` or `{secretFile: PATH}`. " +
+	"A node inherits its machine settings from its pool, `controlPlane` or `etcd`, and those from `machineDefaults`.\n"
 
 // TestReference checks that docs/reference/keys.md matches the types, and that every key has a description.
 func TestReference(t *testing.T) {
@@ -82,7 +83,7 @@ func rows(t *testing.T, prefix string, parent reflect.Type) (text string) {
 			t.Errorf("%s has no doc tag", path)
 		}
 		if options, ok := reflect.New(kind).Interface().(yamldoc.Enum); ok {
-			meaning += ": `" + strings.Join(options.Choices(), "`, `") + "`"
+			meaning += ". One of `" + strings.Join(options.Choices(), "`, `") + "`"
 		} else if kind == reflect.TypeFor[config.Text]() || kind == reflect.TypeFor[config.Merged]() {
 			meaning += " (a *value*)"
 		} else if shared[kind] != "" {
