@@ -3,16 +3,16 @@ package secrets
 import (
 	"context"
 	"maps"
-	"path/filepath"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/hostpath"
 )
 
 // Copy makes a new store with every file of another, which it leaves as it is. It overwrites nothing.
 func Copy(ctx context.Context, from, to Location) error {
 	at := diag.Position{File: to.Path}
-	if isInside(to.Path, from.Path) {
+	if hostpath.Within(to.Path, from.Path) {
 		return at.Errorf("this lies in %s; keep the two apart", from.Path)
 	}
 	taken := at.Errorf("something is here already, and it is not overwritten; move it away, or choose another --to")
@@ -55,11 +55,4 @@ func (l Location) allFiles(ctx context.Context) (asset.Set, error) {
 		return nil, err
 	}
 	return store.Files()
-}
-
-func isInside(name, dir string) bool {
-	name, nameErr := filepath.Abs(name)
-	dir, dirErr := filepath.Abs(dir)
-	relative, err := filepath.Rel(dir, name)
-	return nameErr == nil && dirErr == nil && err == nil && filepath.IsLocal(relative)
 }

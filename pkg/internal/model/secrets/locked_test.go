@@ -290,6 +290,17 @@ func TestAnUnpackThatEndsEarlyLeavesNoRoots(t *testing.T) {
 	}
 }
 
+func TestACopyIntoItsSourceIsRefusedThroughALinkToo(t *testing.T) {
+	from := bothKinds(t)[0]
+	withRoots(t, from, map[string]string{})
+	link := t.TempDir() + "/link"
+	succeed(t, os.Symlink(from.Path, link))
+	err := Copy(t.Context(), from, Location{Path: link + "/s.age", Keys: newKeys(t)})
+	if err == nil || !strings.Contains(err.Error(), "keep the two apart") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestArchivesThatCannotBeADirectory(t *testing.T) {
 	for _, header := range []tar.Header{
 		{Name: "../outside"},
