@@ -208,7 +208,7 @@ func TestADomainBootsFromItsPointer(t *testing.T) {
 }
 
 func TestABigConfigInFirmwareGetsAWarning(t *testing.T) {
-	big := strings.Repeat("a", 400<<10) // base64 adds a third
+	big := incompressible(400 << 10) // base64 adds a third
 	config := withDomains + "pools: [{name: p, files: [{path: /etc/a, contents: " + big + "}]}]\n"
 	wantAtALine(t, config, "warning", "the config of p has about")
 	reviewed(t, config+"delivery: {url: 'https://config.test'}")

@@ -6,10 +6,9 @@ package fragment
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
@@ -130,18 +129,11 @@ func keyLines[T ~string](keys []T) []string {
 const maxFile = 16 << 20
 
 func gunzip(compressed []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(compressed))
-	if err != nil {
-		return nil, fmt.Errorf("this is not gzip: %w", err)
-	}
-	data, err := io.ReadAll(io.LimitReader(reader, maxFile+1))
-	if err != nil {
-		return nil, fmt.Errorf("this is not gzip: %w", err)
-	}
-	if len(data) > maxFile {
+	data, err := machine.Gunzip(compressed, maxFile)
+	if errors.Is(err, machine.ErrTooLarge) {
 		return nil, fmt.Errorf("this unpacks to more than %d MiB; have the machine download it", maxFile>>20)
 	}
-	return data, nil
+	return data, err
 }
 
 // toJSON is for values that always marshal: strings, numbers that are finite, and what is made of those.

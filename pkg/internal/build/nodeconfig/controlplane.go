@@ -158,10 +158,9 @@ func (b *builder) addInputCopies() {
 		}
 		return
 	}
-	for name, data := range b.Copies {
-		b.addSecretFile(path.Join(paths.Own, name), string(data))
-	}
-	for name, data := range b.Cluster.Config.Carried() {
-		b.addSecretFile(path.Join(paths.Own, name), string(data))
+	for _, files := range []map[string][]byte{b.Copies, b.Cluster.Config.Carried()} {
+		for name, data := range files {
+			b.add(machine.File{Path: path.Join(paths.Own, name), Mode: 0o600, Data: data, Secret: true})
+		}
 	}
 }

@@ -40,10 +40,16 @@ type cloudFile struct {
 	Defer bool `json:"defer"`
 }
 
+// The encodings of a cloudFile.
+const (
+	plainEncoding = "b64"
+	gzipEncoding  = "gz+b64"
+)
+
 // isAsRendered is false if a key is missing or incomplete, as in the last file of a config that was cut short.
 func (f cloudFile) isAsRendered() bool {
 	hasMode := f.Permissions == formatMode(parseMode(f.Permissions))
-	hasContent := f.Content != nil && f.Encoding == "b64"
+	hasContent := f.Content != nil && (f.Encoding == plainEncoding || f.Encoding == gzipEncoding)
 	return path.IsAbs(f.Path) && hasMode && hasContent && f.Defer
 }
 
@@ -70,12 +76,18 @@ func (m *Machine) early() cloudConfig {
 // a system that is already up, so its commands also put the files into effect.
 func (m *Machine) CloudInit() ([]byte, error) {
 	c := m.early()
-	for _, f := range m.AllFiles() {
+	files := m.AllFiles()
+	stored := storedFiles(files)
+	for _, f := range files {
+		encoding := plainEncoding
+		if stored[f.Path].compressed {
+			encoding = gzipEncoding
+		}
 		c.Files = append(c.Files, cloudFile{
 			Path:        f.Path,
 			Permissions: formatMode(f.Mode),
-			Encoding:    "b64",
-			Content:     append([]byte{}, f.Data...), // nil would be written as null
+			Encoding:    encoding,
+			Content:     append([]byte{}, stored[f.Path].data...), // nil would be written as null
 			Defer:       true,
 		})
 	}
@@ -145,11 +157,16 @@ func fromPlainCloudInit(text []byte) (*Machine, error) {
 	if len(c.SSHKeys) > 0 {
 		m.Users = []User{{SSHKeys: c.SSHKeys}}
 	}
+	decompress := decompressor{limit: maxDecompressed}
 	for _, f := range c.Files {
 		if !f.isAsRendered() {
 			return nil, errNotAsRendered
 		}
-		m.addPlainFile(File{Path: f.Path, Mode: parseMode(f.Permissions), Data: f.Content})
+		data, err := decompress.contents(f.Path, storedFile{data: f.Content, compressed: f.Encoding == gzipEncoding})
+		if err != nil {
+			return nil, err
+		}
+		m.addPlainFile(File{Path: f.Path, Mode: parseMode(f.Permissions), Data: data})
 	}
 	for _, command := range c.Run {
 		switch last := len(command) - 1; {

@@ -51,6 +51,9 @@ func fromRenderedIgnition(text []byte) (*Machine, error) {
 func machineOf(whole types.Config) (*Machine, error) {
 	cfg := withoutFirstBoot(whole)
 	m := &Machine{}
+	// The files are compared as they are stored, so another version of the compressor may have written them.
+	resources := make(map[string]types.Resource, len(cfg.Storage.Files))
+	decompress := decompressor{limit: maxDecompressed}
 	for _, d := range cfg.Storage.Directories {
 		m.Dirs = append(m.Dirs, Dir{Path: d.Path, Mode: fs.FileMode(ptr.Deref(d.Mode, 0o755))})
 	}
@@ -59,6 +62,12 @@ func machineOf(whole types.Config) (*Machine, error) {
 		if !isInline {
 			return nil, fmt.Errorf("the contents of %s are not in the config itself", f.Path)
 		}
+		stored := storedFile{data: data, compressed: ptr.Deref(f.Contents.Compression, "") == ignitionGzip}
+		data, err := decompress.contents(f.Path, stored)
+		if err != nil {
+			return nil, err
+		}
+		resources[f.Path] = types.Resource{Source: f.Contents.Source, Compression: stored.ignitionCompression()}
 		mode := fs.FileMode(ptr.Deref(f.Mode, 0o644))
 		m.Files = append(m.Files, File{Path: f.Path, Mode: mode, Owner: OwnerOf(f.Node), Data: data})
 	}
@@ -86,7 +95,7 @@ func machineOf(whole types.Config) (*Machine, error) {
 		m.Users = append(m.Users, user)
 	}
 	m.joinPrivateUnit()
-	if !sameIgnition(whole, m.ignition()) {
+	if !sameIgnition(whole, m.ignitionWith(resources)) {
 		return nil, errForeign
 	}
 	if len(cfg.Storage.Links) > 0 {
@@ -95,7 +104,21 @@ func machineOf(whole types.Config) (*Machine, error) {
 	return m, nil
 }
 
+// ignitionFiles returns the files that Ignition writes as such. It has a section of its own for units.
+func (m *Machine) ignitionFiles() []File { return slices.Concat(m.Files, m.privateUnitFiles()) }
+
 func (m *Machine) ignition() types.Config {
+	resources := make(map[string]types.Resource, len(m.Files))
+	for name, stored := range storedFiles(m.ignitionFiles()) {
+		resource := inline(stored.data)
+		resource.Compression = stored.ignitionCompression()
+		resources[name] = resource
+	}
+	return m.ignitionWith(resources)
+}
+
+// ignitionWith takes the contents of each file from resources, by its path.
+func (m *Machine) ignitionWith(resources map[string]types.Resource) types.Config {
 	cfg := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
 	for _, f := range m.Dirs {
 		cfg.Storage.Directories = append(cfg.Storage.Directories, types.Directory{
@@ -103,7 +126,7 @@ func (m *Machine) ignition() types.Config {
 			DirectoryEmbedded1: types.DirectoryEmbedded1{Mode: new(int(f.Mode))},
 		})
 	}
-	for _, f := range slices.Concat(m.Files, m.privateUnitFiles()) {
+	for _, f := range m.ignitionFiles() {
 		node := types.Node{Path: f.Path, Overwrite: new(true)}
 		node.User, node.Group = f.Owner.ignition()
 		if f.IsLink() {
@@ -113,7 +136,7 @@ func (m *Machine) ignition() types.Config {
 		}
 		cfg.Storage.Files = append(cfg.Storage.Files, types.File{
 			Node:          node,
-			FileEmbedded1: types.FileEmbedded1{Mode: new(int(f.Mode)), Contents: inline(f.Data)},
+			FileEmbedded1: types.FileEmbedded1{Mode: new(int(f.Mode)), Contents: resources[f.Path]},
 		})
 	}
 	for _, u := range m.Units {
@@ -139,7 +162,17 @@ func (m *Machine) ignition() types.Config {
 	return m.withFirstBoot(cfg)
 }
 
-const inlinePrefix = "data:;base64,"
+const (
+	inlinePrefix = "data:;base64,"
+	ignitionGzip = "gzip"
+)
+
+func (f storedFile) ignitionCompression() *string {
+	if f.compressed {
+		return new(ignitionGzip)
+	}
+	return nil
+}
 
 func inline(data []byte) types.Resource {
 	return types.Resource{Source: new(inlinePrefix + base64.StdEncoding.EncodeToString(data))}
