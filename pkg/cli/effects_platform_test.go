@@ -21,7 +21,7 @@ var poolEffects = []keyEffect{
 }
 
 var platformEffects = []keyEffect{
-	{"platform.metal", "metal", "{}", unseen},
+	{"platform.metal.maxUserData", "metal", "1Mi", "none"},
 	{"platform.libvirt.network", "libvirt", "other", "reboot"},
 	{"platform.libvirt.directory", "libvirt", "/srv/images", "replace"},
 	{"platform.libvirt.subnet", "libvirt", "192.0.0.0/22", "none"},

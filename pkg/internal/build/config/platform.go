@@ -52,7 +52,7 @@ func Platforms() []string {
 }
 
 func (p Platform) MarshalJSON() ([]byte, error) {
-	if p.Traits().Makes == platform.NoMachine {
+	if metal, isMetal := p.Chosen().(*platform.Metal); isMetal && *metal == (platform.Metal{}) {
 		return json.Marshal(p.Traits().Name)
 	}
 	return json.Marshal(p.Site)

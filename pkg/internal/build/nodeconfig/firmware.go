@@ -15,14 +15,15 @@ func CheckFirmwareConfigs(in Inputs) error {
 		if !inFirmware || m.LikeItsPool { // the pool's own config stands for those
 			continue
 		}
-		_, size, err := measure(in, m)
+		model, size, err := measure(in, m)
 		if err != nil {
 			return err
 		}
 		if size > slowFirmwareConfig {
 			m.Source.Warnf("the config of %s has about %d bytes, and the time to read it from QEMU grows with the "+
-				"square of that; with `render serve` on another host as delivery.url, it boots from a small pointer",
-				m.Name, size)
+				"square of that; its largest parts are %s; "+
+				"with `render serve` on another host as delivery.url, it boots from a small pointer",
+				m.Name, size, largestParts(c.Config, m.OS(), model))
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ type Output struct {
 	Machine cluster.Machine
 	// Files are its config in machines/, and its pointer in pointers/ if it has one.
 	Files asset.Set
-	// UserData is what a cloud is to give the machine, in base64. In a review it is a placeholder.
+	// UserData is what Cluster API is to give the machine, in base64. In a review it is a placeholder.
 	UserData string
 	// TooBig is a message for ReportTooBig, if the user data does not fit.
 	TooBig string
@@ -151,7 +151,7 @@ func (b *builder) render() (Output, error) {
 		}
 		out.Files[configPath(m)] = asset.File{Data: text, Secret: true, SecretParts: model.SecretPaths()}
 	}
-	if b.Cluster.Config.Platform.Cloud() == nil {
+	if b.Cluster.Config.Platform.Traits().MaxUserData == 0 {
 		return out, nil
 	}
 	return withUserData(out, b.Inputs, m, model, b.keys)

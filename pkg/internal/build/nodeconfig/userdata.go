@@ -3,8 +3,6 @@ package nodeconfig
 import (
 	"encoding/base64"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
@@ -13,8 +11,8 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
-// CheckUserData reports to the config's Source each machine whose config is sure to be too big for its cloud. One
-// that is only just too big shows in Render, once the real keys are in.
+// CheckUserData reports to the config's Source each machine whose config is sure to be too big for its platform.
+// One that is only just too big shows in Render, once the real keys are in.
 func CheckUserData(in Inputs) error {
 	c := in.Cluster
 	limit := c.Config.Platform.Traits().MaxUserData
@@ -22,7 +20,7 @@ func CheckUserData(in Inputs) error {
 		return nil
 	}
 	for _, m := range c.Machines {
-		if bootsFromPointer(c, m) {
+		if bootsFromPointer(c, m) || m.LikeItsPool { // the pool's own config stands for the second kind
 			continue
 		}
 		model, size, err := measure(in, m)
@@ -56,16 +54,16 @@ func measure(in Inputs, m cluster.Machine) (*machine.Machine, int, error) {
 	return model, len(text), err
 }
 
-// withUserData chooses what a cloud is to give the machine: its config, or its pointer if the config is too big.
+// withUserData chooses what the platform is to give the machine: its config, or its pointer if the config is too big.
 func withUserData(
 	out Output, in Inputs, m cluster.Machine, model *machine.Machine, keys *secrets.Bundle,
 ) (Output, error) {
 	c := in.Cluster
 	chosen := configPath(m)
 	size := len(out.Files[chosen].Data)
-	if keys.IsPlaceholders() {
+	if keys.IsPlaceholders() && !m.LikeItsPool {
 		var err error
-		_, size, err = measure(in, m)
+		model, size, err = measure(in, m)
 		if err != nil {
 			return Output{}, err
 		}
@@ -77,16 +75,15 @@ func withUserData(
 			out.TooBig = tooBigMessage(c, m, model, size)
 		}
 	}
-	if keys.IsPlaceholders() {
+	switch {
+	case len(m.Deployments) == 0:
+	case keys.IsPlaceholders():
 		out.UserData = "<" + chosen + ">"
-	} else {
+	default:
 		out.UserData = base64.StdEncoding.EncodeToString(out.Files[chosen].Data)
 	}
 	return out, nil
 }
-
-// partsListed is how many of a config's largest files a message names.
-const partsListed = 4
 
 func tooBigMessage(c *cluster.Cluster, m cluster.Machine, model *machine.Machine, size int) string {
 	remedy := "set delivery.url, so that it boots from a small pointer"
@@ -101,13 +98,7 @@ func tooBigMessage(c *cluster.Cluster, m cluster.Machine, model *machine.Machine
 	case c.Config.Delivery.URL != "":
 		remedy = "cloud-init cannot fetch from a bucket; make delivery.url that of `render serve`"
 	}
-	files := model.AllFiles()
-	slices.SortStableFunc(files, func(a, b machine.File) int { return len(b.Data) - len(a.Data) })
-	var parts []string
-	for _, f := range files[:min(len(files), partsListed)] {
-		parts = append(parts, fmt.Sprintf("%s (%d)", f.Path, len(f.Data)))
-	}
 	return fmt.Sprintf(
 		"the config of %s has about %d bytes, and user data on %s holds %d; its largest parts are %s; %s",
-		m.Name, size, c.Platform, c.Config.Platform.Traits().MaxUserData, strings.Join(parts, ", "), remedy)
+		m.Name, size, c.Platform, c.Config.Platform.Traits().MaxUserData, largestParts(c.Config, m.OS(), model), remedy)
 }

@@ -24,6 +24,8 @@ type Settings struct {
 // Chosen returns the platform.
 func (s Site) Chosen() Platform {
 	switch {
+	case s.Metal != nil:
+		return s.Metal
 	case s.Libvirt != nil:
 		return s.Libvirt
 	case s.AWS != nil:
