@@ -40,7 +40,7 @@ linters:
           deny:
             - {pkg: github.com/coreos/ignition, desc: only machine and fragment import Ignition's types}
         client-go:
-          files: [$all, "!$test", "!**/pkg/internal/operate/kube/**", "!**/pkg/internal/build/apicheck/keyedlists.go", "!**/e2e/**"]
+          files: [$all, "!$test", "!**/pkg/internal/operate/kube/**", "!**/e2e/**"]
           deny:
             - {pkg: k8s.io/client-go, desc: only kube imports client-go}
 formatters:

@@ -1,38 +1,52 @@
 package apicheck
 
 import (
+	_ "embed"
 	"errors"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/managedfields"
+	yamlv2 "go.yaml.in/yaml/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/applyconfigurations"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// typeConverter is server-side apply's own reader of objects. Its schema takes a while to parse.
-var typeConverter = sync.OnceValue(func() managedfields.TypeConverter {
-	return applyconfigurations.NewTypeConverter(scheme.Scheme)
+// keyedListsSchema is server-side apply's schema, cut down to the fields that lead to a list with keys. Parsing the
+// whole one, which client-go has, would double the time of a small render. A test derives this from that.
+//
+//go:embed keyedlists.yaml
+var keyedListsSchema []byte
+
+// anyKind is the schema's type for each kind that has keyed lists only in its metadata.
+const anyKind = "AnyKind"
+
+// typeName is the schema's type for any other kind.
+func typeName(gvk schema.GroupVersionKind) string {
+	return gvk.GroupVersion().String() + "/" + gvk.Kind
+}
+
+var keyedListsParser = sync.OnceValue(func() *typed.Parser {
+	parser := &typed.Parser{}
+	utilruntime.Must(yamlv2.Unmarshal(keyedListsSchema, &parser.Schema))
+	return parser
 })
 
 // Prepare starts to parse that schema, so that this need not wait until kustomize has run.
-func Prepare() { go typeConverter() }
+func Prepare() { go keyedListsParser() }
 
 // checkKeyedLists finds the items that server-side apply cannot tell apart, such as two variables of one name.
 func checkKeyedLists(f *object.Findings) {
-	content, _ := f.Value().(map[string]any)
-	if !scheme.Scheme.Recognizes(f.GroupVersionKind()) { // every kind has the same metadata
-		content = map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": content["metadata"]}
+	content := f.Value()
+	kind := keyedListsParser().Type(typeName(f.GroupVersionKind()))
+	if !kind.IsValid() {
+		content = map[string]any{"metadata": f.Value("metadata")}
+		kind = keyedListsParser().Type(anyKind)
 	}
-	if !hasList(content) {
-		return
-	}
-	_, err := typeConverter().ObjectToTyped(&unstructured.Unstructured{Object: content})
+	_, err := kind.FromUnstructured(content)
 	problems, _ := errors.AsType[typed.ValidationErrors](err)
 	// The library has only words for what it found. Its other errors are object.Check's, and may quote a Secret.
 	for _, problem := range problems {
@@ -46,18 +60,4 @@ func checkKeyedLists(f *object.Findings) {
 			f.Errorf(field.NewPath(list).Key(index), "server-side apply refuses this item: %s", reason)
 		}
 	}
-}
-
-func hasList(fields map[string]any) bool {
-	for _, value := range fields {
-		switch value := value.(type) {
-		case []any:
-			return true
-		case map[string]any:
-			if hasList(value) {
-				return true
-			}
-		}
-	}
-	return false
 }
