@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/renderer/renderer/pkg/internal/base/clock/clocktest"
@@ -27,4 +28,20 @@ func TestAServerThatIsAwayIsToldOfOnce(t *testing.T) {
 	if err != nil || !slices.Equal(lines, want) {
 		t.Errorf("got %q (%v), want %q", lines, err, want)
 	}
+}
+
+func TestOnlyLongWorkIsReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lines []string
+		log := progress.Log(func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) })
+		for _, seconds := range []time.Duration{2, 7} {
+			stop := log.While("building")
+			time.Sleep(seconds * time.Second)
+			stop()
+		}
+		time.Sleep(time.Minute)
+		if want := []string{"still building (3s)", "still building (6s)"}; !slices.Equal(lines, want) {
+			t.Errorf("got %q, want %q", lines, want)
+		}
+	})
 }

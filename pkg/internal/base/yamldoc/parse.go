@@ -23,7 +23,10 @@ func Parse(data []byte) ([]*yaml.Node, *ParseError) {
 	if line := textfile.NULLine(text); line > 0 {
 		return nil, &ParseError{Line: line, Column: 1, Message: textfile.ErrEncoding.Error()}
 	}
-	damage := textfile.FindDamage(data)
+	var damage []textfile.Damage
+	if bytes.Contains(text, []byte("\ufffd")) { // which is what damage is decoded to
+		damage = textfile.FindDamage(data)
+	}
 	roots, err := parseText(text)
 	if err != nil {
 		return roots, syntaxError(text, damage, err)

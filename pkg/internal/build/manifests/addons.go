@@ -20,15 +20,13 @@ type addon struct {
 var builtinNamespaces = []string{"default", "kube-node-lease", "kube-public", systemNamespace}
 
 func (s *Set) buildAddons(c *cluster.Cluster, in Inputs) error {
+	bySource, diagnostics, err := load(in.Addons)
+	if err != nil {
+		return err
+	}
 	var addons []addon
-	var diagnostics diag.Diagnostics
-	for _, source := range in.Addons {
-		objects, err := load([]Source{source})
-		found, isBadInput := diag.As(err)
-		if err != nil && !isBadInput {
-			return err
-		}
-		diagnostics = append(diagnostics, found...)
+	for i, source := range in.Addons {
+		objects := bySource[i]
 		s.dropExportedFields(objects)
 		at := c.Config.Source.At("addons").Index(source.Index)
 		addons = append(addons, addon{Addon: c.Config.Addons[source.Index], at: at, objects: objects})

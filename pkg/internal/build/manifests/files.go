@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -32,12 +33,12 @@ func (s *Set) Files(c *cluster.Cluster, keys *secrets.Bundle) (asset.Set, error)
 
 // addObjects adds one file for each object, which is the only form that bootkube reads.
 func addObjects(files asset.Set, dir string, objects []object.Object, redact bool) error {
+	written, err := parallel.Map(objects, func(o object.Object) (asset.File, error) { return o.File(redact) })
+	if err != nil {
+		return err
+	}
 	for i, name := range object.FileNames(objects) {
-		file, err := objects[i].File(redact)
-		if err != nil {
-			return err
-		}
-		files[dir+"/"+name] = file
+		files[dir+"/"+name] = written[i]
 	}
 	return nil
 }

@@ -5,12 +5,14 @@
 package manifests
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/build/apicheck"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
@@ -25,6 +27,8 @@ type Inputs struct {
 	Overlays        []*overlay.Dir
 	Network, Addons []Source
 }
+
+func (in Inputs) isEmpty() bool { return len(in.Addons)+len(in.Overlays)+len(in.Network) == 0 }
 
 // Source is a directory of objects, or one file in that directory.
 type Source struct {
@@ -60,7 +64,7 @@ type Set struct {
 // depend on it, and is good only for further checks. Warnings about the config itself go to its Source.
 func Build(c *cluster.Cluster, in Inputs) (*Set, diag.Diagnostics, error) {
 	s := &Set{ImageSources: map[string]string{}, config: c.Config.Source.Position()}
-	if len(in.Addons)+len(in.Overlays)+len(in.Network) > 0 {
+	if !in.isEmpty() {
 		apicheck.Prepare()
 	}
 	var diagnostics diag.Diagnostics
@@ -87,10 +91,11 @@ func (s *Set) buildObjects(c *cluster.Cluster, in Inputs) error {
 	if err != nil {
 		return err
 	}
-	network, err := load(in.Network)
-	if err != nil {
+	bySource, found, err := load(in.Network)
+	if err := cmp.Or(err, found.Err()); err != nil {
 		return err
 	}
+	network := slices.Concat(bySource...)
 	s.network = networkNames(objects, network)
 	objects = append(objects, network...)
 	if diagnostics := duplicates(objects); len(diagnostics) > 0 {
@@ -126,7 +131,7 @@ func (s *Set) buildObjects(c *cluster.Cluster, in Inputs) error {
 // checkTogether checks what shows only across the directories of the output: an add-on that repeats another
 // object, or that is of a kind which the pod network defines.
 func (s *Set) checkTogether(c *cluster.Cluster, in Inputs) error {
-	if len(in.Addons)+len(in.Overlays)+len(in.Network) == 0 {
+	if in.isEmpty() {
 		return nil // all are the renderer's own
 	}
 	own, err := s.clusterObjects(c, secrets.Placeholders(nil))
@@ -139,20 +144,26 @@ func (s *Set) checkTogether(c *cluster.Cluster, in Inputs) error {
 	).Err()
 }
 
-// load returns the objects of all the sources, and the diagnostics of all of them.
-func load(sources []Source) ([]object.Object, error) {
-	var all []object.Object
-	var diagnostics diag.Diagnostics
-	for _, source := range sources {
-		objects, err := source.load()
-		found, isBadInput := diag.As(err)
-		if err != nil && !isBadInput {
-			return nil, err
-		}
-		diagnostics = append(diagnostics, found...)
-		all = append(all, objects...)
+// load returns the objects of each source, and the diagnostics of all of them.
+func load(sources []Source) ([][]object.Object, diag.Diagnostics, error) {
+	type loaded struct {
+		objects []object.Object
+		found   diag.Diagnostics
 	}
-	return all, diagnostics.Err()
+	results, err := parallel.Map(sources, func(source Source) (loaded, error) {
+		objects, err := source.load()
+		if found, isBadInput := diag.As(err); isBadInput {
+			return loaded{objects, found}, nil
+		}
+		return loaded{objects: objects}, err
+	})
+	var objects [][]object.Object
+	var diagnostics diag.Diagnostics
+	for _, r := range results {
+		objects = append(objects, r.objects)
+		diagnostics = append(diagnostics, r.found...)
+	}
+	return objects, diagnostics, err
 }
 
 func (s Source) load() ([]object.Object, error) {

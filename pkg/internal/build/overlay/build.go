@@ -3,6 +3,8 @@ package overlay
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -13,12 +15,16 @@ import (
 // attempt is a plan run on some of the given objects.
 type attempt struct {
 	*plan
-	file    []byte   // the objects that kustomize gets
-	skipped []result // the objects that no step can change, which kustomize does not get
+	included []int    // the numbers of the objects that kustomize gets
+	skipped  []result // the objects that no step can change, which kustomize does not get
 }
 
 // build runs the plan. After a failure it runs again without the failed step, to report every error at once.
 func (p *plan) build() ([]object.Object, error) {
+	if count := len(p.sources); p.isLarge(count) && p.input.Log != nil {
+		stop := p.input.Log.While(fmt.Sprintf("building %s, with %d objects", p.root.File, count))
+		defer stop()
+	}
 	a, err := p.newAttempt(p.mayChange)
 	if err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func (a attempt) runAll() ([]result, error) {
 	if !a.checkReplacements() {
 		return nil, errReported
 	}
-	return a.run(a.file, len(a.steps), nil)
+	return a.run(a.included, len(a.steps), nil)
 }
 
 // mayChange reports whether any step could select an object. The others are kept from kustomize,
@@ -63,17 +69,17 @@ func (p *plan) mayChange(o object.Object) bool {
 
 func (p *plan) newAttempt(include func(object.Object) bool) (attempt, error) {
 	a := attempt{plan: p}
-	var included []int
 	for n, o := range p.sources[:p.given] {
-		if include(o) {
-			included = append(included, n)
-		} else {
+		if !include(o) {
 			a.skipped = append(a.skipped, result{Object: o, source: n})
+			continue
 		}
+		if err := p.writeSource(n); err != nil {
+			return a, err
+		}
+		a.included = append(a.included, n)
 	}
-	var err error
-	a.file, err = p.sourceFile(included)
-	return a, err
+	return a, nil
 }
 
 func (p *plan) renamed(r result) bool {
@@ -125,9 +131,12 @@ func (p *plan) finish(results []result) []object.Object {
 }
 
 func same(before, after object.Object) bool {
-	content := before.Unstructured().Object
+	content, _ := before.Value().(map[string]any)
+	metadata, _ := content["metadata"].(map[string]any)
+	content = maps.Clone(content)
+	content["metadata"] = maps.Clone(metadata)
 	dropEmptyAnnotations(content)
-	return reflect.DeepEqual(content, after.Unstructured().Object)
+	return reflect.DeepEqual(content, after.Value())
 }
 
 // changes returns the steps that are known to have made or changed a result.

@@ -88,7 +88,7 @@ func (p place) valuesIn(o object.Object) []any {
 	if !p.selects(o) {
 		return nil
 	}
-	values := []any{o.Unstructured().Object}
+	values := []any{o.Value()}
 	for _, part := range p.path {
 		var next []any
 		for _, value := range values {

@@ -12,7 +12,7 @@ import (
 // It reports whether a build without that step could find more errors.
 func (a attempt) reportFailure(err error) bool {
 	count := sort.Search(len(a.steps), func(count int) bool {
-		_, failure := a.run(a.file, count, nil)
+		_, failure := a.run(a.included, count, nil)
 		if failure != nil {
 			err = failure
 		}
@@ -36,7 +36,7 @@ func (a attempt) reportFailure(err error) bool {
 	case s.match == nil:
 		s.at.Errorf("%s", message)
 	case strings.Contains(message, "no matches for Id"), strings.Contains(message, "does not match a config"):
-		present, _ := a.run(a.file, s.number, nil) // these steps passed in the search
+		present, _ := a.run(a.included, s.number, nil) // these steps passed in the search
 		a.reportMiss(s, present)
 	case s.match.explain != nil:
 		s.at.Errorf("%s", s.match.explain(message, a.matchedBy(s)))
@@ -58,7 +58,7 @@ func (a attempt) checkMatches(results []result) {
 		if slices.ContainsFunc(results, func(r result) bool { return a.showsStep(r, s) }) {
 			continue
 		}
-		present, err := a.run(a.file, s.number, s)
+		present, err := a.run(a.included, s.number, s)
 		if err == nil && !slices.ContainsFunc(present, func(r result) bool { return r.probed }) {
 			a.reportMiss(s, present)
 		}
@@ -67,7 +67,7 @@ func (a attempt) checkMatches(results []result) {
 
 // matchedBy returns the objects that a step would act on.
 func (a attempt) matchedBy(s *step) []object.Object {
-	present, _ := a.run(a.file, s.number, s) // only for a hint
+	present, _ := a.run(a.included, s.number, s) // only for a hint
 	return objectsOf(slices.DeleteFunc(present, func(r result) bool { return !r.probed }))
 }
 

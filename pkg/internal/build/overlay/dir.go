@@ -13,6 +13,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/ciphertext"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/progress"
 )
 
 // Dir is the files of one overlay or add-on. It reads each file once and remembers it, so that
@@ -23,6 +24,8 @@ type Dir struct {
 	around surroundings
 	// AllowCiphertext lets encrypted files be read as they are. Set it before the first read.
 	AllowCiphertext bool
+	// Log, if set, is told while a large kustomization is still being built.
+	Log progress.Log
 
 	mu   sync.Mutex
 	used map[string][]byte

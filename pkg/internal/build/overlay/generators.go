@@ -57,7 +57,7 @@ func (k *kustomization) rewriteGenerator(s *step, g *types.GeneratorArgs, isSecr
 		sources.EnvSources = append(sources.EnvSources, k.envSource(s.at.At("env"), g.EnvSource, isSecret))
 	}
 	g.KvPairSources = sources
-	mark := &types.GeneratorOptions{Annotations: map[string]string{stepMark(s.number): "generated"}}
+	mark := &types.GeneratorOptions{Annotations: map[string]string{stepMark(s.number): generatedMark}}
 	g.Options = types.MergeGlobalOptionsIntoLocal(withEscapedKeys(g.Options), mark)
 }
 

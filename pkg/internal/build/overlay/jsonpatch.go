@@ -59,6 +59,9 @@ func (k *kustomization) addJSONPatch(listed, at diag.Report, items []any, patch 
 	k.matchTarget(s, listed, patch.Target)
 	k.addToEach(s, weight(items))
 	for _, op := range written {
+		if slices.Contains([]string{"", "/metadata", "/metadata/name"}, op.Path) { // it may rename the object
+			k.isIndivisible = true
+		}
 		if op.Op == "copy" || op.Op == "move" {
 			s.copies = append(s.copies, operationCopy(op, patch.Target.ResId))
 		}

@@ -1,76 +1,100 @@
 package overlay
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 )
 
-// schemaLock guards kustomize's OpenAPI schema and its limit on copies, which are global to the process.
-var schemaLock sync.Mutex
-
-// run builds the first count steps on the file of given objects. If probed is not nil, its probe comes last.
-func (p *plan) run(given []byte, count int, probed *step) ([]result, error) {
-	top := blank(types.KustomizationKind)
-	top.Resources = []string{"/given"}
-	if root := p.layers[0]; root.fixed.Kind == types.ComponentKind {
-		top.Components = []string{".." + root.dir}
-	} else {
-		top.Resources = []string{".." + root.dir}
-	}
-	kustomizations := map[string]*types.Kustomization{"/top": &top}
-	for _, l := range p.layers {
-		kustomizations[l.dir] = new(l.fixed)
-	}
-	for _, s := range p.steps[:count] {
-		if !s.failed {
-			s.add(kustomizations[s.layer.dir])
-		}
-	}
-	if probed != nil {
-		probed.match.probe(kustomizations[probed.layer.dir])
-	}
-	files := maps.Clone(p.files)
-	files["/given"] = given
+// run builds the first count steps, on those of the given objects that have these numbers.
+// If probed is not nil, its probe comes last.
+func (p *plan) run(given []int, count int, probed *step) ([]result, error) {
+	kustomizations, top := p.kustomizations(count, probed)
+	common := maps.Clone(p.files)
 	for dir, k := range kustomizations {
 		text, err := json.Marshal(k)
 		if err != nil {
 			return nil, err
 		}
-		files[dir+"/kustomization.yaml"] = text
+		common[dir+"/kustomization.yaml"] = text
 	}
-	return kustomize(files, p.customSchema, p.usage.copyLimit())
+	resources := maps.Clone(p.resources)
+	resources[givenFile] = given
+	build := func(included map[int]bool) ([]result, error) {
+		files := maps.Clone(common)
+		for name, numbers := range resources {
+			numbers = slices.DeleteFunc(slices.Clone(numbers), func(n int) bool { return !included[n] })
+			files[name] = bytes.Join(p.textsOf(numbers), nil)
+		}
+		return kustomize(files, top)
+	}
+	numbers := slices.Concat(slices.Collect(maps.Values(resources))...)
+	slices.Sort(numbers)
+	batches := p.divide(numbers, common)
+
+	unlock := p.lockGlobals()
+	defer unlock()
+	if len(batches) > 0 {
+		built, err := parallel.Map(batches, func(b batch) ([]result, error) { return build(b.all) })
+		if err != nil {
+			return nil, err
+		}
+		if results, isSound := p.join(batches, built); isSound {
+			return results, nil
+		}
+	}
+	return build(setOf(numbers))
 }
 
-// kustomize builds /top of the files, in memory. A panic of the library comes back as an error.
-func kustomize(files map[string][]byte, customSchema bool, copyLimit int64) (results []result, err error) {
+const givenFile = "/given"
+
+// kustomizations returns what kustomize is to find in each directory, and the directory to build.
+func (p *plan) kustomizations(count int, probed *step) (byDir map[string]*types.Kustomization, top string) {
+	byDir = map[string]*types.Kustomization{}
+	for _, l := range p.layers {
+		byDir[l.dir] = new(l.fixed)
+	}
+	for _, s := range p.steps[:count] {
+		if !s.failed {
+			s.add(byDir[s.layer.dir])
+		}
+	}
+	if probed != nil {
+		probed.match.probe(byDir[probed.layer.dir])
+	}
+	root := p.layers[0]
+	if root.fixed.Kind != types.ComponentKind {
+		return byDir, root.dir
+	}
+	holder := blank(types.KustomizationKind)
+	holder.Resources = []string{givenFile}
+	holder.Components = []string{".." + root.dir}
+	byDir["/top"] = &holder
+	return byDir, "/top"
+}
+
+// kustomize builds one directory of the files, in memory. A panic of the library comes back as an error.
+func kustomize(files map[string][]byte, dir string) (results []result, err error) {
 	memory := filesys.MakeFsInMemory()
 	for name, text := range files {
 		if err := memory.WriteFile(name, text); err != nil {
 			return nil, err
 		}
 	}
-	schemaLock.Lock()
-	defer schemaLock.Unlock()
-	jsonpatch.AccumulatedCopySizeLimit = copyLimit
-	if customSchema { // otherwise keep the built-in one, which is slow to load
-		openapi.ResetOpenAPI()
-		defer openapi.ResetOpenAPI()
-	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			openapi.ResetOpenAPI() // it may be half loaded
 			results = nil
 			err = fmt.Errorf("kustomize crashed on this: %s", causeOf(fmt.Sprint(cause)))
 		}
@@ -78,7 +102,7 @@ func kustomize(files map[string][]byte, customSchema bool, copyLimit int64) (res
 	options := krusty.MakeDefaultOptions()
 	// Paths were confined when the plan was read, and memory holds nothing else.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(memory, "/top")
+	built, err := krusty.MakeKustomizer(options).Run(memory, dir)
 	if err != nil {
 		return nil, errors.New(causeOf(err.Error()))
 	}

@@ -14,6 +14,8 @@ import (
 // a kustomization multiplies is worked out first. The limits are on that, and hardly on what the files hold themselves.
 const (
 	maxFile = 64 << 20
+	// maxObjects is for those in a kustomization's files. If they cannot go in batches, that many take over a minute.
+	maxObjects = 5000
 	// maxRepeated is for files that are included more than once. Each time counts as at least repeatCost.
 	maxRepeated = 16 << 20
 	repeatCost  = 2 << 10
@@ -41,6 +43,7 @@ type usage struct {
 	// distinct counts each file once. loaded counts it each time, and again as it is stored for kustomize.
 	distinct, loaded int
 	isReported       bool
+	objects          int
 	growth           int
 	// copyPatches counts each JSON patch that has a copy operation, once for each object that it may select.
 	copyPatches int
@@ -55,6 +58,16 @@ func (p *plan) reportOverload(at diag.Report) {
 		at.Add(errRepeated)
 	}
 	p.usage.isReported = true
+}
+
+// admit counts the objects of a file, and reports whether they stay within maxObjects.
+func (p *plan) admit(at diag.Report, count int) bool {
+	p.usage.objects += count
+	if p.usage.objects > maxObjects {
+		at.Errorf("with this file the kustomization has %d objects, past the limit of %d; split it into several, "+
+			"or run `kustomize build` yourself and give its output as an add-on", p.usage.objects, maxObjects)
+	}
+	return p.usage.objects <= maxObjects
 }
 
 func (u *usage) copyLimit() int64 {
@@ -132,7 +145,7 @@ func (a attempt) checkReplacements() bool {
 		c := s.copies[0]
 		mayBeMade := !isCurrent && (a.usage.copyPatches > 0 || c.weightIn(present) == 0)
 		if c.literal == nil && (mayBeMade || slices.ContainsFunc(written, c.from.overlaps)) {
-			results, err := a.run(a.file, s.number, nil)
+			results, err := a.run(a.included, s.number, nil)
 			if err != nil {
 				return true // the build fails there too, and explains it
 			}

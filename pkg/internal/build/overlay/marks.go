@@ -17,30 +17,33 @@ import (
 const (
 	markPrefix = "internal.config.kubernetes.io/render-"
 	sourceMark = markPrefix + "source"
+	// generatedMark is the value of a generator's stepMark.
+	generatedMark = "generated"
 	// probeMark is a value, not a key, so that it can also stand for an image.
 	probeMark = "render.invalid/probe"
 )
 
 func stepMark(number int) string { return markPrefix + strconv.Itoa(number) }
 
-// sourceFile writes some of the sources for kustomize, each marked with its number.
-func (p *plan) sourceFile(numbers []int) ([]byte, error) {
-	var file []byte
-	for _, n := range numbers {
-		content, _ := escape(p.sources[n].Unstructured().Object).(map[string]any)
-		annotate(content, sourceMark, strconv.Itoa(n))
-		marked, err := object.From(&unstructured.Unstructured{Object: content})
-		if err != nil {
-			return nil, err
-		}
-		text, err := marked.YAML()
-		if err != nil {
-			return nil, err
-		}
-		file = append(file, "---\n"...)
-		file = append(file, text...)
+// writeSource writes a source as a document for kustomize, marked with its number.
+func (p *plan) writeSource(n int) error {
+	content, _ := escape(p.sources[n].Value()).(map[string]any)
+	annotate(content, sourceMark, strconv.Itoa(n))
+	marked, err := object.From(&unstructured.Unstructured{Object: content})
+	if err != nil {
+		return err
 	}
-	return file, nil
+	text, err := marked.YAML()
+	p.texts[n] = append([]byte("---\n"), text...)
+	return err
+}
+
+func (p *plan) textsOf(numbers []int) [][]byte {
+	texts := make([][]byte, len(numbers))
+	for i, n := range numbers {
+		texts[i] = p.texts[n]
+	}
+	return texts
 }
 
 func annotate(content map[string]any, key, value string) {

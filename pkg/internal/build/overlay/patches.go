@@ -81,6 +81,10 @@ func (k *kustomization) addMergePatch(listed, at diag.Report, body map[string]an
 			"put that in each field to replace, such as spec or data")
 	}
 	s := k.step(at, func(out *types.Kustomization) { out.Patches = append(out.Patches, patch) })
+	k.hasMergePatch = true
+	if patch.Options != nil && patch.Options.AllowNameChange {
+		k.isIndivisible = true
+	}
 	metadata, _ := body["metadata"].(map[string]any)
 	if annotations, written := metadata["annotations"]; written && annotations == nil {
 		annotate(body, "$patch", "replace") // null removes them all, and would remove the mark too

@@ -27,9 +27,18 @@ type plan struct {
 	// sources are the objects that go in. sources[:given] came from the caller, and the rest from files.
 	sources []object.Object
 	given   int
+	// texts has the sources as kustomize reads them, and resources says which go in which of the files.
+	texts     map[int][]byte
+	resources map[string][]int
 
-	customSchema bool
-	usage        usage
+	customSchema  bool
+	hasMergePatch bool
+	usage         usage
+
+	// isIndivisible is true if a step may tie together objects that do not name each other.
+	isIndivisible bool
+	// batchSize is smaller in tests.
+	batchSize int
 
 	reports     []diag.Report
 	diagnostics diag.Diagnostics
@@ -52,6 +61,8 @@ type step struct {
 	at     diag.Report
 	add    func(*types.Kustomization)
 	failed bool // and so left out of further builds
+	// sourcesBefore is how many sources had been read when the step was.
+	sourcesBefore int
 
 	// selects is set if the step can change only objects for which it is true.
 	selects func(object.Object) bool
@@ -83,11 +94,14 @@ type match struct {
 
 func newPlan(dir *Dir, given []object.Object) *plan {
 	return &plan{
-		input:   dir,
-		files:   map[string][]byte{},
-		sources: slices.Clip(given), // so that an append leaves the caller's slice alone
-		given:   len(given),
-		usage:   usage{seen: map[string]bool{}},
+		input:     dir,
+		files:     map[string][]byte{},
+		sources:   slices.Clip(given), // so that an append leaves the caller's slice alone
+		given:     len(given),
+		texts:     map[int][]byte{},
+		resources: map[string][]int{},
+		usage:     usage{seen: map[string]bool{}},
+		batchSize: defaultBatchSize,
 	}
 }
 
@@ -103,7 +117,7 @@ func blank(kind string) types.Kustomization {
 }
 
 func (p *plan) newStep(l *layer, at diag.Report, add func(*types.Kustomization)) *step {
-	s := &step{number: len(p.steps), layer: l, at: at, add: add}
+	s := &step{number: len(p.steps), layer: l, at: at, add: add, sourcesBefore: len(p.sources)}
 	p.steps = append(p.steps, s)
 	return s
 }

@@ -68,6 +68,7 @@ func (k *kustomization) readTransformers() {
 			}
 			text, err := json.Marshal(e.value)
 			if k.ok(e.at, err) {
+				k.isIndivisible = true // it may put a prefix on any field
 				stored := k.store(text)
 				add := func(out *types.Kustomization) { out.Transformers = append(out.Transformers, stored) }
 				k.addToEach(k.step(e.at, add), len(text))

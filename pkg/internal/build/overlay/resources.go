@@ -29,23 +29,27 @@ func (k *kustomization) readResource(at diag.Report, written string) {
 		return
 	}
 	_, text, ok := k.file(at, written)
-	if !ok {
+	if !ok || k.usage.objects > maxObjects {
 		return
 	}
 	objects, err := object.Parse(k.input.show(name), text)
 	if !k.ok(at, err) {
 		return
 	}
-	var numbers []int
+	if !k.admit(at, len(objects)) {
+		return
+	}
+	stored := k.store(nil)
 	for _, o := range objects {
-		numbers = append(numbers, len(k.sources))
+		n := len(k.sources)
 		k.sources = append(k.sources, o)
+		if !k.ok(at, k.writeSource(n)) {
+			return
+		}
+		k.resources[stored] = append(k.resources[stored], n)
+		k.usage.loaded += len(k.texts[n])
 	}
-	marked, err := k.sourceFile(numbers)
-	if k.ok(at, err) {
-		stored := k.store(marked)
-		k.step(at, func(out *types.Kustomization) { out.Resources = append(out.Resources, stored) })
-	}
+	k.step(at, func(out *types.Kustomization) { out.Resources = append(out.Resources, stored) })
 }
 
 func (k *kustomization) readComponents() {
@@ -106,6 +110,7 @@ func (k *kustomization) readConfiguration() {
 func (k *kustomization) fileStep(at diag.Report, written string, add func(out *types.Kustomization, stored string)) {
 	if _, text, ok := k.file(at, written); ok {
 		checkExpansion(at, text)
+		k.isIndivisible = true // it may have a prefix put on any field, or load a schema
 		stored := k.store(textfile.Decode(text))
 		k.step(at, func(out *types.Kustomization) { add(out, stored) })
 	}

@@ -72,7 +72,7 @@ func (p place) holding(o object.Object, secrets []string) []string {
 			found = append(found, text)
 		}
 	}
-	for _, text := range object.Texts(o.Unstructured().Object) {
+	for _, text := range object.Texts(o.Value()) {
 		if slices.Contains(secrets, text) {
 			found = append(found, text)
 		}

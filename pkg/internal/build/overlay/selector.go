@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -51,7 +50,7 @@ func maySelect(target *types.Selector) func(object.Object) bool {
 		if byLabel.Empty() {
 			return true
 		}
-		set, _, err := unstructured.NestedStringMap(o.Unstructured().Object, "metadata", "labels")
-		return err != nil || byLabel.Matches(labels.Set(set))
+		set, isWellFormed := object.Part[labels.Set](o, "metadata", "labels")
+		return !isWellFormed || byLabel.Matches(set)
 	}
 }

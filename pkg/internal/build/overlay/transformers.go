@@ -28,6 +28,9 @@ func (k *kustomization) readMetadata() {
 	take(w.NamePrefix != "", "namePrefix", func(out *types.Kustomization) { out.NamePrefix = w.NamePrefix })
 	take(w.NameSuffix != "", "nameSuffix", func(out *types.Kustomization) { out.NameSuffix = w.NameSuffix })
 	take(len(w.Labels) > 0, "labels", func(out *types.Kustomization) { out.Labels = append(out.Labels, w.Labels...) })
+	if slices.ContainsFunc(w.Labels, func(l types.Label) bool { return len(l.FieldSpecs) > 0 }) {
+		k.isIndivisible = true // it may write to any field
+	}
 	take(len(common.Pairs) > 0, "commonLabels", func(out *types.Kustomization) {
 		out.Labels = append(out.Labels, common)
 	})
@@ -149,4 +152,5 @@ func (k *kustomization) addReplacement(at diag.Report, replacement types.Replace
 	})
 	s.copies = []fieldCopy{replacementCopy(replacement)}
 	s.isReplacement = true
+	k.isIndivisible = true
 }

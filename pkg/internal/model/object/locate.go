@@ -2,6 +2,7 @@ package object
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -34,6 +35,13 @@ type Change struct {
 
 // ChangedFrom returns the object with a note of what it was made from, and by which changes, for Locate.
 func (o Object) ChangedFrom(before Object, changes []Change) Object {
+	// Both are kept, and most of a large object is the same in both.
+	o.content = maps.Clone(o.content)
+	for key, value := range before.content {
+		if _, isKept := o.content[key]; isKept && reflect.DeepEqual(o.content[key], value) {
+			o.content[key] = value
+		}
+	}
 	o.history = &history{before: &before, after: o.content, changes: changes}
 	return o
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 )
 
 // The API server's limits, in bytes.
@@ -79,25 +80,25 @@ func textsAt(value any, key string) map[string]string {
 
 // CheckWhole finds the objects that are too large to send to the API, or for an etcd that stores mostStored bytes.
 func CheckWhole(objects []Object, mostStored int) diag.Diagnostics {
-	var diagnostics diag.Diagnostics
-	for _, o := range objects {
-		text, _ := json.Marshal(o.content) // it holds only what JSON can
-		stored := len(text)
-		if builtIn()[o.GroupVersionKind()] != nil { // stored as protobuf, which has no field names
-			stored = 0
-			for _, value := range Texts(o.content) {
-				stored += len(value)
-			}
-		}
-		switch {
-		case len(o.checkSize()) > 0: // Check names the part
-		case len(text) > maxRequest:
-			const message = "it has %d bytes as JSON, and the API takes at most %d in a request"
-			diagnostics = append(diagnostics, o.errorf(message, len(text), maxRequest)...)
-		case stored > mostStored:
-			const message = "it takes at least %d bytes in etcd, which stores at most %d for an object"
-			diagnostics = append(diagnostics, o.errorf(message, stored, mostStored)...)
+	found, _ := parallel.Map(objects, func(o Object) (diag.Diagnostics, error) { return o.checkWhole(mostStored), nil })
+	return slices.Concat(found...)
+}
+
+func (o Object) checkWhole(mostStored int) diag.Diagnostics {
+	text, _ := json.Marshal(o.content) // it holds only what JSON can
+	stored := len(text)
+	if builtIn()[o.GroupVersionKind()] != nil { // stored as protobuf, which has no field names
+		stored = 0
+		for _, value := range Texts(o.content) {
+			stored += len(value)
 		}
 	}
-	return diagnostics
+	switch {
+	case len(o.checkSize()) > 0: // Check names the part
+	case len(text) > maxRequest:
+		return o.errorf("it has %d bytes as JSON, and the API takes at most %d in a request", len(text), maxRequest)
+	case stored > mostStored:
+		return o.errorf("it takes at least %d bytes in etcd, which stores at most %d for an object", stored, mostStored)
+	}
+	return nil
 }
