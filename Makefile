@@ -63,6 +63,7 @@ options:
 bench:
 	go test ./cmd/render -run '^$$' -bench . -benchtime 3x
 	cd e2e && go test -run '^$$' -bench Peers -benchtime 21x .
+	cd e2e && go test -run '^$$' -bench LargeAddons -benchtime 5x .
 	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
 # .ci/linters installs the tools.

@@ -3,10 +3,12 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -45,7 +47,7 @@ type contender struct {
 	peak  int64
 }
 
-// BenchmarkPeers has all contenders take turns, so that each meets the same machine, and reports medians.
+// BenchmarkPeers puts first renders of a small cluster beside kubeadm and kustomize.
 // RENDER_BENCH_CONFIG names another config, which must not set pki or overlays.
 func BenchmarkPeers(b *testing.B) {
 	text, err := os.ReadFile(cmp.Or(os.Getenv("RENDER_BENCH_CONFIG"), "../examples/metal/cluster.yaml"))
@@ -53,14 +55,9 @@ func BenchmarkPeers(b *testing.B) {
 	inputs := b.TempDir()
 	renderer := tools.Renderer(b)
 	kubeadm := tools.Release134.Program(b, "kubeadm")
-	kustomize := tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1") + "/kustomize"
 	rendered.Write(b, inputs+"/patch/kustomization.yaml", []byte("kind: Component\n"+mergePatch), 0o644)
 	render := func(name, more string) *contender {
-		config := filepath.Join(inputs, name+".yaml")
-		rendered.Write(b, config, append(slices.Clone(text), more...), 0o644)
-		return &contender{name: name, run: func(dir string) []*exec.Cmd {
-			return []*exec.Cmd{exec.Command(renderer, "--config", config, "--out", dir)}
-		}}
+		return rendering(b, name, inputs, string(text)+more)
 	}
 	phases := func(name, algorithm string) *contender {
 		return &contender{name: name, run: func(dir string) (commands []*exec.Cmd) {
@@ -83,13 +80,57 @@ func BenchmarkPeers(b *testing.B) {
 		listing += "  - " + name + "\n"
 	}
 	rendered.Write(b, inputs+"/out/manifests/kustomization.yaml", []byte(listing+mergePatch), 0o644)
-	pairs := [][2]*contender{
+	compare(b, [][2]*contender{
 		{render("render-ecdsa", ""), phases("kubeadm-ecdsa", "ECDSA-P256")},
 		{render("render-rsa", "pki: {keyAlgorithm: rsa-2048}\n"), phases("kubeadm-rsa", "RSA-2048")},
-		{render("render-patch", "overlays: [patch]\n"), {name: "kustomize", run: func(string) []*exec.Cmd {
-			return []*exec.Cmd{exec.Command(kustomize, "build", inputs+"/out/manifests")}
-		}}},
+		{render("render-patch", "overlays: [patch]\n"), kustomizing(b, "kustomize", inputs+"/out", "manifests")},
+	})
+}
+
+// BenchmarkLargeAddons renders examples/metal with twelve add-ons of 800 kB of CRDs each, and with one of 2,000
+// objects. kustomize builds only those add-ons, one after another.
+func BenchmarkLargeAddons(b *testing.B) {
+	text, err := os.ReadFile("../examples/metal/cluster.yaml")
+	tools.Check(b, err)
+	inputs := b.TempDir()
+	tools.Go(b, "..", nil, "run", "./internal/cmd/sample", inputs)
+	pair := func(name, pattern string) [2]*contender {
+		addons, err := fs.Glob(os.DirFS(inputs), pattern)
+		if len(addons) == 0 {
+			b.Fatalf("no add-on matches %s: %v", pattern, err)
+		}
+		config := fmt.Sprintf("%saddons: [%s]\n", text, strings.Join(addons, ", "))
+		return [2]*contender{
+			rendering(b, "render-"+name, inputs, config),
+			kustomizing(b, "kustomize-"+name, inputs, addons...),
+		}
 	}
+	compare(b, [][2]*contender{pair("crds", "operator-*"), pair("objects", "many-objects")})
+}
+
+// rendering writes a config among its inputs, and makes a first render of it.
+func rendering(b *testing.B, name, inputs, text string) *contender {
+	renderer := tools.Renderer(b)
+	config := filepath.Join(inputs, name+".yaml")
+	rendered.Write(b, config, []byte(text), 0o644)
+	return &contender{name: name, run: func(dir string) []*exec.Cmd {
+		return []*exec.Cmd{exec.Command(renderer, "--config", config, "--out", dir)}
+	}}
+}
+
+// kustomizing builds some directories of the inputs in turn.
+func kustomizing(b *testing.B, name, inputs string, dirs ...string) *contender {
+	kustomize := tools.Conda(b, "kustomize-5.8.1", "kustomize=5.8.1") + "/kustomize"
+	return &contender{name: name, run: func(string) (commands []*exec.Cmd) {
+		for _, dir := range dirs {
+			commands = append(commands, exec.Command(kustomize, "build", filepath.Join(inputs, dir)))
+		}
+		return commands
+	}}
+}
+
+// compare has all contenders take turns, so that each meets the same machine, and reports medians.
+func compare(b *testing.B, pairs [][2]*contender) {
 	for b.Loop() {
 		for _, pair := range pairs {
 			pair[0].measure(b)
@@ -122,5 +163,5 @@ func (c *contender) median() time.Duration {
 }
 
 func (c *contender) String() string {
-	return fmt.Sprintf("%-14s %5d ms %3d MiB", c.name, c.median().Milliseconds(), c.peak>>10)
+	return fmt.Sprintf("%-17s %5d ms %3d MiB", c.name, c.median().Milliseconds(), c.peak>>10)
 }
