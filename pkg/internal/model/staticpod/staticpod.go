@@ -96,18 +96,13 @@ func Bootstrap(name string, source corev1.PodTemplateSpec, node record.Node, key
 		}
 	}
 	// Its first try for the lease comes before the API is there, and the usual pause is up to 4 s.
-	flags := []cmdline.Flag{"--secure-port=0", "--leader-elect-retry-period=500ms"}
+	flags := []cmdline.Flag{BootstrapFlag(name, node), "--leader-elect-retry-period=500ms"}
 	var lifecycle *corev1.Lifecycle
 	if name == APIServer {
 		// Time to finish the connections that it accepted before new ones were diverted.
 		lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}}}
-		// The kernel prefers a socket on the node's address to the self-hosted
-		// server's on the wildcard, until the moment it closes. A delay at
-		// shutdown would only have load balancers take a healthy node for a sick one.
-		flags = []cmdline.Flag{
-			cmdline.Flag("--bind-address=" + node.Addresses[0].String()),
-			"--shutdown-delay-duration=0s",
-		}
+		// A delay at shutdown would only have load balancers take a healthy node for a sick one.
+		flags = []cmdline.Flag{BootstrapFlag(name, node), "--shutdown-delay-duration=0s"}
 	}
 	if main := Main(name, &pod.Spec); main != nil {
 		for _, arg := range CommandLine(main) { // two servers must not rotate one file
@@ -122,6 +117,16 @@ func Bootstrap(name string, source corev1.PodTemplateSpec, node record.Node, key
 		main.Resources.Requests, _ = BootstrapRequests(source) // a render refuses a bad amount, and a guard goes without
 	}
 	return pod
+}
+
+// BootstrapFlag returns the flag by which a program's bootstrap pod keeps off the socket of the workload's own pod.
+// So it also tells their processes apart.
+func BootstrapFlag(program string, node record.Node) cmdline.Flag {
+	if program != APIServer {
+		return "--secure-port=0"
+	}
+	// The kernel prefers a socket on the node's address to one on the wildcard, until the moment it closes.
+	return cmdline.Flag("--bind-address=" + node.Addresses[0].String())
 }
 
 // Main returns the container that bears the pod's name, or nil.

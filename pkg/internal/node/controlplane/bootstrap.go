@@ -13,6 +13,12 @@ func (p *Plane) BootstrapStarted(program string) bool {
 	return p.pods.Has(Running, staticpod.BootstrapName(program))
 }
 
+// BootstrapEnded reports whether a program's bootstrap pod is stopped, and its process has ended too.
+func (p *Plane) BootstrapEnded(program string) bool {
+	processes := p.machine.processesOf(program, staticpod.BootstrapFlag(program, p.Node.Node))
+	return !p.BootstrapStarted(program) && len(processes) == 0
+}
+
 // StartBootstrap gives the kubelet the version of a program's bootstrap pod that is most likely to work.
 func (p *Plane) StartBootstrap(program string) error { return p.StartBootstrapWith(program, nil) }
 

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"net/netip"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
@@ -33,14 +35,16 @@ func (m Machine) RestartProgram(program string) error {
 
 // processesOf counts a process only if it uses this node's keys for the program, since a workload may run an etcd
 // or an API server too.
-func (m Machine) processesOf(program string) []int {
+func (m Machine) processesOf(program string, withFlags ...cmdline.Flag) []int {
 	keys := kubeconfigOf(pki.Holder(program))
 	if program == staticpod.APIServer || program == staticpod.Etcd {
 		keys = path.Join(paths.Keys, program, pki.EtcdCA.Cert())
 	}
 	matches := func(commandLine string) bool {
 		command, args, _ := strings.Cut(commandLine, "\x00")
-		return path.Base(command) == program && strings.Contains(args, "="+keys+"\x00")
+		isMissing := func(flag cmdline.Flag) bool { return !strings.Contains(args, string(flag)+"\x00") }
+		isProgram := path.Base(command) == program && strings.Contains(args, "="+keys+"\x00")
+		return isProgram && !slices.ContainsFunc(withFlags, isMissing)
 	}
 	return m.processes("cmdline", matches)
 }

@@ -108,14 +108,23 @@ func (s *starter) ownNode(ctx context.Context) (corev1.Node, error) {
 	return kube.Get[corev1.Node](ctx, s.plane.API, kube.Nodes+"/"+s.plane.Node.Name)
 }
 
+// checkNoBootstrapPod deletes the mirror pods of those that have ended, which would take the kubelet 2 to 4 s more.
 func (s *starter) checkNoBootstrapPod(ctx context.Context) error {
+	for _, program := range staticpod.Plane {
+		if !s.plane.BootstrapEnded(program) {
+			return errors.New("the pod " + staticpod.BootstrapName(program) + " still runs")
+		}
+	}
 	pods, err := s.plane.API.SystemPods(ctx, s.plane.Node.Name)
 	if err != nil {
 		return err
 	}
 	for _, pod := range pods {
-		if pod.Labels["tier"] == staticpod.BootstrapTier {
-			return errors.New("the pod " + pod.Name + " is still there")
+		if pod.Labels["tier"] != staticpod.BootstrapTier {
+			continue
+		}
+		if err := s.plane.API.DeleteMirrorPod(ctx, &pod); err != nil {
+			return err
 		}
 	}
 	return nil

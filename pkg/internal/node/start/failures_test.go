@@ -167,10 +167,6 @@ func TestATimeoutSaysWhatStoodInTheWay(t *testing.T) {
 			noScheduler(w)
 			w.Cluster.Remove(kube.Nodes + "/cp-1")
 		}, "the node cp-1 has not registered"},
-		{5, func(w *world) {
-			w.Cluster.SetYAML(`{apiVersion: v1, kind: Pod, spec: {nodeName: cp-1},
-  metadata: {name: slow, namespace: kube-system, labels: {tier: bootstrap-control-plane}}}`)
-		}, "the pod slow is still there"},
 		{6, withoutPod(appsv1.DaemonSetStatus{}), "the DaemonSet kube-proxy has yet to get its pods"},
 		{
 			6, withoutPod(appsv1.DaemonSetStatus{ObservedGeneration: 1, DesiredNumberScheduled: 1}),

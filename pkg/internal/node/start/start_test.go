@@ -58,6 +58,38 @@ func TestABootstrap(t *testing.T) {
 	w.expectSaid("the cluster test is up")
 }
 
+func TestTheHandOverEndsWithTheBootstrapProcesses(t *testing.T) {
+	const (
+		apiServerKeys = "--etcd-cafile=" + paths.Keys + "/kube-apiserver/etcd-ca.crt"
+		schedulerKeys = "--kubeconfig=" + paths.Keys + "/kube-scheduler/kubeconfig"
+		mirror        = "bootstrap-kube-apiserver-cp-1"
+	)
+	s := render(t, record.SelfHosted, "")
+	for _, test := range []struct {
+		process     []string
+		isBootstrap bool
+	}{
+		{[]string{"kube-apiserver", apiServerKeys, "--bind-address=192.0.2.10"}, true},
+		{[]string{"kube-scheduler", "--secure-port=0", schedulerKeys}, true},
+		{[]string{"kube-apiserver", apiServerKeys, "--bind-address=0.0.0.0"}, false},
+		{[]string{"kube-scheduler", "--secure-port=10259", schedulerKeys}, false},
+		{[]string{"kube-scheduler", "--secure-port=0", "--kubeconfig=/of/a/workload"}, false},
+	} {
+		w := s.boot(t)
+		w.PutProcess(7, test.process...)
+		w.Cluster.SetYAML(`{apiVersion: v1, kind: Pod, spec: {nodeName: cp-1},
+  metadata: {name: ` + mirror + `, namespace: kube-system, labels: {tier: bootstrap-control-plane}}}`)
+		err := w.start(t.Context(), time.Second)
+		waited := strings.Contains(fmt.Sprint(err), "the pod bootstrap-"+test.process[0]+" still runs")
+		if waited != test.isBootstrap || (err == nil) == test.isBootstrap {
+			t.Errorf("beside %q: got %v", test.process, err)
+		}
+		if kept := w.Cluster.Has(systemPods + mirror); kept != test.isBootstrap {
+			t.Errorf("beside %q: the mirror pod is kept: %t", test.process, kept)
+		}
+	}
+}
+
 func TestARerunChangesNothing(t *testing.T) {
 	w := render(t, record.SelfHosted, "").boot(t)
 	w.mustFinish(w.output.Revision)

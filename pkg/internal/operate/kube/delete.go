@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -54,6 +55,13 @@ func (c *Client) Recreate(ctx context.Context, o object.Object, uid types.UID) e
 		return fmt.Errorf("it is still being deleted (finalizers: %s)", strings.Join(live.GetFinalizers(), ", "))
 	}
 	return c.Apply(ctx, o)
+}
+
+// DeleteMirrorPod deletes the API's copy of a static pod, if it is there. No kubelet has to confirm that.
+func (c *Client) DeleteMirrorPod(ctx context.Context, pod *corev1.Pod) error {
+	request := asJSON(c.rest.Delete().AbsPath(PodsIn(pod.Namespace), pod.Name))
+	_, err := sendJSON(ctx, request, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+	return unlessAbsent(err)
 }
 
 // delete also deletes what the object owns, which for a Job is not the default.
