@@ -102,7 +102,7 @@ func (c *cluster) restoreBackup(members []*lab.Node) {
 
 	for _, heading := range []string{"Stop etcd", "Restore the snapshot"} {
 		for _, m := range members {
-			m.Must("sh", "-ec", docsBlock(c.t, "reference/etcd.md", heading))
+			m.Must("sh", "-ec", docsBlock(c.t, "how-to/restore.md", heading))
 		}
 	}
 	c.cpNodes[0].PowerCut() // the last step is a reboot

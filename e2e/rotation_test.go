@@ -147,7 +147,7 @@ func (f *fleet) restore(snapshot string) {
 	}
 	for _, heading := range []string{"Stop etcd", "Restore the snapshot", "Give the API servers"} {
 		for _, m := range f.cpNodes {
-			m.Must("sh", "-ec", docsBlock(f.t, "reference/etcd.md", heading))
+			m.Must("sh", "-ec", docsBlock(f.t, "how-to/restore.md", heading))
 		}
 	}
 	for _, m := range f.cpNodes {

@@ -99,7 +99,7 @@ func TestUpgrade(t *testing.T) {
 		return c.planeUp(time.Time{})
 	})
 	c.Logf("the drain loop said:\n%s",
-		c.shell(docsBlock(t, "how-to/change-a-cluster.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
+		c.shell(docsBlock(t, "how-to/change-by-hand.md", "## Installing on"), "workers=w0", "version=v"+to.Kubernetes))
 	stopAsking()
 
 	eventually(t, patience, "the guard's copies have followed", func() (err error) {
