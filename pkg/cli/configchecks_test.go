@@ -37,11 +37,3 @@ func TestAKubeletsCertificateThatNothingWritesIsWarnedOf(t *testing.T) {
 		}
 	}
 }
-
-func TestARenderNeverOverwritesAFileThatAValueNames(t *testing.T) {
-	for _, key := range []string{"file", "secretFile"} {
-		p := newProject(t, single+"machineDefaults: {files: [{path: /etc/a, contents: {"+key+": out/tls/a}}]}")
-		p.write("out/tls/a", "a")
-		wantIn(t, p.render(2), "which a render fills")
-	}
-}

@@ -60,7 +60,7 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	if err != nil {
 		return nil, err
 	}
-	l.inputs = append(inputs.Paths(), files.NamedBy(cfg)...)
+	l.inputs = inputs.Paths()
 	if path != "-" {
 		l.inputs = append(l.inputs, path)
 	}

@@ -23,15 +23,6 @@ type Files struct {
 	SkipEncrypted bool
 }
 
-// NamedBy returns the path of each file and secretFile of a config.
-func (f Files) NamedBy(c *Config) []string {
-	var paths []string
-	for _, t := range c.texts {
-		paths = append(paths, f.Resolve(t.source, t.path))
-	}
-	return paths
-}
-
 // readAll reads each file once, however many values name it.
 func (f Files) readAll(texts []*Text) error {
 	contents := map[string]string{}
