@@ -10,7 +10,6 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/clock"
 	"github.com/renderer/renderer/pkg/internal/model/change"
-	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/apply"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
@@ -62,27 +61,4 @@ func dialForApply(
 		}
 	}
 	return credentials.Dial(ctx, cmp.Or(server, assets.Record.Endpoint).URL())
-}
-
-// onAssets is action for work that takes a rendered output to a cluster. The pointers are to its flags.
-func onAssets(
-	dir *string, timeout *time.Duration, streams Streams, work func(context.Context, *apply.Assets) error,
-) func(*cobra.Command, []string) error {
-	return action(func(ctx context.Context) error {
-		ctx, stop := untilSignalOr(ctx, *timeout)
-		defer stop()
-		assets, err := readAssets(ctx, *dir, streams)
-		if err != nil {
-			return err
-		}
-		return work(ctx, assets)
-	})
-}
-
-func readAssets(ctx context.Context, dir string, streams Streams) (*apply.Assets, error) {
-	files, err := outdir.Read(ctx, dir, streams.waiting)
-	if err != nil {
-		return nil, err
-	}
-	return apply.NewAssets(dir, files)
 }

@@ -24,7 +24,7 @@ func init() {
 	os.Exit(statusDone)
 }
 
-// askBinaries has the real programs in a directory judge a config, and says what they have checked.
+// askBinaries has the real programs in a directory validate a config, and says what they have checked.
 func askBinaries(ctx context.Context, l *loaded, dir string, streams Streams) error {
 	if runtime.GOOS != "linux" {
 		return diag.Errorf("--binaries needs Linux, as the programs do; run it in CI or in a virtual machine")

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -93,14 +90,4 @@ func formatCerts(list []certs.Cert, format string) ([]byte, error) {
 		rows = append(rows, []string{cert.Name, cert.NotAfter.Format(time.RFC3339), left, cert.Subject, cert.Issuer})
 	}
 	return table(rows)
-}
-
-func table(rows [][]string) ([]byte, error) {
-	var text bytes.Buffer
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		_, _ = fmt.Fprintln(w, strings.Join(row, "\t")) // Flush reports any error
-	}
-	err := w.Flush()
-	return text.Bytes(), err
 }

@@ -26,7 +26,7 @@ import (
 
 // deployment is what `render deploy` was asked for.
 type deployment struct {
-	reach
+	connectionFlags
 	options      deploy.Options
 	nodeBinaries []string
 }

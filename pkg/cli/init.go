@@ -10,7 +10,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/release"
-	"github.com/renderer/renderer/pkg/internal/build/schema"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 )
 
@@ -35,14 +34,4 @@ func initCommand(streams Streams) *cobra.Command {
 	}
 	choiceFlag(command, &platform, "platform", "where the machines run", config.Platforms()...)
 	return command
-}
-
-func schemaCommand(streams Streams) *cobra.Command {
-	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the config's JSON Schema, for editors",
-		Example: `  render schema > cluster.schema.json`,
-		Args:    cobra.NoArgs,
-		RunE:    action(func(context.Context) error { return streams.print(schema.JSON()) }),
-	}
 }

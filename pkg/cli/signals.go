@@ -16,5 +16,8 @@ func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 func untilSignalOr(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	ctx, stop := untilSignal(ctx)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
-	return ctx, func() { cancel(); stop() }
+	return ctx, func() {
+		cancel()
+		stop()
+	}
 }

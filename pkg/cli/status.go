@@ -13,7 +13,7 @@ import (
 )
 
 func statusCommand(streams Streams) *cobra.Command {
-	var cluster reach
+	var connection connectionFlags
 	format := "text"
 	command := &cobra.Command{
 		Use:   "status --assets DIR",
@@ -23,17 +23,17 @@ is 1 if anything differs or is unhealthy.`,
 		Example: `  render status --assets assets
   render status --assets assets --format json`,
 		Args: cobra.NoArgs,
-		RunE: action(func(ctx context.Context) error { return runStatus(ctx, &cluster, format, streams) }),
+		RunE: action(func(ctx context.Context) error { return runStatus(ctx, &connection, format, streams) }),
 	}
-	cluster.addFlags(command)
+	connection.addFlags(command)
 	choiceFlag(command, &format, "format", "how to print it", "text", "json")
 	return command
 }
 
-func runStatus(ctx context.Context, cluster *reach, format string, streams Streams) error {
+func runStatus(ctx context.Context, connection *connectionFlags, format string, streams Streams) error {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
-	surveyor, err := cluster.surveyor(ctx, streams)
+	surveyor, err := connection.surveyor(ctx, streams)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (f *storeFlags) add(command *cobra.Command, usage string) {
 		"who may read an encrypted store from now on: a public `key`, or a file of them; may repeat")
 }
 
-// open locks and reads secrets that exist. A command that calls it takes change.Lockout in its --allow.
+// open locks and reads secrets that exist.
 func (f storeFlags) open(ctx context.Context, streams Streams, allow change.Permits) (*secrets.Store, error) {
 	location, err := f.location(streams, allow)
 	if err != nil {
@@ -80,7 +80,8 @@ func reportRecipients(c secrets.RecipientChange, streams Streams) {
 	}
 	if len(c.Removed) > 0 {
 		streams.say("%s: warning: a removed recipient can still open the earlier versions in git's history, "+
-			"which hold the same keys; replace every root with `render rotate`, as docs/how-to/rotation.md describes", c.Path)
+			"which hold the same keys; replace every root with `render rotate`, as docs/how-to/rotation.md describes",
+			c.Path)
 	}
 	if !c.Opens {
 		streams.say("%s: warning: no --identity of this run opens it; make sure that a recipient can", c.Path)
