@@ -66,13 +66,14 @@ bench:
 	cd e2e && go test -run '^$$' -bench LargeAddons -benchtime 5x .
 	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
-# .ci/linters installs the tools.
+# .ci/linters installs the tools. The last line checks the workflow that the manual prints.
 lint:
 	go vet ./...
 	golangci-lint run
 	cd e2e && go vet ./...
 	cd e2e && golangci-lint run --config ../.golangci.yaml
 	actionlint
+	sed -n '/^```yml$$/,/^```$$/{/^```/!p;}' docs/how-to/pull-request-ci.md | actionlint -
 
 # Checks the code that is linked into the binary. VULN_FLAGS='-db file:///DIR' takes a copy of the database.
 vuln: build

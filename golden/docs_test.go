@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 )
 
@@ -170,6 +171,15 @@ func TestTheDockerfileHasThisVersion(t *testing.T) {
 	want := "ARG VERSION=" + strings.Fields(run(t, "version"))[1] + "\n"
 	if err != nil || !strings.Contains(string(dockerfile), want) {
 		t.Errorf("it lacks %q (%v)", want, err)
+	}
+}
+
+func TestTheDocsPrintTheRenderedBootstrapUnit(t *testing.T) {
+	_, section, _ := strings.Cut(pages(t)["../docs/how-it-works.md"], "```ini\n")
+	printed, _, _ := strings.Cut(section, "```")
+	rendered := review(t, "../examples/minimal/cluster.yaml")["systemd/render-bootstrap.service"]
+	if diff := cmp.Diff(printed, rendered); diff != "" || rendered == "" {
+		t.Errorf("the unit in docs/how-it-works.md (-printed +rendered):\n%s", diff)
 	}
 }
 
