@@ -55,7 +55,8 @@ own ssh, and is safe to kill and rerun.`,
 	flags.BoolVar(&d.options.DryRun, "dry-run", false,
 		"print the plan and change nothing; exit status 1 if it has a step")
 	flags.BoolVar(&d.options.Reboot, "reboot", false, "reboot the machines on which a change takes effect only then")
-	listFlag(command, "pool", "work only on the pool of this `name`, or on control-plane", appendNames(&d.options.Pools))
+	listFlag(command, "pool", "work only on the pool of this `name`, or on control-plane",
+		appendNames(&d.options.Pools))
 	listFlag(command, "node", "work only on the machine of this `name`", appendNames(&d.options.Nodes))
 	flags.Func("max-unavailable", "the `number` of workers to work on at a time, or a share such as 10% (default 1)",
 		d.setMaxUnavailable)

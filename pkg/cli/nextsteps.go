@@ -45,7 +45,7 @@ func (f firstRender) nextSteps() string {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, strings.ReplaceAll(step, "\n", "\n     ")))
 	}
 	if f.inImage && !f.review {
-		lines = append(lines, "These paths are the container's. Its image has no ssh, so deploy with the render binary.")
+		lines = append(lines, "These paths are the container's. Its image has no ssh, so deploy with the binary.")
 	}
 	return strings.Join(lines, "\n")
 }
