@@ -12,9 +12,16 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// renamedByFixes has, for a name that 0.1.0 gave, the one that a fix gives now. Each entry replaces a pool's machines
-// at the upgrade, so docs/how-to/move-from-0.1.0.md has to list that fix.
+// renamedByFixes has, for a name that a release gave, the one that a fix gives instead. Each entry replaces a pool's
+// machines at the upgrade, so the page on moving from that release has to list that fix.
 var renamedByFixes = map[string]string{}
+
+func nameAfterFixes(name string) string {
+	if fixed, isRenamed := renamedByFixes[name]; isRenamed {
+		return fixed
+	}
+	return name
+}
 
 // frozenRender is one run of 0.1.0: a line of frozen/pools/names.txt, less the name.
 type frozenRender struct{ config, kubernetes, kind string }
@@ -28,10 +35,7 @@ func TestTheFirstReleasesPoolsKeepTheirTemplateNames(t *testing.T) {
 		if _, err := fmt.Sscan(line, &r.config, &r.kubernetes, &r.kind, &name); err != nil {
 			t.Fatalf("%q: %v", line, err)
 		}
-		if fixed, renamed := renamedByFixes[name]; renamed {
-			name = fixed
-		}
-		want[r] = append(want[r], name)
+		want[r] = append(want[r], nameAfterFixes(name))
 	}
 	if len(want) == 0 {
 		t.Fatal("names.txt is empty")
@@ -73,8 +77,13 @@ func (r frozenRender) templateNames(t *testing.T, dir string) []string {
 	}
 	kind := map[string]string{"real": "--secrets=" + dir + "/secrets", "review": "--review"}[r.kind]
 	run(t, "--config", path.Join(dir, r.config), "--out", dir+"/out", kind)
+	return templateNames(t, dir+"/out")
+}
+
+// templateNames returns the names of an output's machine templates, sorted.
+func templateNames(t *testing.T, out string) []string {
 	var names []string
-	for _, text := range read(t, dir+"/out/pools") {
+	for _, text := range read(t, out+"/pools") {
 		var object struct {
 			Kind     string
 			Metadata struct{ Name string }
