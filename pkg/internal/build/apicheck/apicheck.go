@@ -12,6 +12,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/parallel"
+	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
@@ -23,34 +24,30 @@ type Server struct {
 	CommandLine []string
 }
 
-// values returns each value of a flag. It returns false if one is only known on the node.
-func (s Server) values(flag string) ([]string, bool) {
-	var values []string
-	for i, word := range s.CommandLine {
-		value, hasValue := strings.CutPrefix(word, "--"+flag+"=")
-		switch {
-		case hasValue:
-			values = append(values, value)
-		case word == "--"+flag && i+1 < len(s.CommandLine):
-			values = append(values, s.CommandLine[i+1])
-		case strings.Contains(word, " --"+flag): // in a wrapper's script
-			return nil, false
-		}
+// flagValues returns each value of a flag, and false if one is only known on the node.
+func (s Server) flagValues(name string) (values []string, areKnown bool) {
+	isScriptWithFlag := func(word string) bool { return strings.Contains(word, " --"+name) }
+	flags := cmdline.Parse(s.CommandLine).All(name)
+	if slices.ContainsFunc(s.CommandLine, isScriptWithFlag) || slices.ContainsFunc(flags, cmdline.Flag.HasVariable) {
+		return nil, false
 	}
-	return values, !strings.Contains(strings.Join(values, ""), "$")
+	for _, flag := range flags {
+		values = append(values, flag.Value())
+	}
+	return values, true
 }
 
 // Check returns the errors and warnings about those of the objects that the user has written or changed.
 func Check(objects []object.Object, server Server) diag.Diagnostics {
 	definitions, diagnostics := readDefinitions(objects)
-	apis := server.apis()
+	served := server.servedAPIs()
 	mutated := mutatedGroups(objects)
 	found, _ := parallel.Map(objects, func(o object.Object) (diag.Diagnostics, error) {
-		if !isUsers(o) {
+		if !o.IsUsers() {
 			return nil, nil
 		}
 		f := &object.Findings{Object: o}
-		apis.check(f)
+		served.check(f)
 		checkKeyedLists(f)
 		if d, isDefined := definitions[o.GroupVersionKind().GroupKind()]; isDefined {
 			d.checkResource(f, mutated[o.ID().Group] || mutated["*"])
@@ -60,11 +57,9 @@ func Check(objects []object.Object, server Server) diag.Diagnostics {
 	return slices.Concat(diagnostics, slices.Concat(found...), checkServices(objects, server))
 }
 
-func isUsers(o object.Object) bool { return o.Origin.File != "" }
-
 // isKind tells one of Kubernetes' own kinds from a custom one of the same name.
 func isKind(o object.Object, kinds ...string) bool {
 	gvk := o.GroupVersionKind()
-	_, isOwn := object.MinorsWith(gvk)
-	return isOwn && slices.Contains(kinds, gvk.Kind)
+	_, isBuiltIn := object.MinorsWith(gvk)
+	return isBuiltIn && slices.Contains(kinds, gvk.Kind)
 }

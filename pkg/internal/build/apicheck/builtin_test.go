@@ -173,6 +173,7 @@ func TestServices(t *testing.T) {
 		sample
 	}{
 		{server(34, "--service-node-port-range=80-9000"), sample{nodePort("a", "8080"), ""}},
+		{server(34, "--service_node_port_range=80-9000"), sample{nodePort("a", "8080"), ""}},
 		{server(34, "--service-node-port-range", "8000+80"), sample{nodePort("a", "8081"), "range 8000-8080"}},
 		{server(34, "--service-node-port-range=$(RANGE)"), sample{nodePort("a", "8080"), ""}},
 		{server(36), sample{address("1a", ""), ""}},

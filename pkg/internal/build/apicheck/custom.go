@@ -22,8 +22,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// version is one version of a custom kind. Most have no object in the output, so its forms are made on demand.
-type version struct {
+// servedVersion is one version of a custom kind. Most have no object in the output, so the other forms of its schema
+// are made on demand.
+type servedVersion struct {
 	root *structural.Structural
 	// hasStatus is true if the API server ignores the status in a manifest.
 	hasStatus bool
@@ -32,14 +33,14 @@ type version struct {
 	openAPI  func() *spec.Schema
 }
 
-func newVersion(root *structural.Structural, hasStatus bool) *version {
-	return &version{
+func newServedVersion(root *structural.Structural, hasStatus bool) *servedVersion {
+	return &servedVersion{
 		root:      root,
 		hasStatus: hasStatus,
 		forApply:  sync.OnceValue(func() *structural.Structural { return withOpenObjects(root) }),
 		openAPI: sync.OnceValue(func() *spec.Schema {
 			converted := root.ToKubeOpenAPI()
-			adjust(converted)
+			normalize(converted)
 			return converted
 		}),
 	}
@@ -63,7 +64,7 @@ func (d definition) checkResource(f *object.Findings, isMutated bool) {
 	}
 }
 
-func (v *version) check(f *object.Findings, isMutated bool) {
+func (v *servedVersion) check(f *object.Findings, isMutated bool) {
 	content := f.Unstructured().Object
 	track := structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
 	for _, path := range pruning.PruneWithOptions(content, v.forApply(), true, track) {
@@ -74,14 +75,16 @@ func (v *version) check(f *object.Findings, isMutated bool) {
 	f.Add(listtype.ValidateListSetsAndMaps(nil, v.root, content)...)
 	for _, err := range validate.NewSchemaValidator(v.openAPI(), nil, "", strfmt.Default).Validate(content).Errors {
 		// An error without a field sums up others, such as those of the choices in a oneOf.
-		path, message, isOfType := "kind", err.Error(), false
+		path := "kind"
+		message := err.Error()
+		isTypeError := false
 		if invalid, hasField := errors.AsType[*openapierrors.Validation](err); hasField {
 			path = strings.TrimPrefix(invalid.Name, ".")
 			message = explain(invalid)
-			isOfType = invalid.Code() == openapierrors.InvalidTypeCode && invalid.Value != nil
+			isTypeError = invalid.Code() == openapierrors.InvalidTypeCode && invalid.Value != nil
 		}
 		isIgnored := v.hasStatus && (path == "status" || strings.HasPrefix(path, "status."))
-		if !isIgnored && (isOfType || !isMutated) {
+		if !isIgnored && (isTypeError || !isMutated) {
 			f.Errorf(field.NewPath(path), "%s", message)
 		}
 	}
@@ -155,8 +158,8 @@ func fillField(fields map[string]any, key string, s *structural.Structural) {
 	fillDefaults(fields[key], s)
 }
 
-// adjust makes a schema mean to the validator what it means to the API server of every supported minor.
-func adjust(s *spec.Schema) {
+// normalize makes a schema mean to the validator what it means to the API server of every supported minor.
+func normalize(s *spec.Schema) {
 	if s == nil {
 		return
 	}
@@ -168,21 +171,21 @@ func adjust(s *spec.Schema) {
 		s.Type = spec.StringOrArray{"integer", "string"}
 	}
 	for key, property := range s.Properties {
-		adjust(&property)
+		normalize(&property)
 		s.Properties[key] = property
 	}
 	for _, choices := range [][]spec.Schema{s.AllOf, s.AnyOf, s.OneOf} {
 		for i := range choices {
-			adjust(&choices[i])
+			normalize(&choices[i])
 		}
 	}
 	if s.Items != nil {
-		adjust(s.Items.Schema)
+		normalize(s.Items.Schema)
 	}
 	if s.AdditionalProperties != nil {
-		adjust(s.AdditionalProperties.Schema)
+		normalize(s.AdditionalProperties.Schema)
 	}
-	adjust(s.Not)
+	normalize(s.Not)
 }
 
 // mutatedGroups returns the API groups whose objects a webhook or a policy may change. "*" stands for all.

@@ -23,7 +23,7 @@ import (
 type definition struct {
 	source object.Object
 	// served has each version that it serves, by name.
-	served map[string]*version
+	served map[string]*servedVersion
 }
 
 // readDefinitions checks the user's CustomResourceDefinitions, and returns the sound ones by their kinds.
@@ -33,7 +33,7 @@ func readDefinitions(objects []object.Object) (map[schema.GroupKind]definition, 
 		found diag.Diagnostics
 	}
 	sources := slices.DeleteFunc(slices.Clone(objects), func(o object.Object) bool {
-		return !isUsers(o) || !isKind(o, "CustomResourceDefinition") || o.IsPartial()
+		return !o.IsUsers() || !isKind(o, "CustomResourceDefinition") || o.IsPartial()
 	})
 	results, _ := parallel.Map(sources, func(o object.Object) (result, error) {
 		f := &object.Findings{Object: o}
@@ -53,7 +53,7 @@ func readDefinitions(objects []object.Object) (map[schema.GroupKind]definition, 
 }
 
 func readDefinition(f *object.Findings) definition {
-	d := definition{source: f.Object, served: map[string]*version{}}
+	d := definition{source: f.Object, served: map[string]*servedVersion{}}
 	crd, ok := decodeDefinition(f)
 	if !ok {
 		return d
@@ -71,7 +71,7 @@ func readDefinition(f *object.Findings) definition {
 		}
 		root := readSchema(f, at.Index(i).Child("schema", "openAPIV3Schema"), v.Schema)
 		if v.Served && root != nil {
-			d.served[v.Name] = newVersion(root, v.Subresources != nil && v.Subresources.Status != nil)
+			d.served[v.Name] = newServedVersion(root, v.Subresources != nil && v.Subresources.Status != nil)
 		}
 	}
 	if stored != 1 {
@@ -88,12 +88,12 @@ func decodeDefinition(f *object.Findings) (*apiextensionsv1.CustomResourceDefini
 		return crd, true
 	}
 	// This says more than the decoder, and is too slow for every one of an operator's large definitions.
-	hasSaid := false
+	isReported := false
 	object.Fit(f.Value(), reflect.TypeOf(crd), func(path object.Path, problem string) {
-		hasSaid = true
+		isReported = true
 		f.Errorf(field.NewPath(path.String()), "%s", problem)
 	})
-	if !hasSaid && err != nil {
+	if !isReported && err != nil {
 		f.Errorf(field.NewPath("spec"), "%v", err)
 	}
 	return nil, false

@@ -49,7 +49,7 @@ func MissingDependencies(objects []object.Object, elsewhere Elsewhere, waiver st
 	var diagnostics diag.Diagnostics
 	reported := map[string]bool{}
 	for _, o := range objects {
-		if !isUsers(o) {
+		if !o.IsUsers() {
 			continue
 		}
 		f := &object.Findings{Object: o}
@@ -80,7 +80,7 @@ func newProviders(objects []object.Object, elsewhere Elsewhere) providers {
 		objects:    map[object.ID]bool{object.KubernetesService: true},
 		kinds:      map[schema.GroupKind]bool{},
 		aggregated: map[string]bool{},
-		operators:  operators(objects),
+		operators:  operatorRights(objects),
 	}
 	for _, name := range elsewhere.Namespaces {
 		p.objects[object.ID{Kind: "Namespace", Name: name}] = true
@@ -101,12 +101,12 @@ func newProviders(objects []object.Object, elsewhere Elsewhere) providers {
 }
 
 func (p providers) hasKind(gvk schema.GroupVersionKind) bool {
-	isOwnGroup := func(known schema.GroupVersionKind) bool { return known.Group == gvk.Group }
+	isInGroup := func(known schema.GroupVersionKind) bool { return known.Group == gvk.Group }
 	isAbove := func(group string) bool { return strings.HasSuffix("."+gvk.Group, "."+group) }
 	switch {
 	case p.kinds[gvk.GroupKind()], p.aggregated[gvk.Group], slices.ContainsFunc(p.elsewhere.Groups, isAbove):
 		return true
-	case !strings.Contains(gvk.Group, "."), slices.ContainsFunc(object.KnownKinds(), isOwnGroup):
+	case !strings.Contains(gvk.Group, "."), slices.ContainsFunc(object.KnownKinds(), isInGroup):
 		return true // or else it is an error of its own
 	}
 	// An operator that installs its own definitions, as Cilium's does, also has rights to their kinds.
@@ -172,7 +172,7 @@ func LateDependencies(objects, addons []object.Object, builtinNamespaces []strin
 	late := newProviders(addons, Elsewhere{})
 	var diagnostics diag.Diagnostics
 	for _, o := range objects {
-		if !isUsers(o) {
+		if !o.IsUsers() {
 			continue
 		}
 		f := &object.Findings{Object: o}

@@ -12,13 +12,13 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// operators returns the cluster-wide rights of each service account that a workload of the user's runs as.
-func operators(objects []object.Object) map[object.ID][]rbacv1.PolicyRule {
+// operatorRights returns the cluster-wide rights of each service account that a workload of the user's runs as.
+func operatorRights(objects []object.Object) map[object.ID][]rbacv1.PolicyRule {
 	all := []string{"*"}
 	roles := map[string][]rbacv1.PolicyRule{"cluster-admin": {{Verbs: all, APIGroups: all, Resources: all}}}
 	running := map[object.ID]bool{}
 	for _, o := range objects {
-		if !isUsers(o) {
+		if !o.IsUsers() {
 			continue
 		}
 		if isKind(o, "ClusterRole") {

@@ -11,7 +11,7 @@ import (
 func PartialObjects(objects []object.Object, waiver string) diag.Diagnostics {
 	var warnings diag.Diagnostics
 	for _, o := range objects {
-		if isUsers(o) && o.IsPartial() && o.ID() != object.KubernetesService {
+		if o.IsUsers() && o.IsPartial() && o.ID() != object.KubernetesService {
 			f := &object.Findings{Object: o}
 			f.Warnf(field.NewPath("spec"), "with no %s, this can change a %s that exists but not create one; "+
 				"complete it, or %s", lacking(o.ID()), o.ID().Kind, waiver)

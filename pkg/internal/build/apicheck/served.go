@@ -12,17 +12,18 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
-// apis knows which of Kubernetes' own kinds a server serves.
-type apis struct {
+// servedAPIs knows which of Kubernetes' own kinds a server serves.
+type servedAPIs struct {
 	minor         int
 	runtimeConfig cliflag.ConfigurationMap
-	isKnown       bool
+	// isKnown is false if the flags are filled in on the node, or have the server emulate another minor.
+	isKnown bool
 }
 
-func (s Server) apis() apis {
-	settings, areLiteral := s.values("runtime-config")
-	emulated, isLiteral := s.values("emulated-version")
-	a := apis{minor: s.Minor, runtimeConfig: cliflag.ConfigurationMap{}}
+func (s Server) servedAPIs() servedAPIs {
+	settings, areLiteral := s.flagValues("runtime-config")
+	emulated, isLiteral := s.flagValues("emulated-version")
+	a := servedAPIs{minor: s.Minor, runtimeConfig: cliflag.ConfigurationMap{}}
 	a.isKnown = areLiteral && isLiteral && len(emulated) == 0
 	for _, setting := range settings {
 		_ = a.runtimeConfig.Set(setting) // it takes any text
@@ -31,7 +32,7 @@ func (s Server) apis() apis {
 }
 
 // isOn applies --runtime-config, in which the more specific key wins.
-func (a apis) isOn(gvk schema.GroupVersionKind) bool {
+func (a servedAPIs) isOn(gvk schema.GroupVersionKind) bool {
 	if gvk.Group == "" { // it has keys of its own, and no cluster runs without it
 		return true
 	}
@@ -53,10 +54,10 @@ func (a apis) isOn(gvk schema.GroupVersionKind) bool {
 	return object.IsStable(gvk.Version)
 }
 
-func (a apis) check(f *object.Findings) {
+func (a servedAPIs) check(f *object.Findings) {
 	gvk := f.GroupVersionKind()
-	minors, isOwn := object.MinorsWith(gvk)
-	if !isOwn || !a.isKnown || minors.Has(a.minor) && a.isOn(gvk) {
+	minors, isBuiltIn := object.MinorsWith(gvk)
+	if !isBuiltIn || !a.isKnown || minors.Has(a.minor) && a.isOn(gvk) {
 		return
 	}
 	var remedies []string
@@ -79,7 +80,7 @@ func (a apis) check(f *object.Findings) {
 }
 
 // otherVersion returns a version in which the server has the kind: one that is on, if there is any.
-func (a apis) otherVersion(gvk schema.GroupVersionKind) (schema.GroupVersion, bool) {
+func (a servedAPIs) otherVersion(gvk schema.GroupVersionKind) (schema.GroupVersion, bool) {
 	var off schema.GroupVersion
 	for _, known := range object.KnownKinds() {
 		minors, _ := object.MinorsWith(known)
@@ -91,6 +92,6 @@ func (a apis) otherVersion(gvk schema.GroupVersionKind) (schema.GroupVersion, bo
 			off = known.GroupVersion()
 		}
 	}
-	own, _ := object.MinorsWith(gvk)
-	return off, !off.Empty() && !own.Has(a.minor)
+	written, _ := object.MinorsWith(gvk)
+	return off, !off.Empty() && !written.Has(a.minor)
 }

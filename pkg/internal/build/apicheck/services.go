@@ -39,7 +39,7 @@ func checkServices(objects []object.Object, server Server) diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	for _, usersTurn := range []bool{false, true} { // so that a clash is reported at a line of the user's
 		for _, o := range objects {
-			if isUsers(o) != usersTurn || o.ID() == object.KubernetesService {
+			if o.IsUsers() != usersTurn || o.ID() == object.KubernetesService {
 				continue
 			}
 			if spec, isService := o.ServiceSpec(); isService {
@@ -68,7 +68,7 @@ func newAllocator(objects []object.Object, server Server) *allocator {
 			a.ranges = append(a.ranges, more...)
 		}
 	}
-	if written, isKnown := server.values("service-node-port-range"); isKnown {
+	if written, isKnown := server.flagValues("service-node-port-range"); isKnown {
 		written = append([]string{defaultNodePorts}, written...)
 		a.nodePorts, _ = utilnet.ParsePortRange(written[len(written)-1]) // the check of flags reports a wrong one
 	}
@@ -77,7 +77,7 @@ func newAllocator(objects []object.Object, server Server) *allocator {
 
 func checkServiceName(f *object.Findings, server Server) {
 	name := f.ID().Name
-	gates, isKnown := server.values("feature-gates")
+	gates, isKnown := server.flagValues("feature-gates")
 	mayBeRelaxed := server.Minor >= relaxedNamesSince || !isKnown || slices.ContainsFunc(gates, func(set string) bool {
 		return strings.Contains(set, "RelaxedServiceNameValidation") || strings.Contains(set, "AllAlpha")
 	})

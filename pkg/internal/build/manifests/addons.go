@@ -32,24 +32,24 @@ func (s *Set) buildAddons(c *cluster.Cluster, in Inputs) error {
 		addons = append(addons, addon{Addon: c.Config.Addons[source.Index], at: at, objects: objects})
 	}
 	// One add-on may have the definition of another's kinds.
-	scopes := object.ScopesOf(s.with(addons))
+	scopes := object.ScopesOf(s.objectsWith(addons))
 	for _, a := range addons {
-		s.place(a, scopes)
+		s.setNamespace(a, scopes)
 	}
 	s.lacksAddons = len(diagnostics) > 0
 	if !s.lacksAddons {
 		s.addNamespaces(addons)
 	}
 	for _, a := range addons {
-		diagnostics = append(diagnostics, a.mark()...)
+		diagnostics = append(diagnostics, a.markManaged()...)
 		s.Addons = append(s.Addons, a.objects...)
 	}
 	s.mirror(s.Addons, c.Config.Images.Mirror)
 	return diagnostics.Err()
 }
 
-// with returns the objects of manifests/ and of these add-ons.
-func (s *Set) with(addons []addon) []object.Object {
+// objectsWith returns the objects of manifests/ and of these add-ons.
+func (s *Set) objectsWith(addons []addon) []object.Object {
 	all := slices.Clone(s.Objects)
 	for _, a := range addons {
 		all = append(all, a.objects...)
@@ -57,8 +57,8 @@ func (s *Set) with(addons []addon) []object.Object {
 	return all
 }
 
-// place gives the add-on's namespace to its objects that name none.
-func (s *Set) place(a addon, scopes object.Scopes) {
+// setNamespace gives the add-on's namespace to its objects that name none.
+func (s *Set) setNamespace(a addon, scopes object.Scopes) {
 	if a.Namespace == "" {
 		return
 	}
@@ -89,7 +89,7 @@ func (s *Set) addNamespaces(addons []addon) {
 			id := o.ID()
 			return id.Group == "" && id.Kind == "Namespace" && id.Name == name
 		}
-		return slices.Contains(builtinNamespaces, name) || slices.ContainsFunc(s.with(addons), isName)
+		return slices.Contains(builtinNamespaces, name) || slices.ContainsFunc(s.objectsWith(addons), isName)
 	}
 	// A Namespace that several ask for is created once if any of them is, since pruning it would prune that one.
 	for _, once := range []bool{true, false} {
@@ -111,8 +111,8 @@ func (s *Set) addNamespaces(addons []addon) {
 	}
 }
 
-// mark notes on each object how it is managed.
-func (a addon) mark() diag.Diagnostics {
+// markManaged notes on each object how it is managed.
+func (a addon) markManaged() diag.Diagnostics {
 	var diagnostics diag.Diagnostics
 	for i, o := range a.objects {
 		switch {

@@ -27,11 +27,11 @@ func daemonSet(name string) object.ID {
 }
 
 // idOf returns the object that holds a program's pod, as overlays see it.
-func idOf(program cluster.Program) object.ID {
-	if program.Name == staticpod.Etcd {
+func idOf(program string) object.ID {
+	if program == staticpod.Etcd {
 		return object.ID{Kind: "Pod", Namespace: systemNamespace, Name: staticpod.Etcd}
 	}
-	return daemonSet(program.Name)
+	return daemonSet(program)
 }
 
 // decodePod returns the typed object, and the pod within it. The two share their containers.
@@ -50,7 +50,7 @@ func decodePod(o object.Object) (k8sruntime.Object, corev1.PodTemplateSpec, erro
 func addExtraArgs(objects []object.Object, c *cluster.Cluster) (podsByProgram, error) {
 	result := podsByProgram{}
 	for _, program := range c.Programs {
-		i := indexOf(objects, idOf(program))
+		i := indexOf(objects, idOf(program.Name))
 		if i < 0 { // etcd is external
 			continue
 		}
@@ -99,7 +99,7 @@ func takePods(
 		if !runs {
 			continue
 		}
-		id := idOf(program)
+		id := idOf(program.Name)
 		i := indexOf(objects, id)
 		_, pod, err := decodePod(objects[i])
 		if err != nil {

@@ -23,3 +23,36 @@ func (s *Set) Errorf(o object.Object, field, format string, args ...any) diag.Di
 		Message:  o.ID().String() + ": " + fmt.Sprintf(format, args...),
 	}
 }
+
+// warn records a warning about one of the user's objects.
+func (s *Set) warn(o object.Object, format string, args ...any) { s.warnAt(o, "", format, args...) }
+
+// warnAt is warn at the line of a field.
+func (s *Set) warnAt(o object.Object, field, format string, args ...any) {
+	message := o.ID().String() + ": " + fmt.Sprintf(format, args...)
+	s.warnings = append(s.warnings, diag.Diagnostic{Position: o.Locate(field), Warning: true, Message: message})
+}
+
+// maxWarningsInFile keeps a dump of a whole cluster from hiding the warnings about other files.
+const maxWarningsInFile = 20
+
+// Warnings returns those about the user's objects.
+func (s *Set) Warnings() diag.Diagnostics {
+	all := s.warnings.Sorted()
+	total := map[string]int{}
+	for _, w := range all {
+		total[w.File]++
+	}
+	var shown diag.Diagnostics
+	count := map[string]int{}
+	for _, w := range all {
+		count[w.File]++
+		if count[w.File] == maxWarningsInFile+1 {
+			w.Message = fmt.Sprintf("this file has %d warnings, and those from here on are not shown", total[w.File])
+		}
+		if count[w.File] <= maxWarningsInFile+1 {
+			shown = append(shown, w)
+		}
+	}
+	return shown
+}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -13,14 +15,8 @@ import (
 // FlagOrigin returns the line of the overlay that gives a program of the control plane, or kube-proxy, the flag with
 // this name. It is zero if none does.
 func (s *Set) FlagOrigin(program, name string) diag.Position {
-	id := daemonSet(program)
-	spec := "spec.template.spec"
-	if program == staticpod.Etcd {
-		id = object.ID{Kind: "Pod", Namespace: systemNamespace, Name: program}
-		spec = "spec"
-	}
-	i := indexOf(s.patched, id)
-	if i < 0 || s.patched[i].Origin == (diag.Position{}) {
+	i := indexOf(s.patched, idOf(program))
+	if i < 0 {
 		return diag.Position{}
 	}
 	_, pod, err := decodePod(s.patched[i])
@@ -28,12 +24,19 @@ func (s *Set) FlagOrigin(program, name string) diag.Position {
 	if err != nil || main == nil {
 		return diag.Position{}
 	}
-	isFlag := func(arg string) bool { return cmdline.Flag(arg).Name() == name }
-	field := fmt.Sprintf("command[%d]", slices.IndexFunc(main.Command, isFlag))
-	if inArgs := slices.IndexFunc(main.Args, isFlag); inArgs >= 0 {
-		field = fmt.Sprintf("args[%d]", inArgs)
-	} else if !slices.ContainsFunc(main.Command, isFlag) {
-		return diag.Position{}
+	return locateWord(s.patched[i], main, func(word string) bool { return cmdline.Flag(word).Name() == name })
+}
+
+// locateWord returns the user's line that wrote a word of a container's command line, or zero if no word matches.
+// The holder is the object that has the pod.
+func locateWord(holder object.Object, container *corev1.Container, matches func(string) bool) diag.Position {
+	_, spec := holder.PodSpec()
+	at := spec.Child("containers").Key(fmt.Sprintf("name=%q", container.Name))
+	if i := slices.IndexFunc(container.Args, matches); i >= 0 { // these come last, and so count
+		return holder.Locate(at.Child("args").Index(i).String())
 	}
-	return s.patched[i].Locate(fmt.Sprintf("%s.containers[name=%q].%s", spec, program, field))
+	if i := slices.IndexFunc(container.Command, matches); i >= 0 {
+		return holder.Locate(at.Child("command").Index(i).String())
+	}
+	return diag.Position{}
 }

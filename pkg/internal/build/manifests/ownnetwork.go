@@ -1,14 +1,12 @@
 package manifests
 
 import (
-	"encoding/json"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/base/dnsname"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
@@ -22,7 +20,7 @@ import (
 // settings that are in none of these objects.
 func (s *Set) checkOwnNetwork(c *cluster.Cluster, _ Inputs) error {
 	network := c.Config.Network
-	users := slices.DeleteFunc(slices.Concat(s.Objects, s.Addons), func(o object.Object) bool { return !isUsers(o) })
+	users := slices.DeleteFunc(slices.Concat(s.Objects, s.Addons), func(o object.Object) bool { return !o.IsUsers() })
 	if network.Provider == config.NoProvider {
 		for _, o := range users {
 			s.checkPodRanges(o, network)
@@ -170,21 +168,15 @@ func configMapData(o object.Object) map[string]string {
 	if id := o.ID(); id.Group != "" || id.Kind != "ConfigMap" {
 		return nil
 	}
-	data, _, _ := unstructured.NestedStringMap(o.Redacted().Unstructured().Object, "data")
+	data, _ := object.Part[map[string]string](o.Redacted(), "data") // object.Check reports a wrong type
 	return data
 }
 
-// podSpecOf returns an empty spec for an object that is no workload.
+// podSpecOf returns an empty spec unless the object keeps pods running. It leaves out what was copied from a Secret.
 func podSpecOf(o object.Object) corev1.PodSpec {
-	var spec corev1.PodSpec
-	if o.ID().Group == "apps" {
-		decodeLeniently(object.ValueAt(o.Redacted().Unstructured().Object, "spec", "template", "spec"), &spec)
+	if o.ID().Group != "apps" {
+		return corev1.PodSpec{}
 	}
+	spec, _ := o.Redacted().PodSpec()
 	return spec
-}
-
-// decodeLeniently fills what it can. A field of the wrong type is for object.Check or the API to report.
-func decodeLeniently[T any](value any, into *T) {
-	text, _ := json.Marshal(value) // it holds only what JSON can
-	_ = json.Unmarshal(text, into)
 }

@@ -18,7 +18,7 @@ import (
 func checkPodsKept(objects []object.Object, before podsByProgram, c *cluster.Cluster, at diag.Report) error {
 	var diagnostics diag.Diagnostics
 	for _, program := range c.Programs {
-		id := idOf(program)
+		id := idOf(program.Name)
 		if _, runs := before[program.Name]; runs && indexOf(objects, id) < 0 {
 			diagnostics = append(diagnostics, at.Position().Errorf(
 				"%s: this overlay removes or renames %s, which the cluster needs under that name", at.Path(), id)...)

@@ -1,7 +1,6 @@
 package manifests
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,7 +48,9 @@ func checkFlags(
 		case problem.Warning:
 			problem.Report(c.Config.Source.At("overlays"))
 		default:
-			position := holder.Locate(fieldOfFlag(holder, program, &after, problem.Flags[i]))
+			flag := string(problem.Flags[i])
+			name, _, _ := strings.Cut(flag, "=") // its value may be a word of its own
+			position := locateWord(holder, main, func(word string) bool { return word == flag || word == name })
 			diagnostics = append(diagnostics, position.Errorf("%s: %s", holder.ID(), problem.Message)...)
 		}
 	}
@@ -83,21 +84,4 @@ func checkAdded(program cluster.Program, was, added cmdline.Line, cfg *config.Co
 		}
 	}
 	return problems
-}
-
-// fieldOfFlag returns the path of the word in which a flag starts.
-func fieldOfFlag(holder object.Object, program cluster.Program, pod *corev1.PodSpec, flag cmdline.Flag) string {
-	spec := "spec.template.spec"
-	if holder.ID().Kind == "Pod" {
-		spec = "spec"
-	}
-	container := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == program.Name })
-	main := pod.Containers[container]
-	name, _, _ := strings.Cut(string(flag), "=")
-	startsFlag := func(word string) bool { return word == string(flag) || word == name }
-	word := slices.IndexFunc(staticpod.CommandLine(&main), startsFlag)
-	if word < len(main.Command) {
-		return fmt.Sprintf("%s.containers[%d].command[%d]", spec, container, word)
-	}
-	return fmt.Sprintf("%s.containers[%d].args[%d]", spec, container, word-len(main.Command))
 }

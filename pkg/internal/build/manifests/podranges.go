@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/model/object"
@@ -92,35 +91,35 @@ func calicoRanges(o object.Object) []podRange {
 	return ranges
 }
 
-// calicoPools returns the pools of an IPPool, or of the Installation of Calico's operator.
-func calicoPools(o object.Object) []podRange {
-	id := o.ID()
-	switch {
-	case id.Kind == "IPPool" && strings.HasSuffix(id.Group, "projectcalico.org"):
-		return calicoPool("spec.cidr", o.Unstructured().Object["spec"])
-	case id.Kind == "Installation" && id.Group == "operator.tigera.io":
-		var ranges []podRange
-		pools, _, _ := unstructured.NestedSlice(o.Unstructured().Object, "spec", "calicoNetwork", "ipPools")
-		for _, pool := range pools {
-			ranges = append(ranges, calicoPool("a cidr of spec.calicoNetwork.ipPools", pool)...)
-		}
-		return ranges
-	}
-	return nil
+// calicoPool is the spec of an IPPool.
+type calicoPool struct {
+	CIDR        string
+	Disabled    bool
+	AllowedUses []string
 }
 
-func calicoPool(setting string, spec any) []podRange {
-	var pool struct {
-		CIDR        string
-		Disabled    bool
-		AllowedUses []string
+// calicoPools returns the pools of an IPPool, or of the Installation of Calico's operator.
+// A field of the wrong type is for the API to report.
+func calicoPools(o object.Object) []podRange {
+	var setting string
+	var pools []calicoPool
+	switch id := o.ID(); {
+	case id.Kind == "IPPool" && strings.HasSuffix(id.Group, "projectcalico.org"):
+		setting = "spec.cidr"
+		pool, _ := object.Part[calicoPool](o, "spec")
+		pools = append(pools, pool)
+	case id.Kind == "Installation" && id.Group == "operator.tigera.io":
+		setting = "a cidr of spec.calicoNetwork.ipPools"
+		pools, _ = object.Part[[]calicoPool](o, "spec", "calicoNetwork", "ipPools")
 	}
-	decodeLeniently(spec, &pool)
-	isForPods := len(pool.AllowedUses) == 0 || slices.Contains(pool.AllowedUses, "Workload")
-	if pool.Disabled || !isForPods {
-		return nil
+	var ranges []podRange
+	for _, pool := range pools {
+		isForPods := len(pool.AllowedUses) == 0 || slices.Contains(pool.AllowedUses, "Workload")
+		if isForPods && !pool.Disabled {
+			ranges = append(ranges, podRange{setting: setting, value: pool.CIDR})
+		}
 	}
-	return []podRange{{setting: setting, value: pool.CIDR}}
+	return ranges
 }
 
 func flannelRanges(o object.Object) []podRange {

@@ -1,53 +1,15 @@
 package manifests
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 )
 
 // This file warns of what manifests bring along when they were made for another tool, or taken from another cluster.
-
-// warn records a warning about one of the user's objects.
-func (s *Set) warn(o object.Object, format string, args ...any) { s.warnAt(o, "", format, args...) }
-
-// warnAt is warn at the line of a field.
-func (s *Set) warnAt(o object.Object, field, format string, args ...any) {
-	message := o.ID().String() + ": " + fmt.Sprintf(format, args...)
-	s.warnings = append(s.warnings, diag.Diagnostic{Position: o.Locate(field), Warning: true, Message: message})
-}
-
-// maxWarningsInFile keeps a dump of a whole cluster from hiding the warnings about other files.
-const maxWarningsInFile = 20
-
-// Warnings returns those about the user's objects.
-func (s *Set) Warnings() diag.Diagnostics {
-	all := s.warnings.Sorted()
-	total := map[string]int{}
-	for _, w := range all {
-		total[w.File]++
-	}
-	var shown diag.Diagnostics
-	count := map[string]int{}
-	for _, w := range all {
-		count[w.File]++
-		if count[w.File] == maxWarningsInFile+1 {
-			w.Message = fmt.Sprintf("this file has %d warnings, and those from here on are not shown", total[w.File])
-		}
-		if count[w.File] <= maxWarningsInFile+1 {
-			shown = append(shown, w)
-		}
-	}
-	return shown
-}
-
-// isUsers reports whether the user has written or changed an object.
-func isUsers(o object.Object) bool { return o.Origin.File != "" }
 
 // dropExportedFields removes, in place, those fields of a live cluster that would make an apply fail.
 func (s *Set) dropExportedFields(objects []object.Object) {
@@ -73,7 +35,7 @@ const helmHook = "helm.sh/hook"
 // checkPublished looks at the objects as they go to the output.
 func (s *Set) checkPublished(c *cluster.Cluster, _ Inputs) error {
 	for _, o := range slices.Concat(s.Objects, s.Addons) {
-		if !isUsers(o) {
+		if !o.IsUsers() {
 			continue
 		}
 		if events := o.Annotation(helmHook); events != "" {

@@ -1,11 +1,9 @@
 package manifests
 
 import (
-	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
@@ -67,12 +65,8 @@ func warnOfNoDNS(objects []object.Object, c *cluster.Cluster) {
 }
 
 func tolerationsOf(workload object.Object) []corev1.Toleration {
-	field := []string{"spec", "template", "spec", "tolerations"}
-	list, _, _ := unstructured.NestedFieldNoCopy(workload.Unstructured().Object, field...)
-	text, _ := json.Marshal(list)
-	var tolerations []corev1.Toleration
-	_ = json.Unmarshal(text, &tolerations) // object.Check reports a wrong field
-	return tolerations
+	tolerations, _ := object.Part[[]corev1.Toleration](workload, "spec", "template", "spec", "tolerations")
+	return tolerations // object.Check reports a wrong type
 }
 
 // tolerates reports whether a pod with these tolerations can run on a node with these taints.

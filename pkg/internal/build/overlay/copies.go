@@ -63,7 +63,9 @@ func newPlace(id resid.ResId, fieldPath string, options *types.FieldOptions) pla
 }
 
 func operationCopy(op operation, target resid.ResId) fieldCopy {
-	at := func(pointer string) place { return place{selects: underAnyName(target), path: splitPointer(pointer)} }
+	at := func(pointer string) place {
+		return place{selects: underAnyName(target), path: object.SplitPointer(pointer)}
+	}
 	return fieldCopy{from: at(op.From), to: []place{at(op.Path)}}
 }
 

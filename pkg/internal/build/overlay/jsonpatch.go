@@ -123,27 +123,18 @@ func explainPath(message string, operations []operation, matched []object.Object
 		}
 	}
 	for _, o := range matched {
-		if missing := firstMissing(o.Unstructured().Object, pointer); missing != "" {
+		if missing := firstMissing(o.Value(), pointer); missing != "" {
 			return fmt.Sprintf("cannot %s %s: %s has no %s", failed.Op, pointer, o.ID(), missing)
 		}
 	}
 	return message
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-func splitPointer(pointer string) []string {
-	parts := strings.Split(pointer, "/")[1:]
-	for i, part := range parts {
-		parts[i] = pointerEscapes.Replace(part)
-	}
-	return parts
-}
-
 // firstMissing returns the shortest prefix of a JSON pointer that a value lacks, with a hint, or "".
 func firstMissing(value any, pointer string) string {
 	var walked string
-	for _, part := range strings.Split(pointer, "/")[1:] {
+	keys := object.SplitPointer(pointer)
+	for depth, part := range strings.Split(pointer, "/")[1:] {
 		walked += "/" + part
 		if list, isList := value.([]any); isList {
 			i, err := strconv.Atoi(part)
@@ -155,7 +146,7 @@ func firstMissing(value any, pointer string) string {
 			continue
 		}
 		fields, _ := value.(map[string]any)
-		key := pointerEscapes.Replace(part)
+		key := keys[depth]
 		value = fields[key]
 		if value != nil {
 			continue

@@ -86,10 +86,8 @@ func (o Object) checkFields(t reflect.Type, kindScope scope) diag.Diagnostics {
 		}
 		return append(only.checkTypes(reflect.TypeFor[metav1.PartialObjectMetadata]()), f.Diagnostics...)
 	}
-	if o.Origin.File != "" { // the renderer's own are right, and a plain render should not pay for them
-		if !o.IsPartial() {
-			f.checkSpec()
-		}
+	if o.IsUsers() && !o.IsPartial() { // the renderer's own are right, and a plain render should not pay for them
+		f.checkSpec()
 	}
 	return append(o.checkTypes(t), f.Diagnostics...)
 }
@@ -120,10 +118,10 @@ func (o Object) checkImages() diag.Diagnostics {
 
 // definedTwice reports a duplicate at the copy that the user can change.
 func definedTwice(earlier, later Object) diag.Diagnostics {
-	if later.Origin.File == "" {
+	if !later.IsUsers() {
 		earlier, later = later, earlier
 	}
-	if earlier.Origin.File == "" {
+	if !earlier.IsUsers() {
 		return later.errorf("defined twice: the renderer makes it too; change that one with a patch in an overlay")
 	}
 	return later.errorf("defined twice: also at %s", earlier.Origin)

@@ -104,10 +104,10 @@ func (report fitter) fit(value any, t reflect.Type, path Path) {
 		}
 	case fitsScalar(value, t):
 	case t.Kind() == reflect.String && isScalar(value):
-		report(path, fmt.Sprintf("expected text, found %s; put it in quotes", found(value)))
+		report(path, fmt.Sprintf("expected text, found %s; put it in quotes", describe(value)))
 	default:
 		text, _ := value.(string)
-		report(path, diag.WithTypography(fmt.Sprintf("expected %s, found %s", expected(t), found(value)), text))
+		report(path, diag.WithTypography(fmt.Sprintf("expected %s, found %s", expected(t), describe(value)), text))
 	}
 }
 
@@ -170,7 +170,8 @@ func expected(t reflect.Type) string {
 	return "a mapping"
 }
 
-func found(value any) string {
+// describe names the type of a value, and never shows the value.
+func describe(value any) string {
 	switch value.(type) {
 	case nil:
 		return "nothing"

@@ -58,7 +58,7 @@ func (o Object) Locate(field string) diag.Position { return o.locate(resolve(o.c
 
 func (o Object) locate(path Path) diag.Position {
 	switch {
-	case o.Origin.File == "" || o.history == nil || len(path) == 0:
+	case !o.IsUsers() || o.history == nil || len(path) == 0:
 		return o.Origin
 	case o.history.node != nil:
 		return lineOf(path, o.history.node(), o.Origin.File)
@@ -137,16 +137,14 @@ func (c Change) find(path Path, patched map[string]any) (Path, bool) {
 	return nil, false
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 // overlap reports whether a JSON pointer leads to a field, into it or to one that holds it, and how many steps
 // the two have in common.
 func overlap(pointer string, path Path) (int, bool) {
-	parts := strings.Split(pointer, "/")[1:]
+	parts := SplitPointer(pointer)
 	depth := min(len(parts), len(path))
 	for i, s := range path[:depth] {
 		isItem := s.index >= 0 && (parts[i] == "-" || parts[i] == strconv.Itoa(s.index))
-		isKey := s.index < 0 && pointerEscapes.Replace(parts[i]) == s.key
+		isKey := s.index < 0 && parts[i] == s.key
 		if !isItem && !isKey {
 			return 0, false
 		}

@@ -47,6 +47,9 @@ func (o Object) ID() ID {
 	return ID{gvk.Group, gvk.Kind, TextAt(o.content, "metadata", "namespace"), TextAt(o.content, "metadata", "name")}
 }
 
+// IsUsers reports whether the user has written or changed the object. If not, it is the renderer's own.
+func (o Object) IsUsers() bool { return o.Origin.File != "" }
+
 // GroupVersionKind returns the object's apiVersion and kind.
 func (o Object) GroupVersionKind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(TextAt(o.content, "apiVersion"), TextAt(o.content, "kind"))

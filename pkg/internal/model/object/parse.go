@@ -46,7 +46,7 @@ func (p *parser) add(value any, node *yaml.Node) {
 	at := diag.Position{File: p.file, Line: node.Line}
 	content, ok := value.(map[string]any)
 	if !ok {
-		p.diagnostics = append(p.diagnostics, at.Errorf("expected a Kubernetes object, found %s", found(value))...)
+		p.diagnostics = append(p.diagnostics, at.Errorf("expected a Kubernetes object, found %s", describe(value))...)
 		return
 	}
 	if isList(content) {
@@ -73,7 +73,7 @@ func (p *parser) addItems(list map[string]any, node *yaml.Node) {
 	items, ok := list["items"].([]any)
 	if !ok && list["items"] != nil {
 		at := diag.Position{File: p.file, Line: node.Line}
-		p.diagnostics = append(p.diagnostics, at.Errorf("items: expected a list, found %s", found(list["items"]))...)
+		p.diagnostics = append(p.diagnostics, at.Errorf("items: expected a list, found %s", describe(list["items"]))...)
 	}
 	nodes := itemNodes(node)
 	for i, item := range items {
@@ -115,7 +115,7 @@ func identityProblems(content map[string]any) []identityProblem {
 		path := strings.Join(keys, ".")
 		switch {
 		case value != nil && !isText:
-			message := fmt.Sprintf("%s: expected text, found %s", path, found(value))
+			message := fmt.Sprintf("%s: expected text, found %s", path, describe(value))
 			problems = append(problems, identityProblem{keys, message})
 		case required && text == "":
 			problems = append(problems, identityProblem{keys, "the object has no " + path})

@@ -1,10 +1,6 @@
 package object
 
-import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // IsPartial reports whether a workload, a Service or a CRD lacks its selector, its ports or its spec. Server-side
 // apply takes that as a change to an object which exists, such as a new label or image.
@@ -16,8 +12,7 @@ func (o Object) IsPartial() bool {
 		return ValueAt(o.content, "spec", "selector") == nil
 	}
 	if spec, isService := o.ServiceSpec(); isService {
-		isHeadless := spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
-		return spec.Ports == nil && !isHeadless && spec.Type != corev1.ServiceTypeExternalName
+		return spec.Ports == nil && !isHeadless(spec) && spec.Type != corev1.ServiceTypeExternalName
 	}
 	return o.isCRD() && ValueAt(o.content, "spec") == nil
 }

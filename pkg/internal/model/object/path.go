@@ -38,3 +38,14 @@ func (p Path) In(r diag.Report) diag.Report {
 	}
 	return r
 }
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// SplitPointer returns the keys and indexes in a JSON pointer, such as /metadata/labels/example.com~1rack.
+func SplitPointer(pointer string) []string {
+	parts := strings.Split(pointer, "/")[1:]
+	for i, part := range parts {
+		parts[i] = pointerEscapes.Replace(part)
+	}
+	return parts
+}

@@ -25,6 +25,10 @@ func (o Object) ServiceSpec() (corev1.ServiceSpec, bool) {
 	return Part[corev1.ServiceSpec](o, "spec")
 }
 
+func isHeadless(spec corev1.ServiceSpec) bool {
+	return spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
+}
+
 func (f *Findings) checkService() {
 	spec, isService := f.ServiceSpec()
 	if !isService || f.ID() == KubernetesService {
@@ -34,14 +38,13 @@ func (f *Findings) checkService() {
 	serviceType := cmp.Or(spec.Type, corev1.ServiceTypeClusterIP)
 	oneOf(f, at.Child("type"), serviceType, corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort,
 		corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeExternalName)
-	isHeadless := spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
 	switch {
 	case serviceType == corev1.ServiceTypeExternalName:
 		name := strings.TrimSuffix(spec.ExternalName, ".")
 		f.invalid(at.Child("externalName"), spec.ExternalName, validation.IsDNS1123Subdomain(name))
-	case isHeadless && serviceType != corev1.ServiceTypeClusterIP:
+	case isHeadless(spec) && serviceType != corev1.ServiceTypeClusterIP:
 		f.Errorf(at.Child("clusterIP"), "a Service of the type %s needs an address; remove None", serviceType)
-	case !isHeadless && len(spec.Ports) == 0:
+	case !isHeadless(spec) && len(spec.Ports) == 0:
 		f.Errorf(at.Child("ports"), "a Service needs a port, unless it has `clusterIP: None`")
 	}
 	f.checkLabels(at.Child("selector"), spec.Selector)

@@ -108,7 +108,7 @@ func (r *reader) key(node *yaml.Node) (string, bool) {
 		return fmt.Sprint(key), true
 	default:
 		if *r.budget >= 0 {
-			r.errorf(node, "expected text as a key, found %s", found(key))
+			r.errorf(node, "expected text as a key, found %s", describe(key))
 		}
 		return "", false
 	}
@@ -124,7 +124,7 @@ func (r *reader) merge(fields map[string]any, source *yaml.Node) {
 	for _, s := range sources {
 		more, ok := s.(map[string]any)
 		if !ok && *r.budget >= 0 {
-			r.errorf(source, "<< expects a mapping, found %s", found(s))
+			r.errorf(source, "<< expects a mapping, found %s", describe(s))
 		}
 		for key, value := range more {
 			if _, set := fields[key]; !set {
