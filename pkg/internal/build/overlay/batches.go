@@ -49,6 +49,8 @@ func (p *plan) divide(numbers []int, common map[string][]byte) []batch {
 		}
 	}
 	everywhere = append(everywhere, namedIn(slices.Collect(maps.Values(common)), byName)...)
+	// A replacement may copy a name out of those into any batch.
+	everywhere = append(everywhere, namedIn(p.textsOf(everywhere), byName)...)
 	var batches []batch
 	work := 0
 	for own := range slices.Chunk(numbers, p.batchSize) {

@@ -69,6 +69,10 @@ patches:
   - patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: base-settings3, namespace: second}, $patch: delete}'
   - {target: {kind: Deployment}, patch: '[{op: add, path: /spec/paused, value: true}]'}
 `, want: "replicas: 7"},
+		"a replacement": {top: `replacements:
+  - source: {name: base-app7, fieldPath: spec.template.spec.serviceAccountName}
+    targets: [{select: {name: base-app0}, fieldPaths: [spec.template.spec.serviceAccountName]}]
+`, want: "serviceAccountName: base-account7"},
 		"a miss": {top: "images: [{name: sever, newTag: v2}]", want: "no container has the image"},
 		"a duplicate": {
 			more: "{apiVersion: v1, kind: ConfigMap, metadata: {name: base-settings0, namespace: second}}",

@@ -152,5 +152,19 @@ func (k *kustomization) addReplacement(at diag.Report, replacement types.Replace
 	})
 	s.copies = []fieldCopy{replacementCopy(replacement)}
 	s.isReplacement = true
-	k.isIndivisible = true
+	if !copiesWholeValueByName(replacement) {
+		k.isIndivisible = true
+	}
+}
+
+// copiesWholeValueByName is true of a replacement that names its source, and neither renames an object nor puts a
+// text together, which might be another object's name.
+func copiesWholeValueByName(r types.Replacement) bool {
+	if r.Source != nil && r.Source.Name == "" {
+		return false
+	}
+	name := place{path: []string{"metadata", "name"}}
+	return !slices.ContainsFunc(replacementCopy(r).to, func(to place) bool {
+		return to.delimiter != "" || to.overlaps(name)
+	})
 }
