@@ -144,13 +144,19 @@ func (s *Set) checkTogether(c *cluster.Cluster, in Inputs) error {
 	).Err()
 }
 
+// maxLoading bounds the memory on a machine with many cores, since kustomize takes some 30 times a source's size.
+const maxLoading = 3
+
 // load returns the objects of each source, and the diagnostics of all of them.
 func load(sources []Source) ([][]object.Object, diag.Diagnostics, error) {
 	type loaded struct {
 		objects []object.Object
 		found   diag.Diagnostics
 	}
+	slots := make(chan struct{}, maxLoading)
 	results, err := parallel.Map(sources, func(source Source) (loaded, error) {
+		slots <- struct{}{}
+		defer func() { <-slots }()
 		objects, err := source.load()
 		if found, isBadInput := diag.As(err); isBadInput {
 			return loaded{objects, found}, nil
