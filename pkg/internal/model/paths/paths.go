@@ -27,6 +27,8 @@ const (
 	// EtcdData is the data directory of an etcd member.
 	EtcdData = "/var/lib/etcd"
 
+	// EtcdOwnerUnit gives EtcdData to the user etcd. A member has it only under `profile: cis`.
+	EtcdOwnerUnit = "/etc/systemd/system/render-etcd-owner.service"
 	// EtcdBackups is where a member keeps its snapshots.
 	EtcdBackups = "/var/lib/etcd-backup"
 

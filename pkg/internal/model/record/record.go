@@ -47,10 +47,16 @@ type Record struct {
 	Roots Stages `json:"roots,omitempty"`
 }
 
-// The ConfigMap that holds the record, and its keys. `render start` adds all but the first.
+// The ConfigMap that holds the record, and the keys that a render gives it.
 const (
-	ConfigMapName   = "cluster-config"
-	DataKey         = "cluster.yaml"
+	ConfigMapName = "cluster-config"
+	DataKey       = "cluster.yaml"
+	// NetworkKey lists the objects that make the pod network.
+	NetworkKey = "network-objects"
+)
+
+// The keys that `render start`, `apply` and `deploy` add to it.
+const (
 	BootstrappedKey = "bootstrapped"
 	RevisionKey     = "revision"
 	PoolsPendingKey = "pools-pending"
@@ -81,9 +87,6 @@ func InManifest(manifest []byte) (Record, error) {
 	}
 	return Parse(configMap.Data)
 }
-
-// NetworkKey lists, in the record's ConfigMap, the objects that make the pod network.
-const NetworkKey = "network-objects"
 
 // CertifiedAnnotation is where a control-plane node's guard notes the CertificateDigest that its certificates follow.
 const CertifiedAnnotation = "renderer/certified"

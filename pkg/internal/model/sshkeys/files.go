@@ -50,13 +50,12 @@ func Paths(home string) []string {
 	return append(names, RecordFile, osRelease, paths.ClusterCA, ignitionPreset, userData)
 }
 
-// Dir returns the directory of a user's keys.
-func Dir(home string) string { return path.Join(home, ".ssh") }
+func sshDir(home string) string { return path.Join(home, ".ssh") }
 
 // FragmentDir returns the directory in which each program that authorizes keys has a file of its own.
-func FragmentDir(home string) string { return path.Join(Dir(home), "authorized_keys.d") }
+func FragmentDir(home string) string { return path.Join(sshDir(home), "authorized_keys.d") }
 
-func authorizedKeys(home string) string   { return path.Join(Dir(home), "authorized_keys") }
+func authorizedKeys(home string) string   { return path.Join(sshDir(home), "authorized_keys") }
 func ignitionFragment(home string) string { return path.Join(FragmentDir(home), "ignition") }
 func ownFragment(home string) string      { return path.Join(FragmentDir(home), "render") }
 

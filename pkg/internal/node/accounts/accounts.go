@@ -9,9 +9,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 
+	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys"
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
@@ -21,15 +21,14 @@ import (
 // prove is called only if keys have just been taken out, and has to log in anew. If it fails, they are put back,
 // and the added keys stay. The caller has to outlive the loss of its connection, so that prove can fail.
 // If the host has no such user, Converge says so in the log and succeeds.
-func Converge(h host.Host, user string, wanted []string, prove func() error, log io.Writer) error {
-	say := func(format string, args ...any) { _, _ = fmt.Fprintf(log, format+"\n", args...) }
+func Converge(h host.Host, user string, wanted []string, prove func() error, log progress.Log) error {
 	u, found, err := findUser(h, user)
 	if err != nil {
 		return err
 	}
 	if !found {
 		if len(wanted) > 0 {
-			say("this host has no user %s with a home directory, so sshKeys are not installed", user)
+			log("this host has no user %s with a home directory, so sshKeys are not installed", user)
 		}
 		return nil
 	}
@@ -37,7 +36,7 @@ func Converge(h host.Host, user string, wanted []string, prove func() error, log
 		if err := u.rollBack(); err != nil {
 			return err
 		}
-		say("put back the SSH keys that an interrupted run had taken out")
+		log("put back the SSH keys that an interrupted run had taken out")
 	}
 
 	files, err := u.files()
@@ -46,7 +45,7 @@ func Converge(h host.Host, user string, wanted []string, prove func() error, log
 	}
 	plan := sshkeys.Inspect(files, u.Home, wanted)
 	if plan.Warning != "" {
-		say("warning: %s", plan.Warning)
+		log("warning: %s", plan.Warning)
 	}
 	if plan.Unrecorded {
 		if err := u.record(plan.Record, plan.Remove); err != nil {
@@ -57,7 +56,7 @@ func Converge(h host.Host, user string, wanted []string, prove func() error, log
 		return err
 	}
 	for _, key := range plan.Add {
-		say("added the SSH key %s", sshkeys.Describe(key))
+		log("added the SSH key %s", sshkeys.Describe(key))
 	}
 	if len(plan.Remove) == 0 {
 		return nil
@@ -70,9 +69,9 @@ func Converge(h host.Host, user string, wanted []string, prove func() error, log
 		return err
 	}
 	for _, key := range plan.Remove {
-		say("removed the SSH key %s", sshkeys.Describe(key))
+		log("removed the SSH key %s", sshkeys.Describe(key))
 	}
-	u.warnOfCopies(plan.Remove, say)
+	u.warnOfCopies(plan.Remove, log)
 	return nil
 }
 
@@ -109,14 +108,14 @@ func (u user) remove(keys []string, prove func() error) error {
 }
 
 // warnOfCopies names the removed keys that another program, such as a cloud's agent, authorizes too.
-func (u user) warnOfCopies(removed []string, say func(string, ...any)) {
+func (u user) warnOfCopies(removed []string, log progress.Log) {
 	dir := sshkeys.FragmentDir(u.Home)
 	fragments, _ := u.host.ReadDir(dir) // most systems have none
 	for _, fragment := range fragments {
 		name := path.Join(dir, fragment.Name())
 		text, _ := u.host.ReadFile(name) // nor could sshd read it
 		for _, key := range sshkeys.Among(removed, sshkeys.Parse(text)) {
-			say("warning: %s is also in %q, which is not render's to change, so it may still log in",
+			log("warning: %s is also in %q, which is not render's to change, so it may still log in",
 				sshkeys.Describe(key), name)
 		}
 	}

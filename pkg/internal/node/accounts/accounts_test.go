@@ -13,6 +13,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys"
 	"github.com/renderer/renderer/pkg/internal/model/sshkeys/sshkeystest"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 )
 
@@ -61,8 +62,10 @@ func (f *fixture) converge(wanted, login string) error {
 			return errRefused
 		}
 		return nil
-	}, &f.log)
+	}, f.logLine)
 }
+
+func (f *fixture) logLine(format string, args ...any) { fmt.Fprintf(&f.log, format+"\n", args...) }
 
 func (f *fixture) check(err error) {
 	f.t.Helper()
@@ -149,7 +152,7 @@ func TestKilledBeforeTheLogin(t *testing.T) {
 	f := newFlatcar(t)
 	func() {
 		defer func() { _ = recover() }()
-		_ = Converge(f.Host, "core", sshkeystest.Keys("a"), func() error { panic("killed") }, &f.log)
+		_ = Converge(f.Host, "core", sshkeystest.Keys("a"), func() error { panic("killed") }, f.logLine)
 	}()
 	f.want(authorized, generated+keysFile("ah"))
 	f.Put(authorized, generated+keysFile("ahi"))
@@ -191,7 +194,7 @@ func TestCutShortAtEachChange(t *testing.T) {
 func TestLinkAndUnendedLineSurvive(t *testing.T) {
 	f := newHost(t)
 	f.Put("/srv/keys", sshkeystest.Key("h"))
-	f.check(f.Symlink(authorized, "/srv/keys"))
+	f.check(f.WriteEntry(authorized, host.Link("/srv/keys")))
 	f.check(f.converge("a", "a"))
 	f.want("/srv/keys", keysFile("ha"))
 	if !f.LinksTo(authorized, "/srv/keys") {
@@ -201,7 +204,7 @@ func TestLinkAndUnendedLineSurvive(t *testing.T) {
 
 func TestMissingUser(t *testing.T) {
 	f := newHost(t)
-	f.check(Converge(f.Host, "ubuntu", sshkeystest.Keys("a"), nil, &f.log))
+	f.check(Converge(f.Host, "ubuntu", sshkeystest.Keys("a"), nil, f.logLine))
 	f.wantInLog("no user ubuntu")
 	if changes := f.TakeChanges(); len(changes) > 0 {
 		t.Errorf("changed %q", changes)

@@ -3,10 +3,8 @@ package agent
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/node/accounts"
@@ -22,7 +20,7 @@ func (s *session) convergeKeys(context.Context) error {
 		return err
 	}
 	user := machine.System(machine.OSOf(m.Contents)).User
-	return accounts.Converge(s.Installer.Host, user, m.SSHKeys(), s.askForLogin, lineWriter{s.log})
+	return accounts.Converge(s.Installer.Host, user, m.SSHKeys(), s.askForLogin, s.log)
 }
 
 // askForLogin has deploy prove that it can still log in.
@@ -42,12 +40,4 @@ func (s *session) askForLogin() error {
 		}
 		return nil
 	}
-}
-
-// lineWriter takes a line with each write.
-type lineWriter struct{ log progress.Log }
-
-func (w lineWriter) Write(line []byte) (int, error) {
-	w.log("%s", strings.TrimSuffix(string(line), "\n"))
-	return len(line), nil
 }

@@ -85,11 +85,11 @@ func (a *approver) decide(ctx context.Context) error {
 	if len(due) == 0 {
 		return nil
 	}
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, a.api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
+	data, err := a.api.RecordData(ctx)
 	if err != nil {
 		return err
 	}
-	rec, err := record.Parse(configMap.Data)
+	rec, err := record.Parse(data)
 	if err != nil {
 		return err
 	}

@@ -119,7 +119,7 @@ func (r request) checkServing(rec record.Record, registered *corev1.Node) error 
 	names := slices.Concat(r.DNSNames, record.Strings(r.IPAddresses))
 	// A cloud adds a machine's public address and name to its Node, and the API may go by those. A control-plane node
 	// has the API server's key, so that gives it nothing new.
-	servesAPI := slices.ContainsFunc(rec.ControlPlaneNodes, func(n record.Node) bool { return n.Name == r.node })
+	servesAPI := record.HasNode(rec.ControlPlaneNodes, r.node)
 	for _, name := range names {
 		name = strings.TrimSuffix(strings.ToLower(name), ".")
 		owner, owned := ownerOf(named, name)

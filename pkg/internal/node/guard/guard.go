@@ -22,6 +22,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -155,16 +156,23 @@ func (g guard) yielding(j job) job {
 	return j
 }
 
-// annotateNode writes only if the Node has another value.
-func (g guard) annotateNode(ctx context.Context, api *kube.Client, key, value string) error {
+// annotateNode also gives the Node these labels, with no value. It writes only if the Node lacks any of that.
+func (g guard) annotateNode(ctx context.Context, api *kube.Client, key, value string, labels ...string) error {
 	target := kube.Nodes + "/" + g.node.Name
 	node, err := kube.Get[corev1.Node](ctx, api, target)
-	if err != nil || node.Annotations[key] == value {
+	if err != nil {
 		return err
 	}
-	return kube.Merge(ctx, api, target, map[string]map[string]map[string]string{"metadata": {
-		"annotations": {key: value},
-	}})
+	patch := metav1.ObjectMeta{Annotations: map[string]string{key: value}}
+	upToDate := node.Annotations[key] == value
+	for _, label := range labels {
+		metav1.SetMetaDataLabel(&patch, label, "")
+		upToDate = upToDate && metav1.HasLabel(node.ObjectMeta, label)
+	}
+	if upToDate {
+		return nil
+	}
+	return kube.Merge(ctx, api, target, map[string]metav1.ObjectMeta{"metadata": patch})
 }
 
 // Errors are usual for a moment, as when the API restarts, so only those that last are logged.

@@ -225,7 +225,8 @@ func TestTheProgramsCertificatesFollowTheRecord(t *testing.T) {
 
 const (
 	metricsServerSecret = kube.SystemSecrets + "/" + record.MetricsServerSecret
-	secretHead          = "{apiVersion: v1, kind: Secret, metadata: {name: metrics-server-tls, namespace: kube-system}, "
+	secretHead          = "{apiVersion: v1, kind: Secret, " +
+		"metadata: {name: metrics-server-tls, namespace: kube-system}, "
 )
 
 func TestTheGuardKeepsMetricsServersCertificateValid(t *testing.T) {

@@ -116,7 +116,8 @@ func TestThePolicyForAProgramWithALease(t *testing.T) {
 	// long is a lease of a minute, renewed every 10 s until some second.
 	long := func(until int) func(int) *leaseObservation {
 		return func(second int) *leaseObservation {
-			return &leaseObservation{renewal: fmt.Sprint(min(second, until) / 10), duration: time.Minute, elsewhere: true}
+			renewal := fmt.Sprint(min(second, until) / 10)
+			return &leaseObservation{renewal: renewal, duration: time.Minute, elsewhere: true}
 		}
 	}
 	// renewedExcept has another state of the lease from one second until just before another.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -39,21 +37,22 @@ func (r *renewer) followCluster(ctx context.Context, api *kube.Client) error {
 	if err := errors.Join(saveErr, r.renew(ctx, rec)); err != nil || rec == nil {
 		return err
 	}
-	return markNode(ctx, api, r.node.Name, rec.CertificateDigest())
+	// A kubelet may not give itself the role label.
+	return r.annotateNode(ctx, api, record.CertifiedAnnotation, rec.CertificateDigest(), record.ControlPlaneRole)
 }
 
 func (r *renewer) saveRecord(ctx context.Context, api *kube.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
+	data, err := api.RecordData(ctx)
 	if err != nil {
 		return err
 	}
-	text := configMap.Data[record.DataKey]
+	text := data[record.DataKey]
 	if saved, err := r.machine.ReadFile(paths.LastRecord); err == nil && string(saved) == text {
 		return nil
 	}
-	if _, err := record.Parse(configMap.Data); err != nil {
+	if _, err := record.Parse(data); err != nil {
 		return err
 	}
 	return r.machine.WriteFile(paths.LastRecord, []byte(text), 0o644)
@@ -101,22 +100,4 @@ func (r *renewer) restartClient(ctx context.Context, holder pki.Holder) error {
 		return r.machine.RestartProgram(string(holder))
 	}
 	return nil
-}
-
-// markNode notes on the Node which record its certificates follow.
-// It also sets the role label, which a kubelet may not give itself.
-func markNode(ctx context.Context, api *kube.Client, name, digest string) error {
-	target := kube.Nodes + "/" + name
-	node, err := kube.Get[corev1.Node](ctx, api, target)
-	if err != nil {
-		return err
-	}
-	_, labelled := node.Labels[record.ControlPlaneRole]
-	if labelled && node.Annotations[record.CertifiedAnnotation] == digest {
-		return nil
-	}
-	return kube.Merge(ctx, api, target, map[string]map[string]map[string]string{"metadata": {
-		"labels":      {record.ControlPlaneRole: ""},
-		"annotations": {record.CertifiedAnnotation: digest},
-	}})
 }

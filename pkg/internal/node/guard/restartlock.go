@@ -91,10 +91,10 @@ func (v configMapValue) Swap(ctx context.Context, version, value string) error {
 }
 
 func (v configMapValue) SharedWith(ctx context.Context, node string) (bool, error) {
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, v.api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
+	data, err := v.api.RecordData(ctx)
 	if err != nil {
 		return false, err
 	}
-	rec, err := record.Parse(configMap.Data)
-	return slices.ContainsFunc(rec.ControlPlaneNodes, func(n record.Node) bool { return n.Name == node }), err
+	rec, err := record.Parse(data)
+	return record.HasNode(rec.ControlPlaneNodes, node), err
 }

@@ -25,10 +25,10 @@ func check(t *testing.T, err error) {
 func TestLinksAreFollowedAsTheHostWould(t *testing.T) {
 	h := hosttest.New(t)
 	outside := t.TempDir()
-	check(t, h.Symlink("/opt", outside))
+	check(t, h.WriteEntry("/opt", host.Link(outside)))
 	check(t, h.WriteFile("/opt/bin/a", []byte("a"), 0o755))
 	check(t, h.MkdirAll("/opt/keys", 0o700))
-	check(t, h.Symlink("/opt/bin/link", "/opt/bin/a"))
+	check(t, h.WriteEntry("/opt/bin/link", host.Link("/opt/bin/a")))
 	if entries, err := os.ReadDir(outside); err != nil || len(entries) > 0 {
 		t.Fatalf("outside the root there is %v (%v)", entries, err)
 	}
@@ -46,13 +46,10 @@ func TestLinksAreFollowedAsTheHostWould(t *testing.T) {
 func TestAChangeToALinkLeavesItsTargetAlone(t *testing.T) {
 	h := hosttest.New(t)
 	h.Put("/target", "kept")
-	check(t, h.Symlink("/replaced", "/target"))
-	check(t, h.Symlink("/removed", "/target"))
+	check(t, h.WriteEntry("/replaced", host.Link("/target")))
+	check(t, h.WriteEntry("/removed", host.Link("/target")))
 	if !h.LinksTo("/removed", "/target") || h.LinksTo("/removed", "/other") {
 		t.Error("LinksTo is wrong about a link")
-	}
-	if err := h.Symlink("/target", "/other"); !errors.Is(err, fs.ErrExist) {
-		t.Errorf("a link in place of a file: %v", err)
 	}
 	check(t, h.WriteFile("/replaced", []byte("new"), 0o600))
 	check(t, h.Remove("/removed"))
@@ -70,10 +67,10 @@ func TestEveryChangeCanBeMadeToFail(t *testing.T) {
 	h.Put("/old", "old")
 	before := h.Snapshot()
 	for name, change := range map[string]func() error{
-		"WriteFile": func() error { return h.WriteFile("/a/b", nil, 0o644) },
-		"Remove":    func() error { return h.Remove("/old") },
-		"Symlink":   func() error { return h.Symlink("/a/b", "/old") },
-		"MkdirAll":  func() error { return h.MkdirAll("/a/b", 0o755) },
+		"WriteFile":  func() error { return h.WriteFile("/a/b", nil, 0o644) },
+		"Remove":     func() error { return h.Remove("/old") },
+		"WriteEntry": func() error { return h.WriteEntry("/a/b", host.Link("/old")) },
+		"MkdirAll":   func() error { return h.MkdirAll("/a/b", 0o755) },
 	} {
 		h.FailChange(1)
 		if err := change(); !errors.Is(err, hosttest.ErrDisk) || !cmp.Equal(before, h.Snapshot()) {

@@ -27,18 +27,6 @@ func (h Host) Remove(name string) error {
 	return durable.RemoveFile(target)
 }
 
-// Symlink creates a link, and the directories above it. It fails if the name is taken.
-func (h Host) Symlink(name, target string) error {
-	link, err := h.pathToChange(name)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
-		return err
-	}
-	return os.Symlink(target, link)
-}
-
 // MkdirAll creates a directory with this mode, and those above it with 0755. One that exists keeps its mode.
 func (h Host) MkdirAll(name string, mode fs.FileMode) error {
 	if err := h.beforeChange(name); err != nil {

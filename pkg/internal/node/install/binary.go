@@ -1,7 +1,7 @@
 package install
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,10 +45,8 @@ func (in Installer) planBinary(p *plan, m *machine.Machine) error {
 	if err != nil {
 		return fmt.Errorf("reading this program, to replace %s: %w", name, err)
 	}
-	if elfPlatform(current) == nil { // it is damaged, so the host's shell has to tell what runs there
-		current, _ = in.Host.ReadFile("/bin/sh") // with none, it is left as it is
-	}
-	if !samePlatform(own, current) {
+	arch := cmp.Or(archOf(current), in.hostArch()) // if it is damaged, the host's shell has to tell what runs there
+	if arch == "" || arch != archOf(own) {
 		in.Log("leaving %s as it is: it is another build, but this one is not for its OS and architecture", name)
 		return nil
 	}
@@ -74,20 +72,4 @@ func runs(u machine.Unit, binary string) bool {
 	return slices.ContainsFunc(commands(u.Contents), func(words []string) bool {
 		return slices.Contains(names, words[0])
 	})
-}
-
-// samePlatform reports whether two programs are both ELF files, for the same kind of processor.
-func samePlatform(a, b []byte) bool {
-	platform := elfPlatform(a)
-	return platform != nil && bytes.Equal(platform, elfPlatform(b))
-}
-
-// elfPlatform returns the word size, byte order and machine from an ELF header, or nil for any other file.
-// It reads these four bytes itself, which keeps debug/elf and its decompressors out of the image.
-func elfPlatform(program []byte) []byte {
-	const class, byteOrder, machineType = 4, 5, 18
-	if len(program) < machineType+2 || !bytes.HasPrefix(program, []byte("\x7fELF")) {
-		return nil
-	}
-	return []byte{program[class], program[byteOrder], program[machineType], program[machineType+1]}
 }

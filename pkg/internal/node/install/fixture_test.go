@@ -271,7 +271,8 @@ const (
 
 // program returns the start of a 64-bit Linux program, followed by a build's stamp.
 func program(sourceID, machineType string) string {
-	return "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 9) + "\x02\x00" + machineType + sourceID
+	return "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 9) + "\x02\x00" + machineType +
+		strings.Repeat("\x00", 44) + sourceID
 }
 
 func build(sourceID, machineType string) buildinfo.Build {

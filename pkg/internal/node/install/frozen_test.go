@@ -16,6 +16,7 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/node/host"
 	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 	"github.com/renderer/renderer/pkg/internal/node/installed"
 )
@@ -44,7 +45,7 @@ func unpack(t *testing.T, archive, dir string, onto *hosttest.Fake) {
 		case tar.TypeDir:
 			check(t, onto.MkdirAll(name, mode))
 		case tar.TypeSymlink:
-			check(t, onto.Symlink(name, header.Linkname))
+			check(t, onto.WriteEntry(name, host.Link(header.Linkname)))
 		default:
 			data, err := io.ReadAll(entries)
 			check(t, err)

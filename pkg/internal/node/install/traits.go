@@ -2,10 +2,10 @@ package install
 
 import (
 	"cmp"
-	"encoding/binary"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/image"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 )
@@ -25,13 +25,14 @@ func (in Installer) checkTraits(held holdings, m *machine.Machine) error {
 		"correct the config, or make the machine anew", strings.Join(reasons, ", and "))
 }
 
-// hostArch returns the architecture of the host's shell, or "" if it is none that a config can have.
+// hostArch goes by the host's shell.
 func (in Installer) hostArch() string {
 	shell, _ := in.Host.ReadFile("/bin/sh") // an empty root has none
-	platform := elfPlatform(shell)
-	if platform == nil {
-		return ""
-	}
-	const emX8664, emAArch64 = 62, 183
-	return map[uint16]string{emX8664: "amd64", emAArch64: "arm64"}[binary.LittleEndian.Uint16(platform[2:])]
+	return archOf(shell)
+}
+
+// archOf returns "" for a file that is no Linux program of an architecture that a config can have.
+func archOf(program []byte) string {
+	arch, _ := image.ArchOf(program)
+	return arch
 }

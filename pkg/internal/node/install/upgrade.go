@@ -8,12 +8,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
-	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/record"
-	"github.com/renderer/renderer/pkg/internal/model/staticpod"
-	"github.com/renderer/renderer/pkg/internal/node/controlplane"
-	"github.com/renderer/renderer/pkg/internal/node/etcd"
-	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
 // Permits are what a user may allow, to go on past the checks in this file and that of a new endpoint.
@@ -22,10 +17,7 @@ var Permits = change.Permits{
 	change.Encryption, change.Rotation,
 }
 
-const (
-	etcdMount  = machine.UnitDir + "/var-lib-etcd.mount"
-	howToAllow = "to go on regardless, add --allow"
-)
+const howToAllow = "to go on regardless, add --allow"
 
 // checkChange refuses a config that is out of date, or that the node's data would not survive.
 func (in Installer) checkChange(ctx context.Context, node record.Identity, m *machine.Machine) error {
@@ -67,66 +59,6 @@ func (in Installer) checkChange(ctx context.Context, node record.Identity, m *ma
 			"this member's data; leave wipe out")
 	}
 	return diagnostics.Err()
-}
-
-// etcdBreak says what is wrong with the step to the config's version of etcd.
-func (in Installer) etcdBreak(ctx context.Context, m *machine.Machine) (change.Breakage, bool) {
-	pods := controlplane.Pods{Host: in.Host}
-	current, _ := pods.Read(controlplane.Running, staticpod.Etcd) // only a member has one
-	wanted := change.EtcdVersionIn(m.File(change.EtcdManifest))
-	own := change.EtcdVersionIn(current)
-	b, found := change.EtcdBreak("this member", own, wanted)
-	raisesMinor := own != "" && record.Minor(string(wanted)) > record.Minor(string(own))
-	if found || !raisesMinor || in.EtcdMembers == nil {
-		return b, found
-	}
-	members, _ := in.EtcdMembers(ctx, in.Host) // an install may be the repair of an etcd that does not answer
-	for _, member := range members {
-		if b, found := change.EtcdBreak(member.Name, change.EtcdVersion(member.Version), wanted); found {
-			return b, true
-		}
-	}
-	return change.Breakage{}, false
-}
-
-// AskEtcd returns the members of the host's etcd, with the versions that they run.
-func AskEtcd(ctx context.Context, h host.Host) ([]etcd.Member, error) {
-	if !h.Booted() {
-		return nil, nil
-	}
-	client, err := etcd.Connect(h, etcd.LocalEndpoint)
-	if err != nil {
-		return nil, err
-	}
-	return client.List(ctx)
-}
-
-// strandsEtcdData reports whether the host has a member's data, on another disk than the config mounts for it.
-func (in Installer) strandsEtcdData(m *machine.Machine) bool {
-	if !in.Host.Exists(paths.EtcdMember) {
-		return false
-	}
-	current, _ := in.Host.ReadFile(etcdMount) // with none, the data is on the root disk
-	var wanted []byte
-	for _, f := range m.AllFiles() {
-		if f.Path == etcdMount {
-			wanted = f.Data
-		}
-	}
-	return !slices.Equal(optionValues(string(current), "Mount", "What"), optionValues(string(wanted), "Mount", "What"))
-}
-
-// wipesEtcdData reports whether a member's data is on a disk that render-disk is new to and may format, as when
-// the config moves it from etcd.disk to disks.
-func (in Installer) wipesEtcdData(m *machine.Machine) bool {
-	if !in.Host.Exists(paths.EtcdMember) {
-		return false
-	}
-	current, _ := in.Host.ReadFile(etcdMount) // with none, the data is on the root disk
-	devices := optionValues(string(current), "Mount", "What")
-	return slices.ContainsFunc(m.Disks(), func(d machine.Disk) bool {
-		return d.Wipe && slices.Contains(devices, d.Device) && !in.Host.Exists(d.TakenMark())
-	})
 }
 
 // checkSkew keeps a kubelet from running ahead of the API server that it talks to.

@@ -6,12 +6,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/node/host"
 )
 
-// PendingRestarts returns the programs, such as etcd or kube-apiserver, that name a file which has changed under them.
-func PendingRestarts(h host.Host) ([]string, error) {
-	journal, err := ReadJournal(h)
-	return journal.Restarts, err
-}
-
 // TakeRestarts calls restart for each pending program. One for which that fails stays pending, and the others go on.
 // It does nothing until an installation that has begun is finished. restart is called with the lock held.
 func TakeRestarts(h host.Host, restart func(program string) error) error {

@@ -31,7 +31,7 @@ func (r *run) drain(ctx context.Context, m *survey.Machine, why purpose) error {
 	}
 	log := r.logFor(m)
 	wasCordoned := m.CordonedByDeploy()
-	if why == forRestart && !r.hasRoomElsewhere(m.Node) {
+	if why == forRestart && !r.podsFitElsewhere(m.Node) {
 		log("not draining it, since no other node would take its pods; they go on running")
 		return nil
 	}
@@ -63,8 +63,8 @@ func canStopPods(m *survey.Machine) bool {
 	return kube.NodeReady(*m.Node).Status != corev1.ConditionUnknown
 }
 
-// hasRoomElsewhere reports whether another Node is open to the pods that this one is open to.
-func (r *run) hasRoomElsewhere(node *corev1.Node) bool {
+// podsFitElsewhere reports whether another Node is open to the pods that this one is open to.
+func (r *run) podsFitElsewhere(node *corev1.Node) bool {
 	keepsOff := func(taint corev1.Taint) bool {
 		shared := slices.ContainsFunc(node.Spec.Taints, func(own corev1.Taint) bool { return own.MatchTaint(&taint) })
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !shared

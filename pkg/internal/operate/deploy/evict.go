@@ -38,7 +38,8 @@ func (r *run) evictablePods(ctx context.Context, list podList) ([]corev1.Pod, er
 }
 
 // evictAll works in rounds. Each takes one pod from every controller, or from a DaemonSet as many as workers are
-// worked on at a time, and waits for their replacements. A pod that may not be evicted holds up only its own controller.
+// worked on at a time, and waits for their replacements. A pod that may not be evicted holds up only its own
+// controller.
 func (r *run) evictAll(ctx context.Context, list podList) error {
 	blocked := map[types.UID]bool{}
 	var refusals error

@@ -90,7 +90,7 @@ func TestAFixIsProvenOnTheBrokenMachineFirst(t *testing.T) {
 		wide := deploy.Options{MaxUnavailable: intstr.FromInt32(2)}
 		f.setKubelet("w", broken+" too")
 		f.fails(wide, "w3: ").wantDid("install", "install w3")
-		f.setKubelet("w", "mended")
+		f.setKubelet("w", "fixed")
 		did := f.converges(wide).did("install confirm")
 		wantEqual(t, "w3 goes first and alone in "+did, strings.HasPrefix(did, "install w3, confirm w3"), true)
 	})

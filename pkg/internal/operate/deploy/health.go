@@ -46,7 +46,7 @@ type watch struct {
 	running map[string]invocation
 	// heartbeat is the Node's lease when the kubelet's present invocation was first seen.
 	heartbeat *heartbeat
-	// log has the last lines of whatever was found at fault last.
+	// log has the last lines of the unit or the program that the last error is about.
 	log []string
 }
 

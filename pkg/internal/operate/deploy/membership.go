@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/model/agentapi"
 	"github.com/renderer/renderer/pkg/internal/model/record"
@@ -85,8 +84,7 @@ func (r *run) retire(ctx context.Context, m *survey.Machine) error {
 
 // wasMember goes by the cluster's record.
 func (r *run) wasMember(m *survey.Machine) bool {
-	isIt := func(member record.Node) bool { return member.Name == m.Name }
-	return r.cluster.Record != nil && slices.ContainsFunc(r.cluster.Record.Etcd, isIt)
+	return r.cluster.Record != nil && record.HasNode(r.cluster.Record.Etcd, m.Name)
 }
 
 // removeMember removes the machine's member that is leaving, if it has one.

@@ -23,15 +23,14 @@ func (r *run) nodesWith(has func(survey.NodeDrift) bool) []*survey.Machine {
 }
 
 // rememberNodes notes on each Node what the config has set there, before an install or an apply wipes out the last
-// other trace of that. A worker that does not answer and has no note yet gets none, since its files are the trace.
+// other trace of that.
 func (r *run) rememberNodes(ctx context.Context) error {
 	stale := r.machines(func(m *survey.Machine) bool {
 		if m.Node == nil || !r.selects(m) {
 			return false
 		}
 		noted := m.Node.Annotations[survey.MemoryAnnotation]
-		canTell := m.Report != nil || m.Config == nil || noted != ""
-		return canTell && noted != toRemember(m.CompareNode(m.Node))
+		return canRemember(m, m.Node) && noted != toRemember(m.CompareNode(m.Node))
 	})
 	return r.stepOn("", stale, harmlessAtOnce, r.rememberNode).take(ctx)
 }
@@ -74,8 +73,13 @@ func toRemember(d survey.NodeDrift) string {
 	return string(text)
 }
 
+// canRemember is false of a worker that does not answer and has no note yet, since only its files say what was set.
+func canRemember(m *survey.Machine, node *corev1.Node) bool {
+	return m.Report != nil || m.Config == nil || node.Annotations[survey.MemoryAnnotation] != ""
+}
+
 func remember(m *survey.Machine, node *corev1.Node) {
-	if m.Report != nil || m.Config == nil || node.Annotations[survey.MemoryAnnotation] != "" {
+	if canRemember(m, node) {
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, survey.MemoryAnnotation, toRemember(m.CompareNode(node)))
 	}
 }

@@ -158,7 +158,7 @@ func TestNewClusterIsRepairedByAnEdit(t *testing.T) {
 		f.fails(plain, "cp1: ", "the bootstrap says")
 		began := f.host("cp1").units[bootstrapUnit].started
 
-		f.setFlag(staticpod.APIServer, "--mended")
+		f.setFlag(staticpod.APIServer, "--fixed")
 		f.converges(plain).wantDid("install", "install cp1")
 		wantEqual(t, "bootstrap restarted", f.host("cp1").units[bootstrapUnit].started.After(began), true)
 		wantEqual(t, "bootstrapped", f.host("cp1").has(paths.Bootstrapped), true)

@@ -96,7 +96,7 @@ func (r *run) describe(m *survey.Machine, outcome change.Machine) []string {
 		return lines
 	}
 	reboots := r.Reboot && outcome.Effect == change.Reboot
-	if reboots || (renews || movesPods(m, outcome.Units)) && r.hasRoomElsewhere(m.Node) {
+	if reboots || (renews || movesPods(m, outcome.Units)) && r.podsFitElsewhere(m.Node) {
 		lines = append(lines, "is drained first")
 	}
 	return lines

@@ -33,13 +33,11 @@ func (r *run) checkRotations(ctx context.Context) ([]string, error) {
 	case r.cluster.API == nil:
 		return nil, r.rotations().CheckWithoutAPI()
 	}
-	err := r.untilAPI(ctx, r.Log, "the API", func(ctx context.Context, api *kube.Client) (err error) {
-		r.progress, err = rotation.ReadProgress(ctx, api)
-		return err
-	})
+	progress, err := rotation.ProgressIn(r.cluster.RecordData)
 	if err != nil {
 		return nil, err
 	}
+	r.progress = progress
 	if moves := r.rotations().Moves(); len(moves) > 0 && !r.selectsObjects() {
 		return nil, diag.Errorf("a phase of the rotation of %s goes to the whole control plane first; "+
 			"deploy with --pool %s", joinRoots(moves), controlPlanePool)

@@ -8,9 +8,9 @@ import (
 	"github.com/renderer/renderer/pkg/internal/operate/remote"
 )
 
-// standIn takes ssh's arguments, and runs the command with the local sh in the host's directory. A host that has no
+// fakeSSH takes ssh's arguments, and runs the command with the local sh in the host's directory. A host that has no
 // directory is off. Like many a login shell, it prints something first.
-const standIn = `cd "${0%/*}" || exit
+const fakeSSH = `cd "${0%/*}" || exit
 printf '%s\n' "$@" >>command-lines
 case "$*" in *"-S none"*) [ ! -e no-new-logins ] || { echo "Permission denied" >&2; exit 255; } ;; esac
 shift $(($# - 2))
@@ -19,7 +19,7 @@ printf 'Welcome\nand no newline'
 PATH=$PWD/bin:$PATH exec sh -c "$2"
 `
 
-// network is a directory that has the stand-in for ssh, and a directory for each host.
+// network is a directory that has the fake ssh, and a directory for each host.
 type network struct {
 	t   *testing.T
 	dir string
@@ -29,7 +29,7 @@ type network struct {
 func newNetwork(t *testing.T, hosts ...string) network {
 	n := network{t: t, dir: t.TempDir()}
 	n.ssh.Command = "sh '" + n.path("ssh") + "'"
-	n.write("ssh", standIn)
+	n.write("ssh", fakeSSH)
 	for _, host := range hosts {
 		check(t, os.MkdirAll(n.path(host+"/bin"), 0o700))
 	}

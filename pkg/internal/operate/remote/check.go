@@ -25,7 +25,7 @@ func (s SSH) Check() error {
 		return nil
 	}
 	if said, err := exec.Command("sh", "-n", "-c", s.commandLine()).CombinedOutput(); err != nil {
-		return diag.Errorf("--ssh is no command line for sh: %s", LastLine(string(said)))
+		return diag.Errorf("--ssh is no command line for sh: %s", lastLine(string(said)))
 	}
 	match := plainProgram.FindStringSubmatch(s.Command)
 	if match != nil && exec.Command("sh", "-c", `command -v -- "$0"`, match[1]).Run() != nil {

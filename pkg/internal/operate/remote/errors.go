@@ -22,7 +22,7 @@ type Unreachable struct {
 }
 
 func (u *Unreachable) Error() string {
-	reason := cmp.Or(u.jumpProblem(), LastLine(u.Said), "the connection was lost")
+	reason := cmp.Or(u.jumpProblem(), lastLine(u.Said), "the connection was lost")
 	message := fmt.Sprintf("ssh to %s failed: %s", u.Target, reason)
 	switch {
 	case strings.Contains(u.Said, "IDENTIFICATION HAS CHANGED"):
@@ -53,7 +53,7 @@ func (u *Unreachable) refused() bool {
 func (u *Unreachable) jumpProblem() string {
 	for line := range strings.Lines(u.Said) {
 		if strings.Contains(line, ": open failed: ") || strings.HasPrefix(line, "ssh: ") {
-			return LastLine(line)
+			return lastLine(line)
 		}
 	}
 	return ""
@@ -74,7 +74,7 @@ func (s SSH) explain(ctx context.Context, target Target, err error, said string)
 		return context.Cause(ctx)
 	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
-	complaint := LastLine(said)
+	complaint := lastLine(said)
 	if strings.HasPrefix(complaint, "sudo: unable to resolve host") { // it runs the command all the same
 		complaint = ""
 	}
@@ -89,8 +89,8 @@ func (s SSH) explain(ctx context.Context, target Target, err error, said string)
 	return fmt.Errorf("on %s: %s", target.Host, cmp.Or(complaint, exit.Error()))
 }
 
-// LastLine returns the last line of a machine's text that is not blank, fit to be printed.
-func LastLine(text string) string {
+// lastLine returns the last line of a machine's text that is not blank, fit to be printed.
+func lastLine(text string) string {
 	text = strings.TrimSpace(text)
 	return diag.Printable(text[strings.LastIndexByte(text, '\n')+1:])
 }

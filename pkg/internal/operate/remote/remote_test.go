@@ -43,9 +43,9 @@ func wantError(t *testing.T, err error, message string) {
 	}
 }
 
-// standIn puts a script on the PATH as ssh, beside a sudo that changes nothing. It returns a function that gives the
+// fakeSSH puts a script on the PATH as ssh, beside a sudo that changes nothing. It returns a function that gives the
 // arguments of each run so far.
-func standIn(t *testing.T, script string) (runs func() [][]string) {
+func fakeSSH(t *testing.T, script string) (runs func() [][]string) {
 	dir := t.TempDir()
 	const note = `printf '%s\0' "$@" END >>"$0.runs"` + "\n"
 	check(t, os.WriteFile(filepath.Join(dir, "ssh"), []byte("#!/bin/sh\n"+note+script), 0o755))
@@ -79,7 +79,7 @@ func TestArguments(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runs := standIn(t, "")
+			runs := fakeSSH(t, "")
 			login := remote.Target{Host: target.Host, User: c.user}
 			_, err := remote.SSH{Command: c.command}.Run(t.Context(), login, "id", []byte("a key"))
 			check(t, err)
@@ -89,7 +89,7 @@ func TestArguments(t *testing.T) {
 }
 
 func TestOnlyLoginInsistsOnANewConnection(t *testing.T) {
-	runs := standIn(t, logIn)
+	runs := fakeSSH(t, logIn)
 	var ssh remote.SSH
 	check(t, ssh.Login(t.Context(), target))
 	_, err := ssh.Run(t.Context(), target, "true", nil)
@@ -99,7 +99,7 @@ func TestOnlyLoginInsistsOnANewConnection(t *testing.T) {
 }
 
 func TestAJumpHostCannotPrompt(t *testing.T) {
-	standIn(t, `echo "$SSH_ASKPASS_REQUIRE $SSH_ASKPASS"`)
+	fakeSSH(t, `echo "$SSH_ASKPASS_REQUIRE $SSH_ASKPASS"`)
 	t.Setenv("SSH_ASKPASS", "/usr/bin/dialog")
 	for _, command := range []string{"", "ssh -J jump.invalid"} {
 		output, err := remote.SSH{Command: command}.Run(t.Context(), target, "true", nil)
@@ -109,7 +109,7 @@ func TestAJumpHostCannotPrompt(t *testing.T) {
 }
 
 func TestScriptAndInputArriveUnchanged(t *testing.T) {
-	standIn(t, logIn)
+	fakeSSH(t, logIn)
 	const input = "it's $(echo code) `echo code` * \\n \x00\xff"
 	output, err := remote.SSH{}.Run(t.Context(), target, "printf '%s\\n' 'a  $b' \"c'd\"\ncat", []byte(input))
 	check(t, err)
@@ -117,7 +117,7 @@ func TestScriptAndInputArriveUnchanged(t *testing.T) {
 }
 
 func TestAHostIsNeverAnOption(t *testing.T) {
-	runs := standIn(t, "")
+	runs := fakeSSH(t, "")
 	for _, host := range []string{"", "-V"} {
 		_, err := remote.SSH{}.Run(t.Context(), remote.Target{Host: host}, "true", nil)
 		wantError(t, err, "is no host")
@@ -149,7 +149,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{"7", "", "on w0.invalid: exit status 7"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			runs := standIn(t, `printf %s "$SAID" >&2; exit `+c.status)
+			runs := fakeSSH(t, `printf %s "$SAID" >&2; exit `+c.status)
 			t.Setenv("SAID", c.said)
 			_, err := remote.SSH{}.Run(t.Context(), target, "true", nil)
 			wantError(t, err, c.want)
@@ -164,7 +164,7 @@ func TestABusyServerIsDialledAgain(t *testing.T) {
 		"kex_exchange_identification: read: Connection reset by peer",
 		"Connection closed by 192.0.2.1 port 22",
 	} {
-		runs := standIn(t, `echo >>"$0.tries"; [ $(wc -l <"$0.tries") -gt 3 ] && exec cat
+		runs := fakeSSH(t, `echo >>"$0.tries"; [ $(wc -l <"$0.tries") -gt 3 ] && exec cat
 			echo "`+said+`" >&2; exit 255`)
 		output, err := remote.SSH{}.Run(t.Context(), target, "cat", []byte("input"))
 		check(t, err)
@@ -174,13 +174,13 @@ func TestABusyServerIsDialledAgain(t *testing.T) {
 }
 
 func TestAServerThatStaysBusyIsGivenUp(t *testing.T) {
-	runs := standIn(t, `echo "Connection closed by 192.0.2.1 port 22" >&2; exit 255`)
+	runs := fakeSSH(t, `echo "Connection closed by 192.0.2.1 port 22" >&2; exit 255`)
 	wantError(t, remote.SSH{}.Login(t.Context(), target), "Connection closed by")
 	wantEqual(t, 7, len(runs()))
 }
 
 func TestSessionConverses(t *testing.T) {
-	standIn(t, logIn)
+	fakeSSH(t, logIn)
 	session, err := remote.SSH{}.Start(t.Context(), target, `read -r a; echo "got $a"; cat; echo broken >&2; exit 1`)
 	check(t, err)
 	_, err = io.WriteString(session.In, "this\n")
@@ -193,7 +193,7 @@ func TestSessionConverses(t *testing.T) {
 }
 
 func TestCancellingEndsASessionWhoseSSHIsAShellsChild(t *testing.T) {
-	standIn(t, "echo up; cat; true")
+	fakeSSH(t, "echo up; cat; true")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	session, err := remote.SSH{Command: "ssh"}.Start(ctx, target, "true")
 	check(t, err)
@@ -205,7 +205,7 @@ func TestCancellingEndsASessionWhoseSSHIsAShellsChild(t *testing.T) {
 }
 
 func TestCheckRefusesWhatCouldNeverRun(t *testing.T) {
-	runs := standIn(t, "")
+	runs := fakeSSH(t, "")
 	for _, command := range []string{"", "ssh -F 'a b'", "A=b ssh", "exec ssh", `"$MY_SSH" -v`, "~/bin/ssh"} {
 		check(t, remote.SSH{Command: command}.Check())
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"time"
 
@@ -77,8 +76,8 @@ func (v View) FollowRestore(ctx context.Context, roots []record.Root) (map[recor
 
 // checkPodsCAs returns nil once the pods of every namespace get these versions of the CA.
 func (v View) checkPodsCAs(ctx context.Context, ids ...string) error {
-	query := url.Values{"fieldSelector": {"metadata.name=" + rootCAConfigMap}}
-	configMaps, err := kube.List[corev1.ConfigMap](ctx, v.Cluster.API, "/api/v1/configmaps?"+query.Encode())
+	collection := kube.WithField("/api/v1/configmaps", "metadata.name", rootCAConfigMap)
+	configMaps, err := kube.List[corev1.ConfigMap](ctx, v.Cluster.API, collection)
 	for _, configMap := range configMaps {
 		bundle := []byte(configMap.Data[corev1.ServiceAccountRootCAKey])
 		if slices.ContainsFunc(ids, func(id string) bool { return pki.Version(bundle, id) == nil }) {

@@ -51,8 +51,9 @@ func (v View) CheckWithoutAPI() error {
 			return have == want || have.Step > want.Step && !change.Loses(have, want)
 		})
 		if len(keepers) > 0 && !mayGoOn {
-			refused = append(refused, diag.Position{}.Errorf("the API does not answer, so the rotation of %s cannot go "+
-				"on to the phase %s; take that back, render, and repair the cluster first", root, want)...)
+			const format = "the API does not answer, so the rotation of %s cannot go on to the phase %s; " +
+				"take that back, render, and repair the cluster first"
+			refused = append(refused, diag.Position{}.Errorf(format, root, want)...)
 		}
 	}
 	return refused.Err()

@@ -1,5 +1,6 @@
-// Package rotation follows the rotations of a running cluster: where each root stands, what still depends on the version
-// before, and how the cluster's objects are brought along. `render status` prints that, and `render deploy` acts on it.
+// Package rotation follows the rotations of a running cluster: where each root stands, what still depends on the
+// version before, and how the cluster's objects are brought along. `render status` prints that, and `render deploy`
+// acts on it.
 //
 // The rules are in model/change. What depends on an old version is found anew at each look, as far as it shows.
 // Only the rest is remembered, in the record's ConfigMap.
@@ -10,8 +11,6 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -26,21 +25,18 @@ import (
 // Progress has each root that a cluster has begun to rotate.
 type Progress map[record.Root]change.RootProgress
 
-// ReadProgress asks the cluster. One that no deploy has rotated yet is where it was bootstrapped.
-func ReadProgress(ctx context.Context, api *kube.Client) (Progress, error) {
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, api, kube.SystemConfigMaps+"/"+record.ConfigMapName)
-	if err != nil {
-		return nil, err
-	}
+// ProgressIn takes the data of the record's ConfigMap. A cluster that no deploy has rotated yet is where it was
+// bootstrapped.
+func ProgressIn(data map[string]string) (Progress, error) {
 	progress := Progress{}
-	if text, isStored := configMap.Data[record.RotationKey]; isStored {
+	if text, isStored := data[record.RotationKey]; isStored {
 		if json.Unmarshal([]byte(text), &progress) != nil || progress == nil {
-			return nil, diag.Errorf("the key %s of the ConfigMap kube-system/%s is damaged; remove it, and deploy again",
-				record.RotationKey, record.ConfigMapName)
+			return nil, diag.Errorf("the key %s of the ConfigMap kube-system/%s is damaged; "+
+				"remove it, and deploy again", record.RotationKey, record.ConfigMapName)
 		}
 		return progress, nil
 	}
-	running, err := record.Parse(configMap.Data)
+	running, err := record.Parse(data)
 	for root, stage := range running.Roots {
 		progress[root] = change.RootProgress{}.Enter(root, stage)
 	}

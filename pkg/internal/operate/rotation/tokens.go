@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -20,8 +19,8 @@ import (
 
 // tokenSecrets returns the Secrets in which the controller-manager keeps a service account's lasting token.
 func (v View) tokenSecrets(ctx context.Context) ([]corev1.Secret, error) {
-	query := url.Values{"fieldSelector": {"type=" + string(corev1.SecretTypeServiceAccountToken)}}
-	return kube.List[corev1.Secret](ctx, v.Cluster.API, "/api/v1/secrets?"+query.Encode())
+	collection := kube.WithField("/api/v1/secrets", "type", string(corev1.SecretTypeServiceAccountToken))
+	return kube.List[corev1.Secret](ctx, v.Cluster.API, collection)
 }
 
 // hasOldToken reports whether another key than the cluster's signer has signed a Secret's token.

@@ -22,7 +22,7 @@ func (c Checker) checkRotations(ctx context.Context, cluster *survey.Cluster) []
 	view := rotation.View{Assets: c.Surveyor.Assets, Cluster: cluster}
 	var err error
 	if cluster.API != nil && cluster.Bootstrapped {
-		view.Progress, err = rotation.ReadProgress(ctx, cluster.API)
+		view.Progress, err = rotation.ProgressIn(cluster.RecordData)
 	}
 	var rotations []Rotation
 	for _, root := range view.Roots() {

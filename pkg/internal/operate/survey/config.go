@@ -55,12 +55,12 @@ func ParseConfig(output asset.Set, name string) (*Config, error) {
 	for _, file := range model.AllFiles() {
 		c.entries[file.Path] = Entry{Mode: file.Mode, Digest: receipt.Digest(file.Data)}
 		if file.IsLink() {
-			c.entries[file.Path] = LinkEntry(string(file.Data))
+			c.entries[file.Path] = linkEntry(string(file.Data))
 		}
 	}
 	for _, unit := range model.Units {
 		if unit.Masked {
-			c.entries[path.Join(machine.UnitDir, unit.Name)] = LinkEntry("/dev/null")
+			c.entries[path.Join(machine.UnitDir, unit.Name)] = linkEntry("/dev/null")
 		}
 	}
 	delete(c.entries, paths.Hostname) // an install leaves a host its name
@@ -144,7 +144,7 @@ func (c *Config) query() Query {
 			q.Read = append(q.Read, file.Path)
 		}
 	}
-	q.Read = append(q.Read, machine.System(c.Traits.OS).NetworkFiles(c.Model.Contents)...)
+	q.Read = append(q.Read, c.OS().NetworkFiles(c.Model.Contents)...)
 	q.Units = c.Units()
 	q.Renderer = c.Renderer.Program
 	if c.Traits.Role == change.ControlPlane {

@@ -3,23 +3,18 @@ package survey
 import (
 	"cmp"
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
-const (
-	recordPath     = kube.SystemConfigMaps + "/" + record.ConfigMapName
-	connectTimeout = 15 * time.Second
-)
+const connectTimeout = 15 * time.Second
 
 // ErrAnotherCluster means that the API which answers is not of this output.
 var ErrAnotherCluster = errors.New("the cluster that answers has another CA than this output")
@@ -61,10 +56,9 @@ func (s Surveyor) try(ctx context.Context, server string) connection {
 	if err != nil {
 		return connection{err: err}
 	}
-	_, err = kube.Get[corev1.ConfigMap](ctx, api, recordPath)
-	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	_, err = api.RecordData(ctx)
 	switch {
-	case unknownCA || apierrors.IsUnauthorized(err):
+	case kube.IsOtherCA(err):
 		return connection{err: ErrAnotherCluster}
 	case err != nil && !apierrors.IsNotFound(err):
 		return connection{err: err}

@@ -144,7 +144,7 @@ func (l machineList) addNode(node *corev1.Node) error {
 		m.Role = change.ControlPlane
 	}
 	poolStays := slices.ContainsFunc(l.Assets.Record.Pools, func(p record.Pool) bool { return p.Name == pool })
-	m.Unnamed = !isControlPlane && !Remembered(node).Named
+	m.Unnamed = !isControlPlane && !memoryOf(node).Named
 	if m.Unnamed && poolStays {
 		if l.poolConfigs[pool] == nil {
 			config, err := l.config(pool)

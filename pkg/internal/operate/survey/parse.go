@@ -128,7 +128,7 @@ func (s sections) entries() map[string]Entry {
 	}
 	links := strings.Split(string(s["links"]), "\x00")
 	for i := 0; i+1 < len(links); i += 2 {
-		digests[strings.TrimPrefix(links[i], ".")] = LinkEntry(links[i+1]).Digest
+		digests[strings.TrimPrefix(links[i], ".")] = linkEntry(links[i+1]).Digest
 	}
 	entries := map[string]Entry{}
 	for line := range strings.SplitSeq(string(s["modes"]), "\x00") {

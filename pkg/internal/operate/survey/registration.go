@@ -32,8 +32,8 @@ type Memory struct {
 	Taints []string `json:"taints,omitempty"`
 }
 
-// Remembered returns what is noted on a Node.
-func Remembered(node *corev1.Node) Memory {
+// memoryOf returns what is noted on a Node.
+func memoryOf(node *corev1.Node) Memory {
 	var memory Memory
 	_ = json.Unmarshal([]byte(node.Annotations[MemoryAnnotation]), &memory) // without it, nothing is removed
 	return memory
@@ -63,7 +63,7 @@ type NodeDrift struct {
 // remembers, and what the machine's kubelet would register with now. A label or a taint whose value someone has
 // changed since is theirs.
 func (m *Machine) CompareNode(node *corev1.Node) NodeDrift {
-	remembered := Remembered(node)
+	remembered := memoryOf(node)
 	remembered.Named = !m.Unnamed
 	if m.Config == nil {
 		return NodeDrift{Wanted: remembered, OnceSet: remembered}

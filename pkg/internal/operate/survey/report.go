@@ -52,8 +52,8 @@ type Entry struct {
 	WrongOwner bool
 }
 
-// LinkEntry returns that of a symbolic link. One that masks a unit counts as empty.
-func LinkEntry(target string) Entry {
+// linkEntry returns that of a symbolic link. One that masks a unit counts as empty.
+func linkEntry(target string) Entry {
 	if target == "/dev/null" {
 		target = ""
 	}

@@ -43,6 +43,8 @@ type Cluster struct {
 	EndpointErr error
 	// Record is the cluster's own. It is nil if the API does not answer, or has none yet.
 	Record *record.Record
+	// RecordData is all the data of the record's ConfigMap.
+	RecordData map[string]string
 	// Revision is that of the objects which were applied last.
 	Revision     string
 	PoolsPending bool
@@ -127,17 +129,18 @@ func (s Surveyor) inspectAll(ctx context.Context, machines []*Machine) {
 }
 
 func (c *Cluster) readAPI(ctx context.Context) error {
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, c.API, recordPath)
+	data, err := c.API.RecordData(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if running, err := record.Parse(configMap.Data); err == nil {
+	c.RecordData = data
+	if running, err := record.Parse(data); err == nil {
 		c.Record = &running
 	}
-	c.Bootstrapped = configMap.Data[record.BootstrappedKey] != ""
-	c.AddonsPending = configMap.Data[record.AddonsPendingKey] != ""
-	c.Revision = configMap.Data[record.RevisionKey]
-	c.PoolsPending = configMap.Data[record.PoolsPendingKey] == "true"
+	c.Bootstrapped = data[record.BootstrappedKey] != ""
+	c.AddonsPending = data[record.AddonsPendingKey] != ""
+	c.Revision = data[record.RevisionKey]
+	c.PoolsPending = data[record.PoolsPendingKey] == "true"
 	c.Nodes, err = kube.List[corev1.Node](ctx, c.API, kube.Nodes)
 	return err
 }
