@@ -106,6 +106,9 @@ func (w *world) setPower(on bool) {
 
 // Probe also stands for the passing of time: the kubelet renews its lease, and the controllers have a turn.
 func (w *world) Probe(ctx context.Context, target remote.Target, query survey.Query) (*survey.Report, error) {
+	if w.dropsNextLogin.Swap(false) {
+		return nil, &remote.Unreachable{Target: target, Said: "Connection timed out"}
+	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for _, h := range w.hosts {

@@ -60,6 +60,13 @@ func TestNoOldCredentialOutlivesTheDrop(t *testing.T) {
 	})
 }
 
+func TestAPhaseOutlastsALostLogin(t *testing.T) {
+	onWorld(t, stacked, 0, func(w *world) {
+		w.dropsLoginAfter = "s: bring the cluster's own objects along" // as it is begun, and not in the plan
+		w.want(w.phase("ca"), "waiting for the control plane: ssh to ", "ready for the next")
+	})
+}
+
 func TestEachPhaseSurvivesAKillAfterEachChange(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		for _, args := range [][]string{{"all"}, {"all"}, {"all", "--back"}, {"all"}, {"all"}} {

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,6 +74,9 @@ type world struct {
 	// podsAreRestored turns off the checks of pods until the next apply, which would wait for them to work.
 	podsAreRestored bool
 	verified        map[[sha256.Size]byte]bool
+	// dropsLoginAfter, if set, is the end of a deploy's line. The first probe after that line gets no answer.
+	dropsLoginAfter string
+	dropsNextLogin  atomic.Bool
 	// changesLeft is how many changes the deploy that is running makes before it is killed. It is negative for never.
 	changesLeft int
 	kill        context.CancelFunc
@@ -155,7 +159,11 @@ func (w *world) tryDeploy(output *apply.Assets, options deploy.Options, killAfte
 	log := func(format string, args ...any) {
 		saying.Lock()
 		defer saying.Unlock()
-		said = append(said, fmt.Sprintf(format, args...))
+		line := fmt.Sprintf(format, args...)
+		said = append(said, line)
+		if w.dropsLoginAfter != "" && strings.HasSuffix(line, w.dropsLoginAfter) {
+			w.dropsNextLogin.Store(true)
+		}
 	}
 	surveyor := w.site.Surveyor(output)
 	surveyor.Prober = w

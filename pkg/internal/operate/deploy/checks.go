@@ -102,7 +102,7 @@ func (r *run) hiddenAPIServer() *survey.Machine {
 		return nil
 	}
 	for _, m := range r.machines(servesAPI) {
-		if m.Report.Serves(staticpod.APIServer) {
+		if m.Report != nil && m.Report.Serves(staticpod.APIServer) {
 			return m
 		}
 	}

@@ -22,8 +22,11 @@ func hasVote(m *survey.Machine) bool {
 
 func keepsVote(m *survey.Machine) bool { return hasVote(m) && m.Leaving == nil }
 
+// servesAPI is true of a machine that is meant to. One that did not answer its last probe counts, so that it is
+// asked again.
 func servesAPI(m *survey.Machine) bool {
-	return m.Role == change.ControlPlane && m.Installed() && !m.Joining
+	isBare := m.Report != nil && m.Report.Bare()
+	return m.Role == change.ControlPlane && m.Config != nil && !isBare && !m.Joining
 }
 
 // awaitRedundancy waits until the others do all that a machine does, so that it can be disturbed.
