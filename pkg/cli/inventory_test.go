@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -20,8 +21,8 @@ images: {mirror: registry.example.com}
 `)
 	p.render(0)
 	text := p.read("out/inventory.json")
-	got, err := inventory.Parse([]byte(text))
-	p.check(err)
+	var got inventory.Inventory
+	p.check(json.Unmarshal([]byte(text), &got))
 	var rows [][]string
 	addRow := func(boot inventory.Boot, row ...string) {
 		rows = append(rows, append(row, string(boot.OS), boot.Arch, boot.User, boot.Config, boot.Pointer))

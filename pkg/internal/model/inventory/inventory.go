@@ -7,7 +7,6 @@ package inventory
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
@@ -63,21 +62,6 @@ type Boot struct {
 	// Config and Pointer are paths in a real output. Pointer is "" if there is none.
 	Config  string `json:"config"`
 	Pointer string `json:"pointer"`
-}
-
-// Parse reads an inventory.json, and passes over the keys of later releases.
-func Parse(text []byte) (Inventory, error) {
-	var inventory Inventory
-	if len(text) == 0 {
-		return inventory, errors.New("the output has no inventory.json; render it again with this version")
-	}
-	if err := json.Unmarshal(text, &inventory); err != nil {
-		return Inventory{}, fmt.Errorf("reading inventory.json: %w", err)
-	}
-	if len(inventory.Machines) == 0 {
-		return Inventory{}, errors.New("inventory.json lists no machines")
-	}
-	return inventory, nil
 }
 
 const layout = `{

@@ -54,7 +54,7 @@ func (p *Plane) candidates(program string, rendered []byte) ([]candidate, error)
 func (p *Plane) incompleteLast(all []candidate) []candidate {
 	var complete, incomplete []candidate
 	for _, c := range all {
-		missing := p.pods.MissingFiles(&c.pod.Spec)
+		missing := p.pods.missingFiles(&c.pod.Spec)
 		if len(missing) == 0 {
 			complete = append(complete, c)
 			continue

@@ -76,8 +76,8 @@ func (p Pods) stat(name string) (fs.FileInfo, error) {
 	return os.Stat(target)
 }
 
-// MissingFiles returns the files that a pod can only read, and that the node lacks.
-func (p Pods) MissingFiles(spec *corev1.PodSpec) []string {
+// missingFiles returns the files that a pod can only read, and that the node lacks.
+func (p Pods) missingFiles(spec *corev1.PodSpec) []string {
 	return slices.DeleteFunc(p.NamedFiles(spec), func(name string) bool {
 		return p.Host.Exists(name) || staticpod.MayCreate(spec, name)
 	})

@@ -64,20 +64,6 @@ func (p Pods) Has(place Place, pod string) bool { return p.Host.Exists(place.Fil
 // Read returns a pod's file. The error is fs.ErrNotExist if the pod is not in that place.
 func (p Pods) Read(place Place, pod string) ([]byte, error) { return p.Host.ReadFile(place.File(pod)) }
 
-// ReplaceStatic replaces a static pod, which the kubelet then restarts, and reports whether the file changed.
-// It never adds a pod: the error is fs.ErrNotExist if the node does not run this one.
-func (p Pods) ReplaceStatic(pod string, data []byte, mode fs.FileMode) (changed bool, err error) {
-	info, err := p.Host.Lstat(Running.File(pod))
-	if err != nil {
-		return false, fmt.Errorf("replacing the static pod %s: %w", pod, err)
-	}
-	if info.Mode() == mode && p.holds(Running, pod, data) {
-		return false, nil
-	}
-	err = p.Host.WriteFile(Running.File(pod), data, mode)
-	return err == nil, err
-}
-
 func (p Pods) parse(place Place, pod string) (*corev1.Pod, error) {
 	text, err := p.Read(place, pod)
 	if err != nil {

@@ -1,15 +1,12 @@
 package controlplane_test
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
 	"testing"
 
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/node/controlplane"
 	"github.com/renderer/renderer/pkg/internal/node/controlplane/controlplanetest"
-	"github.com/renderer/renderer/pkg/internal/node/host/hosttest"
 )
 
 func check(t *testing.T, err error) {
@@ -39,39 +36,6 @@ func TestEachPlaceListsItsOwnPods(t *testing.T) {
 		if has := pods.Has(place, "etcd"); has != slices.Contains(want, "etcd") {
 			t.Errorf("%s: Has says %t of etcd", place, has)
 		}
-	}
-}
-
-func TestReplaceStatic(t *testing.T) {
-	f := controlplanetest.New(t)
-	pods := controlplane.Pods{Host: f.Host.Host}
-	_, err := pods.ReplaceStatic("etcd", []byte("new"), 0o600)
-	if !errors.Is(err, fs.ErrNotExist) || f.Running() != "" {
-		t.Fatalf("for a pod that the node does not run: got %v, and the pods %q", err, f.Running())
-	}
-	f.PutPod(controlplane.Running, "etcd")
-	for _, step := range []struct {
-		what    string
-		mode    fs.FileMode
-		changed bool
-	}{
-		{"other contents", 0o644, true},
-		{"the same again", 0o644, false},
-		{"another mode", 0o600, true},
-	} {
-		changed, err := pods.ReplaceStatic("etcd", []byte("new"), step.mode)
-		check(t, err)
-		if written := len(f.Host.TakeChanges()) > 0; changed != step.changed || written != step.changed {
-			t.Errorf("%s: changed is %t, and written %t", step.what, changed, written)
-		}
-	}
-	f.Host.FailChange(1)
-	changed, err := pods.ReplaceStatic("etcd", []byte("newer"), 0o600)
-	if changed || !errors.Is(err, hosttest.ErrDisk) {
-		t.Errorf("on a failing disk: got %t, %v", changed, err)
-	}
-	if text, err := pods.Read(controlplane.Running, "etcd"); err != nil || string(text) != "new" {
-		t.Errorf("the pod is %q, %v", text, err)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
-	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 	"github.com/renderer/renderer/pkg/internal/node/host"
@@ -23,9 +22,8 @@ func checkHost(h host.Host, node record.Identity, output *apply.Assets) error {
 	}
 	at := diag.Position{File: output.Dir}
 	first := output.Record.ControlPlaneNodes[0]
-	outputCA := output.Files[path.Join(asset.TLS, string(pki.APIServer), pki.KubernetesCA.Cert())].Data
 	switch {
-	case !bytes.Equal(ca, outputCA):
+	case !bytes.Equal(ca, output.Trust().Bundle):
 		return at.Errorf("this output has another CA than this host, which belongs to the cluster %s", node.Cluster)
 	case first.Name != node.Name:
 		return at.Errorf("this output starts on its first control-plane node, %s, and this is %s",

@@ -3,13 +3,11 @@ package start
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
-	"github.com/renderer/renderer/pkg/internal/operate/kube"
 )
 
 func (s *starter) startBootstrapPods(ctx context.Context) error {
@@ -37,17 +35,17 @@ func (s *starter) awaitAPI(ctx context.Context) error {
 }
 
 func (s *starter) readClusterState(ctx context.Context) error {
-	configMap, err := kube.Get[corev1.ConfigMap](ctx, s.plane.API, kube.SystemConfigMaps+"/"+record.ConfigMapName)
+	recorded, err := s.plane.API.RecordData(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	revision := configMap.Data[record.RevisionKey]
+	revision := recorded[record.RevisionKey]
 	switch {
-	case configMap.Data[record.AddonsPendingKey] == s.output.Revision:
+	case recorded[record.AddonsPendingKey] == s.output.Revision:
 		s.found = lacksAddons
-	case configMap.Data[record.BootstrappedKey] == "":
+	case recorded[record.BootstrappedKey] == "":
 		s.found = unfinished
-	case configMap.Data[record.PoolsPendingKey] == "true" && revision == s.output.Revision:
+	case recorded[record.PoolsPendingKey] == "true" && revision == s.output.Revision:
 		s.found = lacksPools
 	default:
 		s.found = bootstrapped
@@ -105,7 +103,7 @@ func (s *starter) applyRest(ctx context.Context) error {
 		dirs = append(dirs, asset.Addons)
 	}
 	switch {
-	case len(s.output.Objects[asset.Pools]) > 0:
+	case s.output.HasPools():
 		if err := s.lookForClusterAPI(ctx); err != nil {
 			return err
 		}
