@@ -54,7 +54,7 @@ func (c *awsCluster) newRenderer() []poolEdit {
 	}
 }
 
-// endpointEdits follows "Moving to a new endpoint" in docs/how-to/change-a-cluster.md.
+// endpointEdits follows docs/how-to/move-the-endpoint.md.
 func (c *awsCluster) endpointEdits() []poolEdit {
 	return []poolEdit{
 		{

@@ -6,7 +6,7 @@ import (
 	"github.com/renderer/renderer/e2e/lab"
 )
 
-// The steps are those of "Moving to a new endpoint" in docs/how-to/change-a-cluster.md.
+// The steps are those of docs/how-to/move-the-endpoint.md.
 func TestMoveToANewEndpoint(t *testing.T) {
 	c := newCluster(t, shape{cpNodes: 1, workers: 1})
 	if c == nil {
