@@ -55,6 +55,7 @@ func (source configSource) load(openSecrets bool, streams Streams) (*loaded, err
 	if err != nil {
 		return nil, err
 	}
+	inputs.LogTo(streams.say)
 	l := &loaded{cluster: cluster.New(cfg)}
 	l.plan, err = render.NewPlan(l.cluster, inputs)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
+	"github.com/renderer/renderer/pkg/internal/base/progress"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/manifests"
 	"github.com/renderer/renderer/pkg/internal/build/overlay"
@@ -137,6 +138,13 @@ func (in *Inputs) surroundingsOf(dir string) (outer, place string) {
 		}
 	}
 	return outer, place
+}
+
+// LogTo has each input say so while a large kustomization in it is still being built.
+func (in *Inputs) LogTo(log progress.Log) {
+	for _, source := range in.opened {
+		source.Dir.Log = log
+	}
 }
 
 // Paths returns where the bases and the inputs are, and each file outside those that has been read so far.
