@@ -34,6 +34,16 @@ func idOf(program string) object.ID {
 	return daemonSet(program)
 }
 
+// PodsArePatched reports whether an overlay of the user's has changed a pod of the control plane.
+func (s *Set) PodsArePatched() bool {
+	for program := range s.Pods {
+		if s.patched[indexOf(s.patched, idOf(program))].IsUsers() {
+			return true
+		}
+	}
+	return false
+}
+
 // decodePod returns the typed object, and the pod within it. The two share their containers.
 func decodePod(o object.Object) (k8sruntime.Object, corev1.PodTemplateSpec, error) {
 	if o.ID().Kind == "Pod" {

@@ -38,7 +38,7 @@ func Check(in Inputs) error {
 			m.Settings.CheckMemberGracePeriod(m.Source)
 		}
 		hasOwnSettings := len(m.Settings.Files)+len(m.Settings.Units)+len(m.Settings.Kubelet.ExtraArgs) > 0
-		hasOwnFlags := m.Pool == "" && mayHaveUserFlags(c)
+		hasOwnFlags := m.Pool == "" && mayHaveUserFlags(in)
 		if !hasOwnSettings && !hasOwnFlags && len(m.Settings.Merge) == 0 {
 			continue
 		}

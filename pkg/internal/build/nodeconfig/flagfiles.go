@@ -15,9 +15,9 @@ import (
 )
 
 // mayHaveUserFlags reports whether the user may have given the control plane a flag.
-func mayHaveUserFlags(c *cluster.Cluster) bool {
+func mayHaveUserFlags(in Inputs) bool {
 	hasExtraArgs := func(p cluster.Program) bool { return len(p.ExtraArgs) > 0 }
-	return len(c.Config.Overlays) > 0 || slices.ContainsFunc(c.Programs, hasExtraArgs)
+	return in.PodsArePatched || slices.ContainsFunc(in.Cluster.Programs, hasExtraArgs)
 }
 
 // runningProgram is a program of the control plane on one machine.

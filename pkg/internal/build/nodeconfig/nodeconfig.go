@@ -26,6 +26,8 @@ type Inputs struct {
 	Cluster *cluster.Cluster
 	// Pods are the control plane's pods by program, after overlays.
 	Pods map[string]corev1.PodTemplateSpec
+	// PodsArePatched is true if an overlay has changed one of them.
+	PodsArePatched bool
 	// Copies are the config and its overlays and add-ons by relative path, from which the first control-plane node
 	// renders for itself.
 	Copies map[string][]byte

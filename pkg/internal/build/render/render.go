@@ -48,6 +48,7 @@ func NewPlan(c *cluster.Cluster, inputs *Inputs) (*Plan, error) {
 		return nil, err
 	}
 	nodes := nodeconfig.Inputs{Cluster: c, Pods: objects.Pods, Copies: copies}
+	nodes.PodsArePatched = objects.PodsArePatched()
 	nodes.SystemIsPrivileged = isPrivileged(metav1.NamespaceSystem, objects.Objects)
 	withAddons := slices.Concat(objects.Objects, objects.Addons)
 	warnOfRefusedPods(c.Config, withAddons)
