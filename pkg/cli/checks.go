@@ -2,11 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
@@ -52,14 +49,12 @@ func (o renderOptions) checkChange(dir *outdir.Dir, keys *secrets.Update, l *loa
 	return nil
 }
 
-// earlierEtcdVersion reads only the members' configs, of what may be thousands.
 func (o renderOptions) earlierEtcdVersion(dir *outdir.Dir, earlier record.Record) (change.EtcdVersion, error) {
-	files, err := dir.EarlierPart(func(name string) bool {
-		return name == asset.Record || slices.ContainsFunc(earlier.Etcd, func(member record.Node) bool {
-			return strings.HasPrefix(name, path.Join(asset.Machines, member.Name))
-		})
-	})
-	return change.NewState(files, o.review).EtcdVersion(), err
+	files, err := dir.Earlier()
+	if err != nil {
+		return "", err
+	}
+	return change.RenderedEtcdVersion(files, o.review, earlier.Etcd)
 }
 
 // reportBreaks refuses what the cluster of the earlier output would not survive.

@@ -101,8 +101,8 @@ func (o renderOptions) effectsToWarnOf(r rendered) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := change.Between(change.NewState(earlier, o.review), change.NewState(r.files, o.review))
-	return append(diff.Losses(plan), plan.Warnings...), nil
+	plan, err := change.Between(earlier, r.files, o.review)
+	return append(diff.Losses(plan), plan.Warnings...), err
 }
 
 // rendered is an output in memory, and the locked directory that it is meant for.

@@ -175,6 +175,9 @@ func TestTheDiffOfAPhaseNamesItAndShowsNoKey(t *testing.T) {
 		if strings.Contains(diff, "Step 1") {
 			t.Errorf("the diff of the %s has steps to take by hand", phase)
 		}
+		if steps := p.plan(1).steps(); steps != "deploy" {
+			t.Errorf("as JSON, the %s has the steps %q", phase, steps)
+		}
 		p.render(0)
 		for name, text := range p.files("out/secrets") {
 			if lines := strings.Split(strings.TrimSpace(text), "\n"); path.Ext(name) == ".key" {

@@ -219,7 +219,8 @@ func (w *world) checkSecondRun() {
 	w.note("the second run")
 	before := w.output
 	w.render(w.config)
-	again := change.Between(change.NewState(before.Files, false), change.NewState(w.output.Files, false))
+	again, err := change.Between(before.Files, w.output.Files, false)
+	check(w.t, err)
 	if len(again.Steps) > 0 {
 		w.t.Errorf("a second render asks for %+v", again.Steps)
 	}

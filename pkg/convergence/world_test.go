@@ -149,9 +149,10 @@ func (w *world) freshCluster() *kubetest.Server {
 // change renders a new config, follows the diff's advice, and checks the rules.
 func (w *world) change(c config, k kills) {
 	w.note("the edit: %s", strings.Join(c.since(w.config), ", "))
-	before := change.NewState(w.output.Files, false)
+	before := w.output.Files
 	w.render(c)
-	plan := change.Between(before, change.NewState(w.output.Files, false))
+	plan, err := change.Between(before, w.output.Files, false)
+	check(w.t, err)
 	fresh := w.freshCluster()
 	kept := w.protect(fresh)
 

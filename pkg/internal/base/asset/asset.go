@@ -68,15 +68,45 @@ func (f File) Mode() fs.FileMode {
 	return 0o644
 }
 
+// Source is a set of files that can be read in parts, so that a large one is never in memory as a whole.
+type Source interface {
+	// Paths returns the paths in order.
+	Paths() []string
+	// Read leaves out a file that is missing. It may be called from several goroutines at once.
+	Read(paths []string) (Set, error)
+}
+
 // Set is files by their slash-separated paths.
 type Set map[string]File
 
 // Paths returns the paths in order.
 func (s Set) Paths() []string { return slices.Sorted(maps.Keys(s)) }
 
-// Add puts the files of other below directory.
+// Read returns those of the files that it has. It never fails.
+func (s Set) Read(paths []string) (Set, error) {
+	part := make(Set, len(paths))
+	for _, name := range paths {
+		if file, present := s[name]; present {
+			part[name] = file
+		}
+	}
+	return part, nil
+}
+
+// Add puts the files of other below dir.
 func (s Set) Add(dir string, other Set) {
 	for name, file := range other {
 		s[path.Join(dir, name)] = file
 	}
+}
+
+// Below is the reverse of Add: it returns the files in dir, by their paths from there.
+func (s Set) Below(dir string) Set {
+	part := Set{}
+	for name, file := range s {
+		if inner, isBelow := strings.CutPrefix(name, dir+"/"); isBelow {
+			part[inner] = file
+		}
+	}
+	return part
 }

@@ -1,30 +1,16 @@
 package durable
 
 import (
-	"errors"
-	"io/fs"
 	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// MakeDirs creates those of the directories that are missing, parents first, with
-// exactly this mode under any umask.
-func (d *Dir) MakeDirs(dirs []string, mode fs.FileMode) error {
-	for _, dir := range dirs {
-		err := d.Mkdir(dir, mode)
-		if err == nil {
-			err = d.Chmod(dir, mode)
-		}
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return d.failed("creating", dir, err)
-		}
-	}
-	return nil
-}
-
 func (d *Dir) syncDirs(dirs []string) error {
+	if worksInBulk && len(dirs) > bulkFrom {
+		return d.syncEverything()
+	}
 	var group errgroup.Group
 	group.SetLimit(syncers)
 	for _, dir := range dirs {

@@ -7,20 +7,48 @@ import (
 	"slices"
 )
 
-// Publish moves staged files into place in the order given, each in one rename.
-func (d *Dir) Publish(paths []string, dirMode fs.FileMode) error {
+// Publish moves staged files into place in the order given, each in one rename. A directory that is not there yet
+// moves as a whole, so all that is staged below it has to be among the paths.
+func (d *Dir) Publish(paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	if err := d.MakeDirs(Parents(paths), dirMode); err != nil {
-		return err
-	}
-	for _, name := range paths {
+	for _, name := range d.moves(paths) {
 		if err := d.Rename(path.Join(Staging, name), name); err != nil {
 			return d.failed("writing", name, err)
 		}
 	}
 	return d.syncDirs(append(Parents(paths), "."))
+}
+
+// moves returns the paths, with the outermost missing directory in the place of all that lie in it.
+func (d *Dir) moves(paths []string) []string {
+	var moves []string
+	present := map[string]bool{} // of the directories that have been looked for
+	isInMissingDir := func(name string) bool {
+		for end, c := range name {
+			if c != '/' {
+				continue
+			}
+			dir := name[:end]
+			if _, known := present[dir]; !known {
+				present[dir] = d.has(dir)
+				if !present[dir] {
+					moves = append(moves, dir)
+				}
+			}
+			if !present[dir] {
+				return true
+			}
+		}
+		return false
+	}
+	for _, name := range paths {
+		if !isInMissingDir(name) {
+			moves = append(moves, name)
+		}
+	}
+	return moves
 }
 
 func (d *Dir) has(name string) bool {
@@ -35,7 +63,7 @@ func (d *Dir) PublishDir(name string, staged []string) error {
 	}
 	// An empty directory may be in the way; the rename reports any other.
 	_ = d.Remove(name)
-	return d.Publish([]string{name}, 0o700)
+	return d.Publish([]string{name})
 }
 
 // Delete removes files, and the directories that this leaves empty.

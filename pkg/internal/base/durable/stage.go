@@ -32,32 +32,51 @@ func (d *Dir) Stage(files asset.Set, dirMode fs.FileMode) error {
 	if len(files) == 0 {
 		return nil
 	}
+	staging, err := d.openStaging()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = staging.Close() }()
 	paths := files.Paths()
-	if err := d.MakeDirs([]string{Staging}, 0o700); err != nil {
-		return err
+	// Before Linux 5.8 the sync of a file system reports no failed write, which is no risk to take with a key.
+	hasSecret := slices.ContainsFunc(paths, func(name string) bool { return files[name].Secret })
+	if worksInBulk && len(paths) > bulkFrom && !hasSecret {
+		return d.stageInBulk(staging, paths, files, dirMode)
 	}
-	if err := d.MakeDirs(below(Staging, Parents(paths)), dirMode); err != nil {
-		return err
-	}
+	at := &cursor{top: staging, createMode: dirMode}
+	defer at.close()
 	for batch := range slices.Chunk(paths, batchSize) {
-		if err := d.stageBatch(batch, files); err != nil {
+		if err := d.stageBatch(at, batch, files); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (d *Dir) openStaging() (*os.Root, error) {
+	private := cursor{createMode: 0o700}
+	if err := private.makeDir(d.Root, Staging); err != nil {
+		return nil, d.failed("creating", Staging, err)
+	}
+	staging, err := d.OpenRoot(Staging)
+	if err != nil {
+		return nil, d.failed("opening", Staging, err)
+	}
+	return staging, nil
+}
+
 // stageBatch writes all its files before it syncs any, so that the blocks which they share are written once.
 // Without that a first render takes 0.63 of kubeadm's time, which is over the limit of 0.6; with it, 0.56.
-func (d *Dir) stageBatch(paths []string, files asset.Set) error {
+func (d *Dir) stageBatch(at *cursor, paths []string, files asset.Set) error {
 	var written []*os.File
 	var writeErr error
 	for _, name := range paths {
-		file, err := d.stageFile(name, files[name])
+		file, err := at.write(name, files[name])
 		if err != nil {
 			writeErr = d.failed("writing", name, err)
 			break
 		}
+		startWriteback(file)
 		written = append(written, file)
 	}
 	var group errgroup.Group
@@ -73,9 +92,13 @@ func (d *Dir) stageBatch(paths []string, files asset.Set) error {
 	return cmp.Or(writeErr, group.Wait())
 }
 
-// stageFile returns the file open, and not synced yet.
-func (d *Dir) stageFile(name string, contents asset.File) (*os.File, error) {
-	file, err := d.OpenFile(path.Join(Staging, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+// write returns the file open, and not synced yet.
+func (c *cursor) write(name string, contents asset.File) (*os.File, error) {
+	dir, base, err := c.parentOf(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := dir.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +106,6 @@ func (d *Dir) stageFile(name string, contents asset.File) (*os.File, error) {
 	if err := errors.Join(err, file.Chmod(contents.Mode())); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	startWriteback(file)
 	return file, nil
 }
 
@@ -109,15 +131,17 @@ func (d *Dir) failed(doing, name string, err error) error {
 // WriteStream writes one file that is too large to hold in memory. If write fails, nothing is left.
 func (d *Dir) WriteStream(name string, mode fs.FileMode, write func(io.Writer) error) (err error) {
 	defer func() { err = errors.Join(err, d.Discard()) }()
-	if err := d.MakeDirs([]string{Staging}, 0o700); err != nil {
+	staging, err := d.openStaging()
+	if err != nil {
 		return err
 	}
-	file, err := d.OpenFile(path.Join(Staging, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	defer func() { _ = staging.Close() }()
+	file, err := staging.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return d.failed("writing", name, err)
 	}
 	if err := errors.Join(write(file), fill(file, nil, mode)); err != nil {
 		return err
 	}
-	return d.Publish([]string{name}, 0o700)
+	return d.Publish([]string{name})
 }

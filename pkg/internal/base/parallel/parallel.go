@@ -24,3 +24,9 @@ func Map[Item, Result any](items []Item, work func(Item) (Result, error)) ([]Res
 	_ = group.Wait() // the errors are in errs
 	return results, cmp.Or(errs...)
 }
+
+// Each is Map for work that has no result.
+func Each[Item any](items []Item, work func(Item) error) error {
+	_, err := Map(items, func(item Item) (struct{}, error) { return struct{}{}, work(item) })
+	return err
+}

@@ -2,10 +2,13 @@ package diff
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"reflect"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -40,6 +43,15 @@ func (c *comparison) shown(name string, before, after *asset.File) (string, stri
 }
 
 func isSecret(file *asset.File) bool { return file != nil && file.Secret }
+
+func isText(data []byte) bool {
+	isBinary := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\n\t\r", r) }
+	return utf8.Valid(data) && !bytes.ContainsFunc(data, isBinary)
+}
+
+func describeBinary(data []byte) string {
+	return fmt.Sprintf("<%d bytes that are not text, SHA-256 %.8x>\n", len(data), sha256.Sum256(data))
+}
 
 // describeCerts returns "" unless the data is certificates.
 func describeCerts(data []byte) string {

@@ -4,13 +4,17 @@ package diff
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/change"
+	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
@@ -22,106 +26,104 @@ type Report struct {
 	files []string
 }
 
-// comparison is one run of Compare. It shows each change once, under the first file that has it.
+// comparison is one run of Compare. It sees the node configs one machine at a time, and keeps only what differs.
 type comparison struct {
-	before, after view
-	review        bool
-	nodes         map[string]record.Node
-	templates     map[string]bool
+	change.Comparison
+	review bool
+	nodes  map[string]record.Node
+	// templates are the names of Cluster API's machine templates.
+	templates map[string]bool
+	// siblings has, for each machine, those that it may be shown against if it is new.
+	siblings map[string][]sibling
 
-	changes []*fileChange
-	byGist  map[string]*fileChange
+	mutex    sync.Mutex
+	machines map[string]machineChange
 }
 
 // Compare returns the difference between two real outputs, or two review outputs.
-func Compare(before, after asset.Set, review bool) (Report, error) {
-	report := Report{plan: change.Between(change.NewState(before, review), change.NewState(after, review))}
-	c := newComparison(before, after, review)
-	report.files = c.changedFiles()
-	for _, name := range c.worthShowing(report.files) {
-		if err := c.add(name, c.before.file(name), name, c.after.file(name)); err != nil {
-			return Report{}, err
-		}
+func Compare(before, after asset.Source, review bool) (Report, error) {
+	states, err := change.NewComparison(before, after, review)
+	if err != nil {
+		return Report{}, err
 	}
-	for _, machine := range union(c.before.machines, c.after.machines) {
-		dir := asset.Machines + "/" + machine + "/"
-		switch {
-		case !c.after.has(machine):
-			c.group("removed machine", &fileChange{from: dir})
-		case !c.before.has(machine):
-			if err := c.addMachine(machine); err != nil {
-				return Report{}, err
-			}
-		default:
-			continue
-		}
-		report.files = append(report.files, dir)
+	c := newComparison(states, review)
+	plan, err := states.Plan(c.observeMachine)
+	if err != nil {
+		return Report{}, err
 	}
-	report.changes = c.changes
-	return report, nil
+	was, is := states.Before.Files, states.After.Files
+	changed, err := parallel.Map(changedPaths(was, is), func(name string) (*fileChange, error) {
+		return c.compareFile(name, fileIn(was, name), name, fileIn(is, name))
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	return c.report(plan, changed), nil
 }
 
 // Empty reports whether the outputs are the same.
 func (r Report) Empty() bool { return len(r.changes) == 0 }
 
-func newComparison(before, after asset.Set, review bool) *comparison {
-	if !review {
-		before, after = withoutSameMachines(before, after)
-	}
+func newComparison(states change.Comparison, review bool) *comparison {
 	c := &comparison{
-		before:    newView(before, review),
-		after:     newView(after, review),
-		review:    review,
-		nodes:     map[string]record.Node{},
-		templates: map[string]bool{},
-		byGist:    map[string]*fileChange{},
+		Comparison: states,
+		review:     review,
+		nodes:      map[string]record.Node{},
+		templates:  map[string]bool{},
+		machines:   map[string]machineChange{},
 	}
-	for _, v := range []view{c.before, c.after} {
-		for _, node := range v.record.Nodes() {
+	c.siblings = c.findSiblings()
+	for _, state := range []change.State{states.Before, states.After} {
+		for _, node := range state.Record.Nodes() {
 			c.nodes[node.Name] = node
 		}
-		for _, name := range v.templateNames() {
+		for _, name := range templateNames(state.Files) {
 			c.templates[name] = true
 		}
 	}
 	return c
 }
 
-// withoutSameMachines spares the decoding of workers that have not changed, of which there may be thousands.
-func withoutSameMachines(before, after asset.Set) (asset.Set, asset.Set) {
-	rec, _ := record.InManifest(after[asset.Record].Data)
-	before = maps.Clone(before)
-	after = maps.Clone(after)
-	for _, pool := range rec.Pools {
-		for _, node := range pool.Nodes[min(1, len(pool.Nodes)):] { // the first is kept, to compare new ones with
-			for _, extension := range []string{".ign", ".yaml"} {
-				name := path.Join(asset.Machines, node.Name+extension)
-				if bytes.Equal(before[name].Data, after[name].Data) {
-					delete(before, name)
-					delete(after, name)
-				}
+// templateNames returns those of Cluster API's machine templates, which end in a hash.
+func templateNames(output asset.Set) []string {
+	var names []string
+	for name, file := range output {
+		if path.Dir(name) != asset.Pools || path.Ext(name) != ".yaml" {
+			continue
+		}
+		objects, _ := object.Parse(name, file.Data) // a file that was edited by hand names none
+		for _, o := range objects {
+			if strings.HasSuffix(o.ID().Kind, "MachineTemplate") {
+				names = append(names, o.ID().Name)
 			}
 		}
 	}
-	return before, after
+	return names
 }
 
-// changedFiles returns the paths that differ, but for those of machines that come or go. The objects come first,
-// since a change to one is the source of the same change in its other forms.
-func (c *comparison) changedFiles() []string {
-	changed := []string{}
-	for _, name := range union(c.before.files, c.after.files) {
-		machine, _, onMachine := machineOf(name)
-		stays := c.before.has(machine) && c.after.has(machine)
-		if (stays || !onMachine) && !same(c.before.file(name), c.after.file(name)) {
-			changed = append(changed, name)
+// report puts the changes in order, and shows each once, under the first file that has it. The objects come first,
+// since a change to one is the source of the same change in its other forms. Machines that come or go are last.
+func (c *comparison) report(plan change.Plan, changed []*fileChange) Report {
+	var dirs []string
+	var comingAndGoing []*fileChange
+	for _, name := range slices.Sorted(maps.Keys(c.machines)) {
+		m := c.machines[name]
+		changed = append(changed, m.files...)
+		if m.comesOrGoes {
+			dirs = append(dirs, machineDir(name)+"/")
+			comingAndGoing = append(comingAndGoing, m.whole...)
 		}
 	}
-	slices.SortStableFunc(changed, func(a, b string) int { return rank(a) - rank(b) })
-	return changed
+	slices.SortFunc(changed, func(a, b *fileChange) int {
+		return cmp.Or(rank(a.path())-rank(b.path()), strings.Compare(a.path(), b.path()))
+	})
+	files := []string{}
+	for _, file := range changed {
+		files = append(files, file.path())
+	}
+	shown := slices.Concat(worthShowing(changed), comingAndGoing)
+	return Report{plan: plan, changes: groupByGist(shown), files: append(files, dirs...)}
 }
-
-func same(a, b *asset.File) bool { return a != nil && b != nil && bytes.Equal(a.Data, b.Data) }
 
 func rank(name string) int {
 	dir, _, _ := strings.Cut(name, "/")
@@ -130,24 +132,27 @@ func rank(name string) int {
 
 // worthShowing leaves out the first control-plane node's copy of the input, which changes with every edit,
 // unless nothing else has changed.
-func (c *comparison) worthShowing(changed []string) []string {
-	shown := slices.DeleteFunc(slices.Clone(changed), c.isCopyOfInput)
+func worthShowing(changed []*fileChange) []*fileChange {
+	shown := slices.DeleteFunc(slices.Clone(changed), func(file *fileChange) bool { return file.isCopyOfInput })
 	if len(shown) == 0 {
 		return changed
 	}
 	return shown
 }
 
-func (c *comparison) isCopyOfInput(name string) bool {
-	_, inner, onMachine := machineOf(name)
-	if !onMachine || inner != "index.txt" {
-		return onMachine && change.IsCopyOfInput(strings.TrimPrefix(inner, "files"))
+// changedPaths returns, in order, those at which two sets of files differ.
+func changedPaths(before, after asset.Set) []string {
+	var changed []string
+	for name, earlier := range before {
+		if file, stays := after[name]; !stays || !bytes.Equal(earlier.Data, file.Data) {
+			changed = append(changed, name)
+		}
 	}
-	otherLines := func(v view) []string {
-		return slices.DeleteFunc(strings.Split(string(v.files[name].Data), "\n"), func(line string) bool {
-			_, file, _ := strings.Cut(line, " /")
-			return change.IsCopyOfInput("/" + file)
-		})
+	for name := range after {
+		if _, existed := before[name]; !existed {
+			changed = append(changed, name)
+		}
 	}
-	return slices.Equal(otherLines(c.before), otherLines(c.after))
+	slices.Sort(changed)
+	return changed
 }

@@ -7,10 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/model/machine"
 )
 
 const (
@@ -21,14 +23,31 @@ const (
 
 // fileChange is one file's hunks, and the other files in which the same lines change.
 type fileChange struct {
-	from, to, hunks string
-	alsoIn          []string
+	// from is empty for a new file, and to for one that is removed.
+	from, to string
+	// hunks and gist are mostly the same on thousands of machines, so each text is held once.
+	hunks, gist   unique.Handle[string]
+	isCopyOfInput bool
+	alsoIn        []string
 }
 
-func (c *comparison) add(from string, before *asset.File, to string, after *asset.File) error {
+func (c *fileChange) path() string { return cmp.Or(c.to, c.from) }
+
+func removal(name string) *fileChange {
+	return &fileChange{from: name, gist: unique.Make("removed " + path.Base(name))}
+}
+
+// fileIn returns nil if there is none.
+func fileIn(files asset.Set, name string) *asset.File {
+	if file, present := files[name]; present {
+		return &file
+	}
+	return nil
+}
+
+func (c *comparison) compareFile(from string, before *asset.File, to string, after *asset.File) (*fileChange, error) {
 	if after == nil {
-		c.group("removed "+path.Base(from), &fileChange{from: from})
-		return nil
+		return removal(from), nil
 	}
 	if before == nil {
 		from = ""
@@ -40,21 +59,26 @@ func (c *comparison) add(from string, before *asset.File, to string, after *asse
 	edits := udiff.Lines(old, now)
 	unified, err := udiff.ToUnified("a", "b", old, edits, contextLines)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	hunks := strings.TrimPrefix(unified, "--- a\n+++ b\n")
-	isCert := describeCerts(after.Data) != ""
-	c.group(c.gist(to, old, edits, isCert), &fileChange{from: from, to: to, hunks: hunks})
-	return nil
+	gist := c.gist(to, old, edits, describeCerts(after.Data) != "")
+	return &fileChange{from: from, to: to, hunks: unique.Make(hunks), gist: unique.Make(gist)}, nil
 }
 
-func (c *comparison) group(gist string, next *fileChange) {
-	if first, seen := c.byGist[gist]; seen {
-		first.alsoIn = append(first.alsoIn, cmp.Or(next.to, next.from))
-		return
+// groupByGist returns the first change with each gist, and has it name the others.
+func groupByGist(changes []*fileChange) []*fileChange {
+	var firsts []*fileChange
+	byGist := map[unique.Handle[string]]*fileChange{}
+	for _, next := range changes {
+		if first, seen := byGist[next.gist]; seen {
+			first.alsoIn = append(first.alsoIn, next.path())
+			continue
+		}
+		byGist[next.gist] = next
+		firsts = append(firsts, next)
 	}
-	c.byGist[gist] = next
-	c.changes = append(c.changes, next)
+	return firsts
 }
 
 // text names at most so many of the other places, and of the machines at each.
@@ -65,7 +89,10 @@ func (c *fileChange) text(most int) string {
 		}
 		return side + name
 	}
-	text := fmt.Sprintf("--- %s\n+++ %s\n%s", label("a/", c.from), label("b/", c.to), c.hunks)
+	text := fmt.Sprintf("--- %s\n+++ %s\n", label("a/", c.from), label("b/", c.to))
+	if c.to != "" {
+		text += c.hunks.Value()
+	}
 	for _, place := range places(c.alsoIn, most) {
 		text += "# likewise " + strings.TrimSpace(place) + "\n"
 	}
@@ -77,15 +104,15 @@ func places(files []string, most int) []string {
 	var all []string
 	machines := map[string][]string{}
 	for _, name := range files {
-		if machine, inner, onMachine := machineOf(name); onMachine {
-			machines[inner] = append(machines[inner], machine)
+		if owner, inner, onMachine := machineOf(name); onMachine {
+			machines[inner] = append(machines[inner], owner)
 		} else {
 			all = append(all, name)
 		}
 	}
 	for _, inner := range slices.Sorted(maps.Keys(machines)) {
 		names := shortened(machines[inner], most, "and %d more")
-		all = append(all, strings.TrimPrefix(inner, "files")+" on "+strings.Join(names, ", "))
+		all = append(all, strings.TrimPrefix(inner, machine.ReviewFiles)+" on "+strings.Join(names, ", "))
 	}
 	return shortened(all, most, "%d more places")
 }

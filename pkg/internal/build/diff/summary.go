@@ -32,17 +32,19 @@ func summary(plan change.Plan) []line {
 	return slices.DeleteFunc(lines, func(l line) bool { return len(l.items) == 0 && !l.always })
 }
 
-// advice has no steps by hand for a rotation, since those would neither check a phase nor finish it.
+// advice returns the steps, and the deploy that does them all, if there is one.
 func advice(plan change.Plan) []line {
-	deploy := deployLine(plan)
-	if len(plan.Rotations) > 0 && len(deploy.items) > 0 {
-		return []line{{title: "Run", items: deploy.items}}
+	if len(plan.Steps) == 1 && plan.Steps[0].Task == change.Deploy {
+		return []line{deployLine("Run", plan.Steps[0])}
 	}
 	var lines []line
 	for i, step := range plan.Steps {
 		lines = append(lines, stepLine(i+1, step, plan))
 	}
-	return append(lines, deploy)
+	if deploy, isEnough := plan.AsDeploy(); isEnough {
+		lines = append(lines, deployLine("Or all in one", deploy))
+	}
+	return lines
 }
 
 // losses are the lines about what goes away, or has to be made anew.
@@ -204,29 +206,12 @@ func stepLine(number int, step change.Step, plan change.Plan) line {
 	return line{title: fmt.Sprintf("Step %d, %s", number, task), items: items}
 }
 
-// deployLine is empty unless there is work on machines, which is where a deploy does more than an apply.
-func deployLine(plan change.Plan) line {
-	var permits change.Permits
-	var flags string
-	onMachines := false
-	for _, step := range plan.Steps {
-		permits = append(permits, step.Permits...)
-		onMachines = onMachines || step.Task != change.ApplyObjects
-		switch step.Task {
-		case change.RebootMachines:
-			flags = " --reboot"
-		case change.RetireMachines:
-			permits = append(permits, change.RemoveMachines)
-		case change.ReplaceMachines:
-			return line{} // making a machine anew is the user's to do
-		}
+func deployLine(title string, deploy change.Step) line {
+	command := "render deploy"
+	if deploy.Reboot {
+		command += " --reboot"
 	}
-	if !onMachines {
-		return line{}
-	}
-	slices.Sort(permits)
-	command := "`render deploy" + flags + allowFlag(slices.Compact(permits)) + "`"
-	return line{title: "Or all in one", items: []string{command}}
+	return line{title: title, items: []string{"`" + command + allowFlag(deploy.Permits) + "`"}}
 }
 
 func (l line) String() string {

@@ -53,7 +53,7 @@ func Check(in Inputs) error {
 			}
 		}
 		builtinKubelet := *model.Unit("kubelet.service")
-		builtin := snapshot(model)
+		builtin := withoutDropins(model)
 		addUserSettings(model, m.Settings)
 		checkNesting(m.Settings.Files, model)
 		if err := builtinKubelet.Check(); err != nil {

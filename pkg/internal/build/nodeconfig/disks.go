@@ -115,8 +115,8 @@ var filesystemName = regexp.MustCompile(`^/dev/disk/by-(label|uuid)/`)
 var partitionName = regexp.MustCompile(
 	`^(?:(/dev/disk/.+)-part|(/dev/(?:sd|vd|xvd)[a-z]+)|(/dev/(?:nvme\d+n|mmcblk|md)\d+)p)\d+$`)
 
-// overlap reports whether one device is a partition of the other, as far as their names tell.
-func overlap(a, b string) bool {
+// shareDisk reports whether one device is a partition of the other, as far as their names tell.
+func shareDisk(a, b string) bool {
 	isPartOf := func(part, whole string) bool {
 		groups := partitionName.FindStringSubmatch(part)
 		return groups != nil && strings.Join(groups[1:], "") == whole
@@ -131,7 +131,9 @@ func checkDisks(m cluster.Machine) {
 	for i, d := range disks {
 		mount := realPath(m, d.Mount)
 		sameDevice := slices.IndexFunc(disks[:i], func(other config.Disk) bool { return other.Device == d.Device })
-		sameDisk := slices.IndexFunc(disks[:i], func(other config.Disk) bool { return overlap(other.Device, d.Device) })
+		sameDisk := slices.IndexFunc(disks[:i], func(other config.Disk) bool {
+			return shareDisk(other.Device, d.Device)
+		})
 		sameMount := slices.IndexFunc(disks[:i], func(other config.Disk) bool {
 			return realPath(m, other.Mount) == mount
 		})
@@ -151,7 +153,7 @@ func checkDisks(m cluster.Machine) {
 				"take its name under /dev/disk/by-path or by-id")
 		case sameMount >= 0:
 			d.Source.At("mount").Errorf("on %s this is the same directory as %s", m.Settings.OS, disks[sameMount].Mount)
-		case hasEtcdDisk && (d.Device == m.Disk || overlap(d.Device, m.Disk)):
+		case hasEtcdDisk && (d.Device == m.Disk || shareDisk(d.Device, m.Disk)):
 			device.Errorf("%s is etcd's disk", d.Device)
 		case hasEtcdDisk && d.Mount == paths.EtcdData:
 			d.Source.At("mount").Errorf("etcd.disk or etcdDisk already puts %s here; keep one of the two", m.Disk)

@@ -2,7 +2,7 @@ package nodeconfig
 
 import "github.com/renderer/renderer/pkg/internal/model/paths"
 
-// maxNamePrefix leaves room in a label's 63 characters for a hyphen and eight digits.
+// maxNamePrefix leaves space in a label's 63 characters for a hyphen and eight digits.
 const maxNamePrefix = 54
 
 // addHostname is for the machines that share a pool's config. Those that DHCP gives no name would all register as

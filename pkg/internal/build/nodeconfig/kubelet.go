@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/yamldoc"
+	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/release"
 	"github.com/renderer/renderer/pkg/internal/model/cmdline"
@@ -18,6 +19,7 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
 	"github.com/renderer/renderer/pkg/internal/model/record"
+	"github.com/renderer/renderer/pkg/internal/model/secrets"
 	"github.com/renderer/renderer/pkg/internal/model/settings"
 	"github.com/renderer/renderer/pkg/internal/model/tmpl"
 )
@@ -95,7 +97,7 @@ func (b *builder) taintSettings() settings.Values {
 	}
 	list, err := json.Marshal(taints)
 	b.fail(err)
-	return settings.Values{"registerWithTaints": list}
+	return settings.Values{machine.TaintsKey: list}
 }
 
 // kubeletArgs returns the kubelet's arguments as words of an Exec line.
@@ -112,6 +114,11 @@ func (b *builder) kubeletArgs() []string {
 		}
 	}
 	return words
+}
+
+// KubeletFlags returns the flags of a machine's kubelet, but for those that only its cloud's metadata can give.
+func KubeletFlags(in Inputs, m cluster.Machine, keys *secrets.Bundle) []string {
+	return cmdline.Override(newBuilder(in, m, keys).builtinKubeletFlags(), m.Settings.Kubelet.ExtraArgs)
 }
 
 func (b *builder) builtinKubeletFlags() []string {
@@ -134,10 +141,10 @@ func (b *builder) builtinKubeletFlags() []string {
 		flags = append(flags, "--node-ip=::") // left to itself, the kubelet prefers IPv4
 	}
 	for _, key := range slices.Sorted(maps.Keys(m.Settings.Labels)) {
-		flags = append(flags, "--node-labels="+key+"="+m.Settings.Labels[key])
+		flags = append(flags, machine.LabelsFlag+key+"="+m.Settings.Labels[key])
 	}
 	if roots := b.keys.Stages().Label(); roots != "" && len(m.Deployments) > 0 {
-		flags = append(flags, "--node-labels="+record.RootsLabel+"="+roots)
+		flags = append(flags, machine.LabelsFlag+record.RootsLabel+"="+roots)
 	}
 	if m.Joins() && b.Cluster.Config.Platform.Cloud() != nil {
 		flags = append(flags, "--cloud-provider=external")

@@ -62,25 +62,17 @@ func neededOSUnits(m cluster.Machine, model *machine.Machine) []string {
 	if system.RunnerUnit != "" && (m.ControlPlane || m.Etcd) {
 		units = append(units, system.RunnerUnit)
 	}
-	switch {
-	case model.File(system.StaticAddress) == nil:
-	case system.UsesNetworkManager():
-		units = append(units, "NetworkManager.service")
-	default:
-		units = append(units, "systemd-networkd.service")
+	if model.File(system.StaticAddress) != nil {
+		units = append(units, system.NetworkUnit())
 	}
 	return units
 }
 
 func checkMergedUnit(r diag.Report, m cluster.Machine, model *machine.Machine, u machine.Unit) {
-	var own machine.Unit
-	if i := slices.IndexFunc(model.Units, func(other machine.Unit) bool { return other.Name == u.Name }); i >= 0 {
-		own = model.Units[i]
-	}
-	isOwn := own.Contents != "" || own.Enabled != nil && *own.Enabled
+	own := unitIn(model, u.Name)
+	isOwn := own.Contents != "" || own.IsEnabled()
 	isNeeded := isOwn || slices.Contains(neededOSUnits(m, model), u.Name)
-	disables := u.Masked || u.Enabled != nil && !*u.Enabled
-	starts := u.Enabled != nil && *u.Enabled
+	disables := u.Masked || u.IsDisabled()
 	switch {
 	case u.Name == path.Base(paths.Activation):
 		r.Errorf("%s is the renderer's own, and cannot be changed", u.Name)
@@ -90,13 +82,13 @@ func checkMergedUnit(r diag.Report, m cluster.Machine, model *machine.Machine, u
 	case disables && isNeeded:
 		r.Errorf("this would turn off %s, which the machine needs; if that is what you want, say so under units",
 			u.Name)
-	case starts && own.Masked:
+	case u.IsEnabled() && own.Masked:
 		r.Errorf("%s is masked under units", u.Name)
 	}
 	files := model.AllFiles()
 	for _, f := range (&machine.Machine{Units: []machine.Unit{u}}).AllFiles() {
 		isTaken := slices.ContainsFunc(files, func(other machine.File) bool { return other.Path == f.Path })
-		isReported := f.Path == path.Join(machine.UnitDir, u.Name) && isNeeded
+		isReported := f.Path == unitPath(u.Name) && isNeeded
 		if isTaken && !isReported {
 			r.Errorf("this would replace %s, which the node config has; take another name", f.Path)
 		}

@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/renderer/renderer/pkg/internal/base/buildinfo"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
@@ -23,7 +21,7 @@ func reservedPaths(m cluster.Machine) []string {
 	reserved := []string{
 		paths.Own, paths.State, paths.BootstrapKeys, path.Join(paths.Keys, string(pki.Kubelet)),
 		paths.KubeletKubeconfig, paths.FetchedCloudConfig,
-		paths.Activation, path.Join(machine.UnitDir, path.Base(paths.Activation)),
+		paths.Activation, unitPath(path.Base(paths.Activation)),
 		path.Join(m.OS().Bin, "kubelet"), path.Join(m.OS().Bin, "render-"+buildinfo.Version),
 	}
 	for _, program := range staticpod.Plane {
@@ -35,12 +33,6 @@ func reservedPaths(m cluster.Machine) []string {
 func isWantsLink(name string) bool {
 	dir := path.Dir(name)
 	return path.Dir(dir) == machine.UnitDir && path.Ext(dir) == ".wants"
-}
-
-func isEnabled(model *machine.Machine, unit string) bool {
-	return slices.ContainsFunc(model.Units, func(u machine.Unit) bool {
-		return u.Name == unit && ptr.Deref(u.Enabled, false)
-	})
 }
 
 // holdsSSHKeys is true of a file into which the first boot or a deploy puts the keys of the OS's own user.
@@ -56,10 +48,10 @@ func checkMergedPaths(r diag.Report, m cluster.Machine, model *machine.Machine, 
 		files = append(files, realPath(m, f.Path))
 	}
 	for _, u := range model.Units {
-		files = append(files, path.Join(machine.UnitDir, u.Name))
+		files = append(files, unitPath(u.Name))
 	}
 	for _, name := range neededOSUnits(m, model) {
-		files = append(files, path.Join(machine.UnitDir, name))
+		files = append(files, unitPath(name))
 	}
 	for _, d := range model.Dirs {
 		dirs = append(dirs, realPath(m, d.Path))

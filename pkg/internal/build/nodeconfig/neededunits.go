@@ -29,7 +29,7 @@ func (c unitChecker) turnedOff() map[string]offSwitch {
 	for _, config := range c.node.Settings.Merge {
 		for _, u := range additionsOf(c.node, config).Units {
 			final := unitIn(c.model, u.Name)
-			if u.Masked && final.Masked || isDisabled(u) && isDisabled(final) {
+			if u.Masked && final.Masked || u.IsDisabled() && final.IsDisabled() {
 				off[u.Name] = offSwitch{source: config.Source(), masked: u.Masked, merged: true}
 			}
 		}
@@ -55,8 +55,6 @@ func (c unitChecker) turnedOff() map[string]offSwitch {
 	return off
 }
 
-func isDisabled(u machine.Unit) bool { return u.Enabled != nil && !*u.Enabled }
-
 func (c unitChecker) checkTurnedOff(off map[string]offSwitch) {
 	for _, name := range slices.Sorted(maps.Keys(off)) {
 		s := off[name]
@@ -73,13 +71,12 @@ var bootTargets = []string{"basic.target", "default.target", "local-fs.target", 
 // whyNeeded returns why the machine does not work with a unit turned off, or "" if it may.
 func (c unitChecker) whyNeeded(name string, masked bool) string {
 	system := c.node.OS()
-	isRunner := name == system.RunnerUnit || name == "docker.socket" && system.Runner == "docker"
 	requirers := slices.DeleteFunc(c.dependents(name, "Requires", "BindsTo", "Requisite"), c.isIdle)
 	switch {
 	case name == "systemd-resolved.service" && strings.HasPrefix(c.resolvConf(), "/run/systemd/resolve/"):
 		return "the kubelet starts no pod without " + c.resolvConf() + ", which systemd-resolved writes; " +
 			"leave it on, or set kubelet.resolvConf to a file that lists your DNS servers"
-	case name == c.networkUnit() && c.model.File(system.StaticAddress) != nil:
+	case name == system.NetworkUnit() && c.model.File(system.StaticAddress) != nil:
 		return "only " + name + " reads this machine's network settings; leave it on"
 	case name == "kubelet.service" && (masked || !slices.ContainsFunc(c.wantersOf(name), c.isRunning)):
 		return "no pod runs without kubelet.service, and nothing else would start it; leave it on"
@@ -87,7 +84,7 @@ func (c unitChecker) whyNeeded(name string, masked bool) string {
 		return ""
 	case name == "containerd.service":
 		return "no pod runs without containerd.service; leave it on"
-	case isRunner && c.node.ControlPlane:
+	case c.isRunner(name) && c.node.ControlPlane:
 		return "a control-plane node runs the renderer's image with " + name + "; leave it on"
 	case slices.Contains(bootTargets, name):
 		return "the machine does not boot without " + name + "; leave it on"
@@ -97,6 +94,12 @@ func (c unitChecker) whyNeeded(name string, masked bool) string {
 		return requirers[0] + " requires " + name + ", and does not start without it; leave it on"
 	}
 	return ""
+}
+
+// isRunner reports whether the OS needs a unit to run a container.
+func (c unitChecker) isRunner(name string) bool {
+	system := c.node.OS()
+	return name == system.RunnerUnit || name == "docker.socket" && system.Runner == "docker"
 }
 
 // isRunning reports whether a unit of the config starts at boot.
@@ -111,18 +114,17 @@ func (c unitChecker) isIdle(name string) bool {
 func (c unitChecker) whatIsLost(name string, masked bool) string {
 	const otherwise = "; leave it on, unless you do that in another way"
 	builtin := unitIn(c.builtin, name)
-	isInUse := builtin.Contents != "" && !isDisabled(builtin)
-	isRunner := name == c.node.OS().RunnerUnit || name == "docker.socket" && c.node.OS().Runner == "docker"
+	isInUse := builtin.Contents != "" && !builtin.IsDisabled()
 	switch {
 	case isInUse && !masked && len(c.wantersOf(name)) > 0:
 		return name + " starts all the same, since other units of the renderer's want it; remove this setting"
 	case isInUse:
 		return "the machine relies on " + name + " (" + description(builtin) + ")" + otherwise
-	case name == c.networkUnit():
+	case name == c.node.OS().NetworkUnit():
 		return name + " brings up the machine's network" + otherwise
 	case !masked:
 		return ""
-	case isRunner && c.node.Etcd:
+	case c.isRunner(name) && c.node.Etcd:
 		return "an etcd node gets the renderer out of its image with " + name + otherwise
 	case osUnitsWork[name] != "":
 		return name + " " + osUnitsWork[name] + otherwise
@@ -144,13 +146,6 @@ func description(u machine.Unit) string {
 	_, rest, _ := strings.Cut(u.Contents, "Description=")
 	text, _, _ := strings.Cut(rest, "\n")
 	return text
-}
-
-func (c unitChecker) networkUnit() string {
-	if c.node.OS().UsesNetworkManager() {
-		return "NetworkManager.service"
-	}
-	return "systemd-networkd.service"
 }
 
 // resolvConf returns the file from which the kubelet takes the DNS servers for pods.

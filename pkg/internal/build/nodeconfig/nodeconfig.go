@@ -8,7 +8,9 @@ package nodeconfig
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,13 +37,10 @@ type Inputs struct {
 	SystemIsPrivileged bool
 }
 
-// Output is one machine's part of the output.
-type Output struct {
-	Machine cluster.Machine
-	// Files are its config in machines/, and its pointer in pointers/ if it has one.
-	Files asset.Set
-	// UserData is what Cluster API is to give the machine, in base64. In a review it is a placeholder.
-	UserData string
+// UserData is what a platform hands to one machine.
+type UserData struct {
+	// Base64 is what Cluster API is to give the machine. In a review it is a placeholder.
+	Base64 string
 	// TooBig is a message for ReportTooBig, if the user data does not fit.
 	TooBig string
 }
@@ -87,24 +86,34 @@ func (b *builder) builtin() (*machine.Machine, error) {
 	return &b.model, b.err
 }
 
-// Render returns an Output for each of the cluster's machines, in their order. A config is in the form that its OS
-// reads, or with placeholders for keys in plain files.
-func Render(in Inputs, keys *secrets.Bundle) ([]Output, error) {
+// Render returns machines/ and pointers/, and the user data of the cluster's machines, in their order. A config is
+// in the form that its OS reads, or with placeholders for keys in plain files.
+func Render(in Inputs, keys *secrets.Bundle) (asset.Set, []UserData, error) {
 	poolConfigs, err := buildPoolConfigs(in, keys)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return parallel.Map(in.Cluster.Machines, func(m cluster.Machine) (Output, error) {
+	all := asset.Set{}
+	var mutex sync.Mutex
+	var contents asset.Contents
+	userData, err := parallel.Map(in.Cluster.Machines, func(m cluster.Machine) (UserData, error) {
 		b := newBuilder(in, m, keys)
 		if m.LikeItsPool {
 			b.pool = poolConfigs[m.Pool]
 		}
-		out, err := b.render()
+		files, data, err := b.render()
 		if err != nil {
-			return Output{}, fmt.Errorf("the node config of %s: %w", m.Name, err)
+			return UserData{}, fmt.Errorf("the node config of %s: %w", m.Name, err)
 		}
-		return out, nil
+		if keys.IsPlaceholders() { // in a review, most files are the same on every machine
+			contents.Share(files)
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		maps.Copy(all, files)
+		return data, nil
 	})
+	return all, userData, err
 }
 
 // buildPoolConfigs returns by name the config of each pool that has named nodes.
@@ -131,32 +140,31 @@ func buildPoolConfigs(in Inputs, keys *secrets.Bundle) (map[string]*machine.Mach
 	return configs, nil
 }
 
-func (b *builder) render() (Output, error) {
+// render returns the machine's config, and its pointer if it has one.
+func (b *builder) render() (asset.Set, UserData, error) {
 	m := b.node
 	model, err := b.build()
 	if err != nil {
-		return Output{}, err
+		return nil, UserData{}, err
 	}
-	out := Output{Machine: m, Files: asset.Set{}}
+	files := asset.Set{}
 	if hasPointer(b.Cluster, m) {
-		out.Files[pointerPath(m)], err = pointer(b.Cluster, m, model, b.keys)
+		files[pointerPath(m)], err = pointer(b.Cluster, m, model, b.keys)
 		if err != nil {
-			return Output{}, err
+			return nil, UserData{}, err
 		}
 	}
 	if b.keys.IsPlaceholders() {
-		out.Files.Add(path.Join(asset.Machines, m.Name), review(model))
+		files.Add(path.Join(asset.Machines, m.Name), review(model))
 	} else {
 		text, err := b.encode(model)
 		if err != nil {
-			return Output{}, err
+			return nil, UserData{}, err
 		}
-		out.Files[configPath(m)] = asset.File{Data: text, Secret: true, SecretParts: model.SecretPaths()}
+		files[configPath(m)] = asset.File{Data: text, Secret: true, SecretParts: model.SecretPaths()}
 	}
-	if b.Cluster.Config.Platform.Traits().MaxUserData == 0 {
-		return out, nil
-	}
-	return withUserData(out, b.Inputs, m, model, b.keys)
+	data, err := b.userData(model, files)
+	return files, data, err
 }
 
 func (b *builder) encode(model *machine.Machine) ([]byte, error) {
@@ -174,7 +182,7 @@ func pointerPath(m cluster.Machine) string { return path.Join(asset.Pointers, m.
 func review(model *machine.Machine) asset.Set {
 	files := model.Review()
 	if text := model.File(paths.FirstBoot); text != nil {
-		files["files"+paths.FirstBoot] = asset.File{Data: fragment.Redact(text, holdsCredential)}
+		files[machine.ReviewFiles+paths.FirstBoot] = asset.File{Data: fragment.Redact(text, holdsCredential)}
 	}
 	for name, file := range files {
 		if bytes.Contains(file.Data, []byte(privateKeyMarker)) {

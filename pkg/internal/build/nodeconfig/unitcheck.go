@@ -21,8 +21,8 @@ type unitChecker struct {
 	loaded map[string]*systemd.Unit
 }
 
-// snapshot returns a copy that addUserSettings does not change. It has no drop-ins.
-func snapshot(model *machine.Machine) *machine.Machine {
+// withoutDropins returns a copy that addUserSettings does not change.
+func withoutDropins(model *machine.Machine) *machine.Machine {
 	copied := &machine.Machine{Files: slices.Clone(model.Files), Units: slices.Clone(model.Units)}
 	for i := range copied.Units {
 		copied.Units[i].Dropins = nil
@@ -69,6 +69,8 @@ func unitIn(model *machine.Machine, name string) machine.Unit {
 	}
 	return machine.Unit{Name: name}
 }
+
+func isEnabled(model *machine.Machine, unit string) bool { return unitIn(model, unit).IsEnabled() }
 
 // checkContents reports whether systemd takes the unit as it is meant.
 func (c unitChecker) checkContents(name string) bool {

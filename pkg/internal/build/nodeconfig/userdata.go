@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 
+	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/build/cluster"
 	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
@@ -54,35 +55,38 @@ func measure(in Inputs, m cluster.Machine) (*machine.Machine, int, error) {
 	return model, len(text), err
 }
 
-// withUserData chooses what the platform is to give the machine: its config, or its pointer if the config is too big.
-func withUserData(
-	out Output, in Inputs, m cluster.Machine, model *machine.Machine, keys *secrets.Bundle,
-) (Output, error) {
-	c := in.Cluster
+// userData chooses among the machine's files: its config, or its pointer if the config is too big for the platform.
+func (b *builder) userData(model *machine.Machine, files asset.Set) (UserData, error) {
+	c, m := b.Cluster, b.node
+	limit := c.Config.Platform.Traits().MaxUserData
+	if limit == 0 {
+		return UserData{}, nil
+	}
 	chosen := configPath(m)
-	size := len(out.Files[chosen].Data)
-	if keys.IsPlaceholders() && !m.LikeItsPool {
+	size := len(files[chosen].Data)
+	if b.keys.IsPlaceholders() && !m.LikeItsPool {
 		var err error
-		model, size, err = measure(in, m)
+		model, size, err = measure(b.Inputs, m)
 		if err != nil {
-			return Output{}, err
+			return UserData{}, err
 		}
 	}
-	if limit := c.Config.Platform.Traits().MaxUserData; size > limit {
+	var data UserData
+	if size > limit {
 		chosen = pointerPath(m)
-		pointerServes := bootsFromPointer(c, m) && len(out.Files[chosen].Data) <= limit
+		pointerServes := bootsFromPointer(c, m) && len(files[chosen].Data) <= limit
 		if !pointerServes {
-			out.TooBig = tooBigMessage(c, m, model, size)
+			data.TooBig = tooBigMessage(c, m, model, size)
 		}
 	}
 	switch {
 	case len(m.Deployments) == 0:
-	case keys.IsPlaceholders():
-		out.UserData = "<" + chosen + ">"
+	case b.keys.IsPlaceholders():
+		data.Base64 = "<" + chosen + ">"
 	default:
-		out.UserData = base64.StdEncoding.EncodeToString(out.Files[chosen].Data)
+		data.Base64 = base64.StdEncoding.EncodeToString(files[chosen].Data)
 	}
-	return out, nil
+	return data, nil
 }
 
 func tooBigMessage(c *cluster.Cluster, m cluster.Machine, model *machine.Machine, size int) string {

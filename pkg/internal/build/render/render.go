@@ -117,8 +117,8 @@ func (p *Plan) Files(keys *secrets.Bundle) (asset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := asset.Set{}
-	for _, part := range parts {
+	files := parts[0] // which may have tens of thousands
+	for _, part := range parts[1:] {
 		maps.Copy(files, part)
 	}
 	maps.Copy(files, nodeconfig.DeliveryFiles(p.cluster, keys))
@@ -145,28 +145,27 @@ func (p Plan) withBothCAs() (*Plan, error) {
 
 // machineFiles returns the node config of each named node and each pool, and the objects of the pools.
 func (p *Plan) machineFiles(keys *secrets.Bundle) (asset.Set, error) {
-	outputs, err := nodeconfig.Render(p.nodes, keys)
+	files, userData, err := nodeconfig.Render(p.nodes, keys)
 	if err != nil {
 		return nil, err
 	}
-	files := asset.Set{}
-	var managed []nodeconfig.Output
-	for _, out := range outputs {
-		maps.Copy(files, out.Files)
-		if out.TooBig != "" {
-			nodeconfig.ReportTooBig(p.cluster, out.Machine, out.TooBig)
+	var managed []int // indexes of machines
+	for i, m := range p.cluster.Machines {
+		if userData[i].TooBig != "" {
+			nodeconfig.ReportTooBig(p.cluster, m, userData[i].TooBig)
 		}
-		if len(out.Machine.Deployments) > 0 {
-			managed = append(managed, out)
+		if len(m.Deployments) > 0 {
+			managed = append(managed, i)
 		}
 	}
-	parts, err := parallel.Map(managed, func(out nodeconfig.Output) (asset.Set, error) {
-		digest, err := p.digest(out.Machine, keys)
+	parts, err := parallel.Map(managed, func(i int) (asset.Set, error) {
+		pool := p.cluster.Machines[i]
+		digest, err := p.digest(pool, keys)
 		if err != nil {
 			return nil, err
 		}
-		boot := pools.NodeConfig{UserData: out.UserData, Digest: digest}
-		return p.pools.Files(p.cluster, out.Machine, boot, keys.IsPlaceholders())
+		boot := pools.NodeConfig{UserData: userData[i].Base64, Digest: digest}
+		return p.pools.Files(p.cluster, pool, boot, keys.IsPlaceholders())
 	})
 	for _, part := range parts {
 		maps.Copy(files, part)

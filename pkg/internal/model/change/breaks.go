@@ -146,8 +146,8 @@ func (b *breakages) checkEtcd(before, after record.Record) {
 
 // memberProblem lets one member join, alone or in place of another.
 func memberProblem(before, after []record.Node) string {
-	added := without(after, before)
-	removed := without(before, after)
+	added := membersNotIn(after, before)
+	removed := membersNotIn(before, after)
 	noneStays := len(added) == len(after) || len(removed) == len(before)
 	switch {
 	case len(added)+len(removed) == 0:
@@ -162,7 +162,7 @@ func memberProblem(before, after []record.Node) string {
 	return ""
 }
 
-func without(members, others []record.Node) []record.Node {
+func membersNotIn(members, others []record.Node) []record.Node {
 	return slices.DeleteFunc(slices.Clone(members), func(member record.Node) bool {
 		return slices.ContainsFunc(others, func(other record.Node) bool {
 			return other.Name == member.Name && other.Addresses[0] == member.Addresses[0]

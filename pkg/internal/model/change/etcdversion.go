@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/yaml"
 
+	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
@@ -47,14 +49,23 @@ func EtcdVersionIn(manifest []byte) EtcdVersion {
 	return EtcdVersionOf(pod.Spec)
 }
 
-// EtcdVersion returns what the members of an output run. They all have the same image.
-func (s State) EtcdVersion() EtcdVersion {
-	for _, member := range s.Record.Etcd {
-		if config := s.machine(member.Name); config != nil {
-			return EtcdVersionIn(config.File(EtcdManifest))
+// RenderedEtcdVersion returns what these members run in an output. They all have the same image.
+func RenderedEtcdVersion(output asset.Source, review bool, members []record.Node) (EtcdVersion, error) {
+	configs, _ := indexNodeConfigs(output, review)
+	return configs.etcdVersion(members)
+}
+
+func (c nodeConfigs) etcdVersion(members []record.Node) (EtcdVersion, error) {
+	for _, member := range members {
+		config, err := c.read(member.Name)
+		if err != nil {
+			return "", err
+		}
+		if config.Model != nil {
+			return EtcdVersionIn(config.Model.File(EtcdManifest)), nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
 // EtcdBreak says what is wrong with taking a member from one version to another. Who is the subject of the message.

@@ -86,6 +86,15 @@ func RenewedFiles(m *machine.Machine) []string {
 	return files
 }
 
+// renewedAmong returns those of the paths that are RenewedFiles.
+func renewedAmong(m *machine.Machine, names []string) []string {
+	isKey := func(name string) bool { return strings.HasPrefix(name, paths.Keys+"/") }
+	if !slices.ContainsFunc(names, isKey) {
+		return nil
+	}
+	return slices.DeleteFunc(RenewedFiles(m), func(name string) bool { return !slices.Contains(names, name) })
+}
+
 // changedFiles returns, in order, the paths at which two machines differ, and those of them that the second lacks.
 func changedFiles(before, after *machine.Machine) (changed, removed []string) {
 	was := filesByPath(before)

@@ -3,13 +3,9 @@ package change
 import (
 	"cmp"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
-	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -52,8 +48,8 @@ const (
 	podByHand     = "a static pod of your own names a file that changes; restart it"
 )
 
-// roles returns that of each named machine and each pool.
-func roles(rec record.Record) map[string]Machine {
+// machinesOf returns each named machine and each pool by name, with only its role.
+func machinesOf(rec record.Record) map[string]Machine {
 	all := map[string]Machine{}
 	for _, pool := range rec.Pools {
 		all[pool.Name] = Machine{Name: pool.Name, Role: Worker, Unnamed: true}
@@ -70,16 +66,22 @@ func roles(rec record.Record) map[string]Machine {
 	return all
 }
 
-// compareMachines returns the machines that differ, the named ones first. managed are the pools that
-// Cluster API runs.
-func compareMachines(before, after State, managed []string) []Machine {
-	was := roles(before.Record)
-	is := roles(after.Record)
-	names := slices.DeleteFunc(keysOfBoth(was, is), func(name string) bool { return slices.Contains(managed, name) })
-	machines, _ := parallel.Map(names, func(name string) (Machine, error) {
+// machines returns those that differ, the named ones first. managed are the pools that Cluster API runs.
+func (c Comparison) machines(managed []string, observe Observer) ([]Machine, error) {
+	was := machinesOf(c.Before.Record)
+	is := machinesOf(c.After.Record)
+	// A record that was edited by hand may lack a machine that has a config.
+	names := slices.Concat(keysOfBoth(was, is), keysOfBoth(c.Before.configs.paths, c.After.configs.paths))
+	slices.Sort(names)
+	machines, err := parallel.Map(slices.Compact(names), func(name string) (Machine, error) {
+		configs, err := c.changedConfigs(name, observe)
+		if err != nil {
+			return Machine{}, err
+		}
 		earlier, existed := was[name]
 		m, exists := is[name]
 		switch {
+		case !existed && !exists, slices.Contains(managed, name):
 		case !existed && m.Unnamed: // no machine has booted its config yet
 		case !exists && earlier.Unnamed:
 			m = earlier
@@ -91,14 +93,32 @@ func compareMachines(before, after State, managed []string) []Machine {
 			m.New = true
 			m.note(Install, "it is new")
 		default:
-			m.compareConfigs(before, after)
-			m.compareDomains(before, after)
+			if configs != nil {
+				m.compareConfigs(configs.before.Model, configs.after.Model, c.After.Record.ServedByFirstNode)
+			}
+			m.compareDomains(c.Before, c.After)
 		}
 		return m, nil
 	})
 	machines = slices.DeleteFunc(machines, func(m Machine) bool { return len(m.Reasons) == 0 })
 	slices.SortStableFunc(machines, func(a, b Machine) int { return a.rank() - b.rank() })
-	return machines
+	return machines, err
+}
+
+type configPair struct{ before, after NodeConfig }
+
+// changedConfigs returns nil, and decodes nothing, if a machine's config is the same in both outputs.
+func (c Comparison) changedConfigs(name string, observe Observer) (*configPair, error) {
+	was, err := c.Before.configs.files(name)
+	if err != nil {
+		return nil, err
+	}
+	is, err := c.After.configs.files(name)
+	if err != nil || sameFiles(was, is) {
+		return nil, err
+	}
+	configs := &configPair{before: c.Before.configs.decode(name, was), after: c.After.configs.decode(name, is)}
+	return configs, observe(name, configs.before, configs.after)
 }
 
 func (m Machine) rank() int {
@@ -108,24 +128,20 @@ func (m Machine) rank() int {
 	return 0
 }
 
-func (m *Machine) compareConfigs(before, after State) {
-	if before.sameMachine(after, m.Name) {
-		return
-	}
-	was := before.machine(m.Name)
-	is := after.machine(m.Name)
+func (m *Machine) compareConfigs(was, is *machine.Machine, servesConfigs bool) {
 	if was == nil || is == nil {
 		m.note(Install, "its earlier config is missing, or was edited by hand")
 		return
 	}
-	for _, reason := range TraitsOf(was.Contents).Mismatches(TraitsOf(is.Contents)) {
+	changed, removed := changedFiles(was, is)
+	for _, reason := range traitsIn(was, changed).Mismatches(traitsIn(is, changed)) {
 		m.note(Replace, "%s", reason)
 	}
 	if m.Effect == Replace {
 		return
 	}
-	changed, removed := changedFiles(was, is)
-	m.noteFiles(is, FileChanges{changed, removed, was.Contents}, after.Record.ServedByFirstNode)
+	files := FileChanges{Paths: changed, Removed: removed, Before: was.Contents}
+	m.noteFiles(is, files, servesConfigs)
 	m.compareHostSettings(hostSettingsOf(was), hostSettingsOf(is), Replace)
 	earlierStates := unitStates(was)
 	states := unitStates(is)
@@ -137,11 +153,11 @@ func (m *Machine) compareConfigs(before, after State) {
 	if !slices.Equal(was.Dirs, is.Dirs) {
 		m.note(Install, "its directories change")
 	}
-	if !reflect.DeepEqual(sshKeys(was), sshKeys(is)) {
+	if !slices.Equal(sshKeys(was), sshKeys(is)) {
 		m.note(Install, "its sshKeys change")
 		m.byHand = append(m.byHand, sshKeysByHand)
 	}
-	if !reflect.DeepEqual(machine.RegistrationOf(was.Contents), machine.RegistrationOf(is.Contents)) {
+	if files.changesLabels(is) || files.changesTaints(is) {
 		m.byHand = append(m.byHand, labelsByHand)
 	}
 }
@@ -155,7 +171,7 @@ func (m *Machine) noteFiles(after *machine.Machine, files FileChanges, servesCon
 		m.note(Apply, "its Node's labels or taints change")
 	}
 	m.noteCutOff(after, files)
-	renewed := RenewedFiles(after)
+	renewed := renewedAmong(after, changed)
 	var spare []string
 	for _, name := range changed {
 		verb := "changes"
@@ -219,9 +235,9 @@ func unitStates(m *machine.Machine) map[string]string {
 		switch {
 		case unit.Masked:
 			states[unit.Name] = "masked"
-		case ptr.Deref(unit.Enabled, false):
+		case unit.IsEnabled():
 			states[unit.Name] = "enabled"
-		case unit.Enabled != nil:
+		case unit.IsDisabled():
 			states[unit.Name] = "disabled"
 		}
 	}
@@ -232,30 +248,4 @@ func sshKeys(m *machine.Machine) []string {
 	keys := m.SSHKeys()
 	slices.Sort(keys)
 	return keys
-}
-
-// compareDomains compares what libvirt is told of the machine.
-func (m *Machine) compareDomains(before, after State) {
-	domain := path.Join(asset.Pools, m.Name+".xml")
-	if before.files[domain].Data == nil || after.files[domain].Data == nil {
-		return
-	}
-	if !sameOnceBooted(before.files[domain].Data, after.files[domain].Data) {
-		m.note(Reboot, "its domain changes; define %s again, then shut the machine down and start it", domain)
-	}
-	if !slices.Equal(before.disksOf(m.Name), after.disksOf(m.Name)) {
-		m.note(Replace, "the place, size or image of its disks changes")
-	}
-}
-
-// disksOf returns a domain's lines in the list of disks.
-func (s State) disksOf(name string) []string {
-	var disks []string
-	for line := range strings.Lines(string(s.files[asset.Pools+"/disks.txt"].Data)) {
-		file, _, _ := strings.Cut(line, "\t")
-		if base := path.Base(file); base == name+".qcow2" || base == name+"_etcd.qcow2" {
-			disks = append(disks, line)
-		}
-	}
-	return disks
 }

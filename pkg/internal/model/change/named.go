@@ -20,8 +20,14 @@ var absolutePath = regexp.MustCompile(`(?:^|[\s"'=:,\[])-?(/[^\s"',:;\]}\\]+)`)
 
 func pathsIn(text string) []string {
 	var found []string
-	for _, match := range absolutePath.FindAllStringSubmatch(text, -1) {
-		found = append(found, path.Clean(match[1]))
+	isSpace := func(r rune) bool { return r == ' ' || r == '\n' }
+	for word := range strings.FieldsFuncSeq(text, isSpace) { // the search is slow, and few words have a slash
+		if !strings.Contains(word, "/") {
+			continue
+		}
+		for _, match := range absolutePath.FindAllStringSubmatch(word, -1) {
+			found = append(found, path.Clean(match[1]))
+		}
 	}
 	return found
 }

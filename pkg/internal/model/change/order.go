@@ -23,6 +23,8 @@ const (
 	CreateMachines  Task = "create"
 	ReplaceMachines Task = "replace"
 	RetireMachines  Task = "retire"
+	// Deploy does all of the others but ReplaceMachines.
+	Deploy Task = "deploy"
 )
 
 // Step is one thing for the operator to do. Machines take their turns one at a time.
@@ -32,6 +34,8 @@ type Step struct {
 	Machines []string `json:"machines,omitempty"`
 	// Permits are what the command needs.
 	Permits Permits `json:"allow,omitempty"`
+	// Reboot is true of a deploy that needs --reboot.
+	Reboot bool `json:"reboot,omitempty"`
 }
 
 // order returns the steps that put the plan into effect.
@@ -98,6 +102,27 @@ func (p *Plan) order(newCluster bool) []Step {
 	add(ReplaceMachines, func(m Machine) bool { return m.Effect == Replace && !joinsEtcd(m) })
 	add(RetireMachines, func(m Machine) bool { return m.Effect == Destroy && !leavesEtcd(m) })
 	return steps
+}
+
+// AsDeploy returns the one step that does all of the plan's. There is none if they are only an apply, or if a machine
+// has to be made anew, which is the user's to do.
+func (p *Plan) AsDeploy() (Step, bool) {
+	deploy := Step{Task: Deploy}
+	onMachines := false
+	for _, step := range p.Steps {
+		deploy.Permits = append(deploy.Permits, step.Permits...)
+		deploy.Reboot = deploy.Reboot || step.Reboot || step.Task == RebootMachines
+		onMachines = onMachines || step.Task != ApplyObjects
+		switch step.Task {
+		case RetireMachines:
+			deploy.Permits = append(deploy.Permits, RemoveMachines)
+		case ReplaceMachines:
+			return Step{}, false
+		}
+	}
+	slices.Sort(deploy.Permits)
+	deploy.Permits = slices.Compact(deploy.Permits)
+	return deploy, onMachines
 }
 
 func (p *Plan) applyPermits() Permits {

@@ -45,35 +45,6 @@ type Upgrade struct {
 
 func (u *Upgrade) raisesMinor() bool { return u != nil && record.Minor(u.To) > record.Minor(u.From) }
 
-// Between returns what going from one state to another does.
-func Between(before, after State) Plan {
-	wasObjects := before.objects()
-	isObjects := after.objects()
-	wasDeployed := deploymentsByPool(wasObjects)
-	isDeployed := deploymentsByPool(isObjects)
-
-	p := Plan{Breaks: []Breakage{}, Workloads: []Object{}, Reissues: []string{}, Warnings: []string{}}
-	p.Pools = comparePools(wasDeployed, isDeployed, after.Record)
-	p.Machines = compareMachines(before, after, keysOfBoth(wasDeployed, isDeployed))
-	p.Objects = compareObjects(wasObjects, isObjects, p.handedOver())
-	for _, o := range p.Objects {
-		if o.restarts {
-			p.Workloads = append(p.Workloads, o)
-		}
-		if o.Action == Keep && o.Effect > None {
-			p.warn("%s stays in the cluster: %s", o, o.Reasons[0])
-		}
-	}
-	if !before.isEmpty() {
-		p.compareRecords(before.Record, after.Record)
-		p.compareEtcdVersions(before.EtcdVersion(), after.EtcdVersion())
-	}
-	p.warnOfMachines()
-	p.Steps = p.order(before.isEmpty())
-	p.Effect = p.worst()
-	return p
-}
-
 func (p *Plan) handedOver() []string {
 	var names []string
 	for _, pool := range p.Pools {
@@ -110,10 +81,10 @@ func (p *Plan) compareRecords(before, after record.Record) {
 }
 
 func (p *Plan) compareMembers(before, after []record.Node) {
-	for _, member := range without(before, after) {
+	for _, member := range membersNotIn(before, after) {
 		p.leavingMembers = append(p.leavingMembers, member.Name)
 	}
-	for _, member := range without(after, before) {
+	for _, member := range membersNotIn(after, before) {
 		p.joiningMembers = append(p.joiningMembers, member.Name)
 	}
 	for i, m := range p.Machines {

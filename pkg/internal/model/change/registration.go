@@ -24,19 +24,28 @@ type FileChanges struct {
 // onlyInRegistration returns the files that differ in nothing but the labels and taints of the Node.
 // A kubelet that is running has no use for those.
 func (f FileChanges) onlyInRegistration(after *machine.Machine) []string {
-	was := machine.RegistrationOf(f.Before)
-	is := machine.RegistrationOf(after.Contents)
 	var names []string
 	unit := machine.KubeletUnit
-	if !slices.Equal(was.Labels, is.Labels) && withoutLabels(f.Before(unit)) == withoutLabels(after.Contents(unit)) {
+	if f.changesLabels(after) && withoutLabels(f.Before(unit)) == withoutLabels(after.Contents(unit)) {
 		names = append(names, unit)
 	}
 	config := paths.KubeletConfig
-	sameSettings := reflect.DeepEqual(withoutTaints(f.Before(config)), withoutTaints(after.Contents(config)))
-	if !reflect.DeepEqual(was.Taints, is.Taints) && sameSettings {
+	if f.changesTaints(after) && reflect.DeepEqual(withoutTaints(f.Before(config)), withoutTaints(after.File(config))) {
 		names = append(names, config)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(f.Paths, name) })
+	return names
+}
+
+func (f FileChanges) changesLabels(after *machine.Machine) bool {
+	const unit = machine.KubeletUnit
+	return slices.Contains(f.Paths, unit) &&
+		!slices.Equal(machine.LabelsIn(f.Before(unit)), machine.LabelsIn(after.Contents(unit)))
+}
+
+func (f FileChanges) changesTaints(after *machine.Machine) bool {
+	const config = paths.KubeletConfig
+	return slices.Contains(f.Paths, config) &&
+		!reflect.DeepEqual(machine.TaintsIn(f.Before(config)), machine.TaintsIn(after.File(config)))
 }
 
 // KeepsKubelet is true if the kubelet would restart only because its Node's labels or taints change.
@@ -59,6 +68,6 @@ func withoutLabels(unit []byte) string {
 func withoutTaints(config []byte) settings.Values {
 	var values settings.Values
 	_ = yaml.Unmarshal(config, &values) // a damaged one differs in everything
-	delete(values, "registerWithTaints")
+	delete(values, machine.TaintsKey)
 	return values
 }

@@ -99,7 +99,7 @@ func unitOf(name string) string {
 // paths, and so go on with its old contents until they restart. The certificates that a node renews do not count,
 // since the programs read those again by themselves.
 func PodsToRestart(m *machine.Machine, changed []string) []string {
-	renewed := RenewedFiles(m)
+	renewed := renewedAmong(m, changed)
 	changed = slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return slices.Contains(renewed, name) })
 	var names []string
 	for _, file := range m.Files {

@@ -51,7 +51,7 @@ func Revivals(history record.History, after record.Record) []Breakage {
 func (b *breakages) checkPromotions(before, after record.Record) {
 	was := before.PointerGenerations()
 	is := after.PointerGenerations()
-	roleNow := roles(after)
+	roleNow := machinesOf(after)
 	for _, pool := range before.Pools {
 		for _, node := range pool.Nodes {
 			earlier, hadPointer := was[node.Name]

@@ -88,14 +88,14 @@ func (p RootProgress) GateTo(root record.Root, want record.Stage, isAdopted bool
 	if p.Stage == want || isAdopted {
 		return Gate{}
 	}
-	if refusal := Skips(root, p.Stage, want); refusal != "" {
+	if refusal := whyNotNext(root, p.Stage, want); refusal != "" {
 		return Gate{Refusal: refusal}
 	}
 	return Gate{NeedsFinished: want != p.From}
 }
 
-// Skips says why a cluster or a machine cannot go from one stage to another, or returns "".
-func Skips(root record.Root, have, want record.Stage) string {
+// whyNotNext says why a cluster or a machine cannot go from one stage to another, or returns "".
+func whyNotNext(root record.Root, have, want record.Stage) string {
 	rotate := "render rotate " + string(root)
 	found := fmt.Sprintf("the rotation of %s is at the phase %s, and this output at %s", root, have, want)
 	agree := have.Like(want).Trusts(want.Like(have).Signer) && want.Like(have).Trusts(have.Like(want).Signer)
@@ -129,7 +129,7 @@ func newest(stage record.Stage) string {
 func RotationBreaks(have, want record.Identity) []Breakage {
 	var b breakages
 	for _, root := range want.HeldRoots() {
-		if refusal := Skips(root, have.Roots[root], want.Roots[root]); refusal != "" {
+		if refusal := whyNotNext(root, have.Roots[root], want.Roots[root]); refusal != "" {
 			b.add(Rotation, "pki", "%s", refusal)
 		}
 	}
@@ -151,7 +151,7 @@ func (p *Plan) compareRoots(before, after record.Stages) {
 		switch {
 		case have == want:
 			continue
-		case Skips(root, have, want) != "":
+		case whyNotNext(root, have, want) != "":
 			p.warn("the rotation of %s goes from the phase %s to %s, and `render deploy` takes a cluster "+
 				"only to the phase before or after its own", root, have, want)
 		}

@@ -9,65 +9,42 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
-	"github.com/renderer/renderer/pkg/internal/model/machine"
+	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/object"
 	"github.com/renderer/renderer/pkg/internal/model/record"
 )
 
 // State is one rendered output, real or for review. It may be empty, as before a first render, and it tolerates
-// a file that was edited by hand: what cannot be read counts as absent.
+// a file that was edited by hand: what cannot be decoded counts as absent.
 type State struct {
 	Record record.Record
-	files  asset.Set
-	// nodeConfigs has the paths of each machine's files: one, or in a review many.
-	nodeConfigs map[string][]string
-	review      bool
+	// Files are all but the node configs.
+	Files   asset.Set
+	configs nodeConfigs
+	// network has the IDs of the objects that make the pod network.
+	network []string
+	// disks has those of each libvirt domain.
+	disks map[string][]string
 }
 
-// NewState reads the files of an output.
-func NewState(files asset.Set, review bool) State {
-	s := State{files: files, nodeConfigs: map[string][]string{}, review: review}
-	s.Record, _ = record.InManifest(files[asset.Record].Data)
-	for _, name := range files.Paths() {
-		rest, isNodeConfig := strings.CutPrefix(name, asset.Machines+"/")
-		if !isNodeConfig {
-			continue
-		}
-		owner := strings.TrimSuffix(rest, path.Ext(rest))
-		if review {
-			owner, _, _ = strings.Cut(rest, "/")
-		}
-		s.nodeConfigs[owner] = append(s.nodeConfigs[owner], name)
-	}
-	return s
+func readState(source asset.Source, review bool) (State, error) {
+	configs, others := indexNodeConfigs(source, review)
+	files, err := source.Read(others)
+	s := State{Files: files, configs: configs, disks: disksByDomain(files)}
+	var configMap struct{ Data map[string]string }
+	_ = yaml.Unmarshal(files[asset.Record].Data, &configMap) // without it, the state is empty
+	s.Record, _ = record.Parse(configMap.Data)
+	s.network = strings.Split(configMap.Data[record.NetworkKey], "\n")
+	return s, err
 }
 
 func (s State) isEmpty() bool { return len(s.Record.ControlPlaneNodes) == 0 }
 
-// sameMachine spares decoding the machines that have not changed, of which there may be thousands.
-func (s State) sameMachine(other State, name string) bool {
-	return slices.EqualFunc(s.nodeConfigs[name], other.nodeConfigs[name], func(a, b string) bool {
-		return a == b && s.sameFile(other, a)
-	})
-}
+// HasNodeConfig reports whether the output has one for a machine or a pool.
+func (s State) HasNodeConfig(name string) bool { return len(s.configs.paths[name]) > 0 }
 
-func (s State) sameFile(other State, name string) bool {
-	return bytes.Equal(s.files[name].Data, other.files[name].Data)
-}
-
-// machine returns nil for one that is missing or cannot be read.
-func (s State) machine(name string) *machine.Machine {
-	if !s.review {
-		m, _ := machine.In(s.files, name)
-		return m
-	}
-	files := asset.Set{}
-	for _, file := range s.nodeConfigs[name] {
-		files[strings.TrimPrefix(file, asset.Machines+"/"+name+"/")] = s.files[file]
-	}
-	m, _ := machine.FromReview(files)
-	return m
-}
+// NodeConfig reads that of a machine or a pool.
+func (s State) NodeConfig(name string) (NodeConfig, error) { return s.configs.read(name) }
 
 // Rendered is an object, and its place in an output.
 type Rendered struct {
@@ -78,24 +55,53 @@ type Rendered struct {
 	Network bool
 }
 
-// objects returns those that an apply takes to the cluster, by what the API would resolve each to.
-func (s State) objects() map[object.ID]Rendered {
-	var configMap struct{ Data map[string]string }
-	_ = yaml.Unmarshal(s.files[asset.Record].Data, &configMap) // without it, no object counts as the network's
-	network := strings.Split(configMap.Data[record.NetworkKey], "\n")
+// parsedFile is one file of objects, on each side of a comparison.
+type parsedFile struct {
+	name          string
+	before, after []object.Object
+}
 
-	var all []Rendered
+// objects returns those that an apply takes to the cluster, by what the API would resolve each to. A file that has
+// not changed is parsed once.
+func (c Comparison) objects() (before, after map[object.ID]Rendered) {
+	names := slices.DeleteFunc(keysOfBoth(c.Before.Files, c.After.Files), func(name string) bool {
+		return !asset.HoldsObjects(name)
+	})
+	differs := func(name string) bool { return !bytes.Equal(c.Before.Files[name].Data, c.After.Files[name].Data) }
+	if !slices.ContainsFunc(names, differs) {
+		// Then they only tell which pools Cluster API runs, and add-ons may be megabytes.
+		names = slices.DeleteFunc(names, func(name string) bool { return path.Dir(name) != asset.Pools })
+	}
+	files, _ := parallel.Map(names, func(name string) (parsedFile, error) {
+		file := parsedFile{name: name}
+		file.after, _ = object.Parse(name, c.After.Files[name].Data)
+		file.before = file.after
+		if differs(name) {
+			file.before, _ = object.Parse(name, c.Before.Files[name].Data)
+		}
+		return file, nil
+	})
+	var was, is []Rendered
+	for _, file := range files {
+		was = append(was, c.Before.place(file.name, file.before)...)
+		is = append(is, c.After.place(file.name, file.after)...)
+	}
+	return byResolvedID(was), byResolvedID(is)
+}
+
+func (s State) place(file string, objects []object.Object) []Rendered {
+	dir, _, _ := strings.Cut(file, "/")
+	var placed []Rendered
+	for _, o := range objects {
+		placed = append(placed, Rendered{Object: o, Dir: dir, Network: slices.Contains(s.network, o.ID().String())})
+	}
+	return placed
+}
+
+func byResolvedID(all []Rendered) map[object.ID]Rendered {
 	var plain []object.Object
-	for name, file := range s.files {
-		if !asset.HoldsObjects(name) {
-			continue
-		}
-		dir, _, _ := strings.Cut(name, "/")
-		parsed, _ := object.Parse(name, file.Data)
-		for _, o := range parsed {
-			all = append(all, Rendered{Object: o, Dir: dir, Network: slices.Contains(network, o.ID().String())})
-		}
-		plain = append(plain, parsed...)
+	for _, o := range all {
+		plain = append(plain, o.Object)
 	}
 	scopes := object.ScopesOf(plain)
 	byID := map[object.ID]Rendered{}

@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/model/machine"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -39,6 +40,16 @@ func TraitsOf(read ReadFile) Traits {
 		t.Role = Worker
 	}
 	return t
+}
+
+// traitsIn returns those that some of a machine's files show. For a comparison, those that differ are enough.
+func traitsIn(m *machine.Machine, files []string) Traits {
+	return TraitsOf(func(name string) []byte {
+		if slices.Contains(files, name) {
+			return m.Contents(name)
+		}
+		return nil
+	})
 }
 
 // Mismatches says why a machine with these traits cannot become one with the others. It has to be made anew.

@@ -124,12 +124,12 @@ func (m *Machine) commands() [][]string {
 		switch {
 		case u.Masked:
 			run("systemctl", "mask", "--now", u.Name)
-		case u.Enabled != nil && *u.Enabled:
+		case u.IsEnabled():
 			run("systemctl", "enable", "--", u.Name)
 			if !strings.Contains(u.Name, "@.") {
 				start = append(start, u.Name)
 			}
-		case u.Enabled != nil:
+		case u.IsDisabled():
 			run("systemctl", "disable", "--now", u.Name)
 		}
 	}

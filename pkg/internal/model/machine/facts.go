@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -18,6 +19,9 @@ import (
 
 // Contents returns those of a file, a unit or a drop-in, or nil.
 func (m *Machine) Contents(name string) []byte {
+	if !strings.HasPrefix(name, UnitDir+"/") {
+		return m.File(name)
+	}
 	for _, file := range m.AllFiles() {
 		if file.Path == name {
 			return file.Data
@@ -87,16 +91,31 @@ const LabelsFlag = "--node-labels="
 
 // RegistrationOf returns that of a node config. read returns the contents of one of its files.
 func RegistrationOf(read func(path string) []byte) Registration {
-	var r Registration
-	for _, word := range execWords(read(KubeletUnit)) {
+	return Registration{Labels: LabelsIn(read(KubeletUnit)), Taints: TaintsIn(read(paths.KubeletConfig))}
+}
+
+// LabelsIn returns the labels in the kubelet's unit, each as key=value.
+func LabelsIn(kubeletUnit []byte) []string {
+	var all []string
+	for _, word := range execWords(kubeletUnit) {
 		if labels, found := strings.CutPrefix(word, LabelsFlag); found && labels != "" {
-			r.Labels = append(r.Labels, strings.Split(labels, ",")...)
+			all = append(all, strings.Split(labels, ",")...)
 		}
 	}
+	return all
+}
+
+// TaintsKey is the setting of the kubelet that has taints.
+const TaintsKey = "registerWithTaints"
+
+// TaintsIn returns the taints in the kubelet's config.
+func TaintsIn(kubeletConfig []byte) []corev1.Taint {
+	if !bytes.Contains(kubeletConfig, []byte(TaintsKey)) { // most have none, and a diff asks for each machine's
+		return nil
+	}
 	var kubelet struct{ RegisterWithTaints []corev1.Taint }
-	_ = yaml.Unmarshal(read(paths.KubeletConfig), &kubelet) // a damaged one registers nothing
-	r.Taints = kubelet.RegisterWithTaints
-	return r
+	_ = yaml.Unmarshal(kubeletConfig, &kubelet) // a damaged one registers nothing
+	return kubelet.RegisterWithTaints
 }
 
 // Renderer is how a machine runs this program.

@@ -52,6 +52,10 @@ type Unit struct {
 	Secret bool
 }
 
+// IsEnabled and IsDisabled are both false of a unit that is left as the OS has it.
+func (u Unit) IsEnabled() bool  { return u.Enabled != nil && *u.Enabled }
+func (u Unit) IsDisabled() bool { return u.Enabled != nil && !*u.Enabled }
+
 // Dropin amends a unit.
 type Dropin struct {
 	Name, Contents string

@@ -9,6 +9,14 @@ import (
 // UsesNetworkManager is true of an OS that has it in place of systemd-networkd.
 func (o OS) UsesNetworkManager() bool { return path.Ext(o.StaticAddress) == ".nmconnection" }
 
+// NetworkUnit returns the unit that reads the machine's network settings.
+func (o OS) NetworkUnit() string {
+	if o.UsesNetworkManager() {
+		return "NetworkManager.service"
+	}
+	return "systemd-networkd.service"
+}
+
 // UsesNetplan is true of an OS on which cloud-init has netplan write profiles for systemd-networkd.
 func (o OS) UsesNetplan() bool { return o.CloudInit }
 

@@ -11,6 +11,13 @@ import (
 	"github.com/renderer/renderer/pkg/internal/model/paths"
 )
 
+// The entries of a machine's directory in a review.
+const (
+	// ReviewFiles is the directory that stands for the machine's root.
+	ReviewFiles = "files"
+	ReviewIndex = "index.txt"
+)
+
 // Review returns the machine as plain files below files/, with an index of all
 // that their contents do not show.
 func (m *Machine) Review() asset.Set {
@@ -23,7 +30,7 @@ func (m *Machine) Review() asset.Set {
 		if f.Path == paths.Inventory { // the index says the same
 			continue
 		}
-		set["files"+f.Path] = asset.File{Data: f.Data, Secret: f.Secret}
+		set[ReviewFiles+f.Path] = asset.File{Data: f.Data, Secret: f.Secret}
 		if f.IsLink() { // its file holds the target
 			fmt.Fprintf(&index, "link   %s\n", f.Path)
 		} else {
@@ -37,9 +44,9 @@ func (m *Machine) Review() asset.Set {
 		switch {
 		case u.Masked:
 			fmt.Fprintf(&index, "mask   %s\n", u.Name)
-		case u.Enabled != nil && *u.Enabled:
+		case u.IsEnabled():
 			fmt.Fprintf(&index, "enable %s\n", u.Name)
-		case u.Enabled != nil:
+		case u.IsDisabled():
 			fmt.Fprintf(&index, "disable %s\n", u.Name)
 		}
 	}
@@ -48,13 +55,13 @@ func (m *Machine) Review() asset.Set {
 			fmt.Fprintf(&index, "ssh    %s %s\n", u.Name, key)
 		}
 	}
-	set["index.txt"] = asset.File{Data: index.Bytes()}
+	set[ReviewIndex] = asset.File{Data: index.Bytes()}
 	return set
 }
 
 // FromReview is the reverse of Review, but for the inventory.
 func FromReview(set asset.Set) (*Machine, error) {
-	index, present := set["index.txt"]
+	index, present := set[ReviewIndex]
 	if !present {
 		return nil, errors.New("the machine has no index.txt")
 	}
@@ -67,9 +74,9 @@ func FromReview(set asset.Set) (*Machine, error) {
 		case "folder":
 			m.Dirs = append(m.Dirs, Dir{Path: second, Mode: parseMode(first)})
 		case "file":
-			m.addPlainFile(File{Path: second, Mode: parseMode(first), Data: set["files"+second].Data})
+			m.addPlainFile(File{Path: second, Mode: parseMode(first), Data: set[ReviewFiles+second].Data})
 		case "link":
-			m.Files = append(m.Files, File{Path: rest, Mode: fs.ModeSymlink, Data: set["files"+rest].Data})
+			m.Files = append(m.Files, File{Path: rest, Mode: fs.ModeSymlink, Data: set[ReviewFiles+rest].Data})
 		case "owner":
 			m.setOwner(second, ParseOwner(first))
 		case "mask":

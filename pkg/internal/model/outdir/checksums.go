@@ -2,11 +2,18 @@ package outdir
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strings"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 )
+
+func checksum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
 
 // checksums returns the list that `sha256sum -c` reads.
 func checksums(files asset.Set) asset.File {
@@ -19,6 +26,12 @@ func checksums(files asset.Set) asset.File {
 		fmt.Fprintf(&list, "%s%s  %s\n", escape, checksum(files[name].Data), strings.ReplaceAll(name, `\`, `\\`))
 	}
 	return asset.File{Data: list.Bytes()}
+}
+
+// readChecksums returns those of the last render, by path. Without them, edits go unremarked.
+func (d *Dir) readChecksums() map[string]string {
+	list, _ := d.locked.ReadFile(asset.Checksums)
+	return parseChecksums(list)
 }
 
 func parseChecksums(list []byte) map[string]string {

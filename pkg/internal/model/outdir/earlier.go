@@ -3,10 +3,10 @@ package outdir
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
@@ -33,31 +33,35 @@ func Look(ctx context.Context, dir string, review bool, waiting func(dir string)
 }
 
 // Earlier returns the files of the last render as they are now, without those that describe the directory
-// itself. Each says what is secret in it.
-func (d *Dir) Earlier() (asset.Set, error) {
-	return d.EarlierPart(func(string) bool { return true })
+// itself. Each says what is secret in it. They can be read for as long as the directory is open and unchanged.
+func (d *Dir) Earlier() (asset.Source, error) {
+	source := earlierFiles{d}
+	if d.earlier.Secret != nil || d.earlier.Review {
+		return source, nil
+	}
+	files, err := source.Read(source.Paths())
+	secrecyOfFirstRelease(files).mark(files)
+	return files, err
 }
 
-// EarlierPart is Earlier for the files whose names are wanted.
-func (d *Dir) EarlierPart(wanted func(name string) bool) (asset.Set, error) {
-	files := asset.Set{}
-	sums := d.recordedSums()
-	for _, name := range d.earlier.Files {
-		if name == gitignore || name == asset.Checksums || !wanted(name) {
-			continue
-		}
-		info, err := d.locked.Lstat(name)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-			continue
-		}
-		data, err := d.readRendered(name, sums[name])
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", d.name, err)
-		}
-		files[name] = asset.File{Data: data}
+type earlierFiles struct{ dir *Dir }
+
+func (e earlierFiles) Paths() []string {
+	return slices.DeleteFunc(slices.Clone(e.dir.earlier.Files), func(name string) bool {
+		return name == gitignore || name == asset.Checksums
+	})
+}
+
+func (e earlierFiles) Read(paths []string) (asset.Set, error) {
+	if len(paths) == 0 { // the directory may not exist
+		return asset.Set{}, nil
 	}
-	d.earlier.secrecy(files).mark(files)
-	return files, nil
+	files, err := e.dir.locked.ReadFiles(paths)
+	for name, file := range files {
+		files[name] = asset.File{Data: e.dir.asRendered(name, file.Data)}
+	}
+	e.dir.earlier.Secret.mark(files)
+	return files, err
 }
 
 // EarlierRecord returns what the last render said of its cluster. There is none if this render has other
@@ -66,7 +70,11 @@ func (d *Dir) EarlierRecord() (record.Record, bool) {
 	if len(d.earlier.Files) == 0 || d.secrets != nil && !maps.Equal(d.earlier.Identity, d.secrets.Identity()) {
 		return record.Record{}, false
 	}
-	text, _ := d.locked.ReadFile(asset.Record) // without it there is nothing to compare with
-	rec, err := record.InManifest(text)
+	rec, err := d.earlierRecord()
 	return rec, err == nil
+}
+
+func (d *Dir) readRecord() (record.Record, error) {
+	text, _ := d.locked.ReadFile(asset.Record) // without it there is nothing to compare with
+	return record.InManifest(text)
 }

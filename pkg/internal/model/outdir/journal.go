@@ -1,11 +1,11 @@
 package outdir
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -50,8 +50,8 @@ func readJournal(locked *durable.Dir) (journal, error) {
 	err = json.Unmarshal(data, &j)
 	if j.Inventory {
 		j.Files = append(j.Files, asset.Inventory)
-		slices.Sort(j.Files)
 	}
+	slices.Sort(j.Files)
 	hasStrayPath := slices.ContainsFunc(j.Files, func(name string) bool { return !isOutput(name) })
 	switch {
 	case j.Format > journalFormat:
@@ -72,16 +72,12 @@ func isOutput(name string) bool {
 	return slices.Contains(topFiles, name)
 }
 
-func (j journal) equal(other journal) bool {
-	return bytes.Equal(j.file().Data, other.file().Data)
-}
+func (j journal) lists(name string) bool { return contains(j.Files, name) }
 
-// secrecy returns what is secret in the files that the journal lists.
-func (j journal) secrecy(files asset.Set) secrecy {
-	if j.Secret == nil && !j.Review {
-		return secrecyOfFirstRelease(files)
-	}
-	return j.Secret
+func (j journal) equal(other journal) bool {
+	sameKind := j.Format == other.Format && j.Review == other.Review
+	sameSecrets := maps.Equal(j.Identity, other.Identity) && maps.EqualFunc(j.Secret, other.Secret, slices.Equal)
+	return sameKind && sameSecrets && slices.Equal(j.Files, other.Files)
 }
 
 func (j journal) file() asset.File {

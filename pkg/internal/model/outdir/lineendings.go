@@ -6,28 +6,22 @@ import (
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 )
 
-// recordedSums returns the checksums of the last render, by path. Without them, edits go unremarked.
-func (d *Dir) recordedSums() map[string]string {
-	if d.locked == nil {
-		return nil
-	}
-	list, _ := d.locked.ReadFile(asset.Checksums)
-	return parseChecksums(list)
-}
-
-// readRendered reads a file of the last render. A review output is committed, and git may convert its line endings on
+// asRendered returns a file of the last render. A review output is committed, and git may convert its line endings on
 // the way in or out. That is undone where the file's recorded checksum shows it to be the only change.
-func (d *Dir) readRendered(name, sum string) ([]byte, error) {
-	data, err := d.locked.ReadFile(name)
-	if err != nil || !d.review || checksum(data) == sum {
-		return data, err
+func (d *Dir) asRendered(name string, data []byte) []byte {
+	if !d.review {
+		return data
+	}
+	sum := d.recordedSums()[name]
+	if checksum(data) == sum {
+		return data
 	}
 	withLF := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	if name == asset.Checksums || checksum(withLF) == sum {
-		return withLF, nil
+		return withLF
 	}
 	if withCRLF := bytes.ReplaceAll(withLF, []byte("\n"), []byte("\r\n")); checksum(withCRLF) == sum {
-		return withCRLF, nil
+		return withCRLF
 	}
-	return data, nil
+	return data
 }

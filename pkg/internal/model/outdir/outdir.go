@@ -13,12 +13,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/diag"
 	"github.com/renderer/renderer/pkg/internal/base/durable"
+	"github.com/renderer/renderer/pkg/internal/model/record"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
@@ -48,6 +50,9 @@ type Dir struct {
 	earlier  journal
 	review   bool
 	waiting  func(dir string)
+	// recordedSums and earlierRecord read their files once, since those are large in a large cluster.
+	recordedSums  func() map[string]string
+	earlierRecord func() (record.Record, error)
 
 	store   *secrets.Store
 	secrets *secrets.Update
@@ -64,6 +69,8 @@ func Open(ctx context.Context, dir string, review bool, waiting func(dir string)
 }
 
 func (d *Dir) opened() (*Dir, error) {
+	d.recordedSums = sync.OnceValue(d.readChecksums)
+	d.earlierRecord = sync.OnceValues(d.readRecord)
 	var err error
 	d.earlier, err = readJournal(d.locked)
 	if err == nil {
@@ -168,7 +175,13 @@ func (d *Dir) stageOutput(changes Changes, files asset.Set, next journal) error 
 	} else if len(d.earlier.Files) > 0 {
 		both.Secret = nil // some files may still be those of 0.1.0
 	}
-	staged := asset.Set{journalFile: both.file(), nextJournal: next.file(), asset.Checksums: files[asset.Checksums]}
+	staged := make(asset.Set, len(changes.Written))
+	staged[asset.Checksums] = files[asset.Checksums]
+	staged[nextJournal] = next.file()
+	staged[journalFile] = staged[nextJournal]
+	if !both.equal(next) {
+		staged[journalFile] = both.file()
+	}
 	for _, name := range changes.Written {
 		staged[name] = files[name]
 	}
@@ -180,13 +193,13 @@ func (d *Dir) commit(changes Changes) error {
 		return name == asset.Checksums
 	})
 	steps := []func() error{
-		func() error { return d.locked.Publish([]string{journalFile}, dirMode) },
+		func() error { return d.locked.Publish([]string{journalFile}) },
 		func() error { return d.locked.Delete([]string{asset.Checksums}) },
 		func() error { return d.locked.Delete(changes.Removed) },
 		// In order, so .gitignore is there before the keys that it hides.
-		func() error { return d.locked.Publish(written, dirMode) },
+		func() error { return d.locked.Publish(written) },
 		func() error { return d.locked.Rename(durable.Staging+"/"+nextJournal, journalFile) },
-		func() error { return d.locked.Publish([]string{asset.Checksums}, dirMode) },
+		func() error { return d.locked.Publish([]string{asset.Checksums}) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

@@ -83,7 +83,7 @@ func (d *directory) checkNoLinks() error {
 // files only has that leaf issued again.
 func (d *directory) commit() error {
 	if _, staged := d.staged.write[gitignore]; staged {
-		if err := d.locked.Publish([]string{gitignore}, 0o700); err != nil {
+		if err := d.locked.Publish([]string{gitignore}); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (d *directory) commit() error {
 	others := slices.DeleteFunc(d.staged.write.Paths(), func(name string) bool {
 		return isRoot(name) || name == gitignore
 	})
-	if err := d.locked.Publish(others, 0o700); err != nil {
+	if err := d.locked.Publish(others); err != nil {
 		return err
 	}
 	d.protectKeys()

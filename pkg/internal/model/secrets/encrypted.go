@@ -186,7 +186,7 @@ func (f *encryptedFile) commit() error {
 	if now, _ := f.locked.ReadFile(f.name); !bytes.Equal(now, f.ciphertext) {
 		return fmt.Errorf("another program has changed %s during this run; run it again", f.Path)
 	}
-	if err := f.locked.Publish([]string{f.name}, 0o700); err != nil {
+	if err := f.locked.Publish([]string{f.name}); err != nil {
 		return err
 	}
 	if f.Reencrypted != nil && !f.staged.isEmpty() {

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package durable
-
-import "os"
-
-func startWriteback(*os.File) {}
