@@ -5,8 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/renderer/renderer/pkg/internal/base/diag"
@@ -65,7 +63,7 @@ func warnOfRefusedPods(cfg *config.Config, objects []object.Object) {
 		if slices.Contains(passedOver, namespace) {
 			continue
 		}
-		pod := podOf(o)
+		pod, _ := o.PodSpec()
 		need := hostNeed(&pod)
 		if need == "" || slices.Contains(security.ExemptRuntimeClasses, ptr.Deref(pod.RuntimeClassName, "")) {
 			continue
@@ -77,27 +75,6 @@ func warnOfRefusedPods(cfg *config.Config, objects []object.Object) {
 				o.ID(), need, namespace, enforceLabel)
 		}
 	}
-}
-
-// podFields has, for each built-in kind that makes pods, where their spec is.
-var podFields = map[string][]string{
-	"Pod":         {"spec"},
-	"DaemonSet":   {"spec", "template", "spec"},
-	"Deployment":  {"spec", "template", "spec"},
-	"Job":         {"spec", "template", "spec"},
-	"ReplicaSet":  {"spec", "template", "spec"},
-	"StatefulSet": {"spec", "template", "spec"},
-	"CronJob":     {"spec", "jobTemplate", "spec", "template", "spec"},
-}
-
-// podOf returns an empty spec for an object that makes no pods.
-func podOf(o object.Object) corev1.PodSpec {
-	var pod corev1.PodSpec
-	if field, makesPods := podFields[o.ID().Kind]; makesPods {
-		content, _, _ := unstructured.NestedMap(o.Unstructured().Object, field...)
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, &pod) // other checks report a wrong type
-	}
-	return pod
 }
 
 // hostNeed returns the first thing that a pod needs of the host, or "".
