@@ -89,8 +89,13 @@ func setOf(numbers []int) map[int]bool {
 func (p *plan) join(batches []batch, built [][]result) ([]result, bool) {
 	var joined []result
 	for i, results := range built {
+		seen := map[int]bool{}
 		for _, r := range results {
 			isGenerated := r.source < 0
+			if !isGenerated && seen[r.source] { // one of the two has a copy of the other's mark
+				return nil, false
+			}
+			seen[r.source] = true
 			if isGenerated && p.generatorOf(r) == nil { // it has lost its mark, and so its batch
 				return nil, false
 			}

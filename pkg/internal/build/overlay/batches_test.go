@@ -73,6 +73,18 @@ patches:
   - source: {name: base-app7, fieldPath: spec.template.spec.serviceAccountName}
     targets: [{select: {name: base-app0}, fieldPaths: [spec.template.spec.serviceAccountName]}]
 `, want: "serviceAccountName: base-account7"},
+		"all annotations": {top: `replacements:
+  - source: {name: base-account0, fieldPath: metadata.annotations}
+    targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.metadata.annotations], options: {create: true}}]
+`, want: "name: base-app7", isIndivisible: true},
+		"all metadata": {top: `replacements:
+  - source: {name: base-account0, fieldPath: metadata}
+    targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.metadata], options: {create: true}}]
+`, want: "name: base-app7", isIndivisible: true},
+		"annotations replaced": {top: `replacements:
+  - source: {name: base-settings0, fieldPath: data}
+    targets: [{select: {kind: Deployment}, fieldPaths: [metadata.annotations], options: {create: true}}]
+`, want: "name: base-app7"},
 		"a miss": {top: "images: [{name: sever, newTag: v2}]", want: "no container has the image"},
 		"a duplicate": {
 			more: "{apiVersion: v1, kind: ConfigMap, metadata: {name: base-settings0, namespace: second}}",

@@ -25,6 +25,12 @@ const (
 
 func stepMark(number int) string { return markPrefix + strconv.Itoa(number) }
 
+// holdsMarks reports whether a copy of the value at a place takes an object's marks along.
+func (p place) holdsMarks() bool {
+	annotations := place{path: []string{"metadata", "annotations"}}
+	return len(p.path) <= len(annotations.path) && p.overlaps(annotations)
+}
+
 // writeSource writes a source as a document for kustomize, marked with its number.
 func (p *plan) writeSource(n int) error {
 	content, _ := escape(p.sources[n].Value()).(map[string]any)

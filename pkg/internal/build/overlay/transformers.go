@@ -152,7 +152,7 @@ func (k *kustomization) addReplacement(at diag.Report, replacement types.Replace
 	})
 	s.copies = []fieldCopy{replacementCopy(replacement)}
 	s.isReplacement = true
-	if !copiesWholeValueByName(replacement) {
+	if !copiesWholeValueByName(replacement) || s.copies[0].from.holdsMarks() {
 		k.isIndivisible = true
 	}
 }
