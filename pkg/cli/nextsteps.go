@@ -9,28 +9,33 @@ import (
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/image"
+	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/platform"
 	"github.com/renderer/renderer/pkg/internal/model/secrets"
 )
 
 // firstRender is what decides the advice after a cluster's first render.
 type firstRender struct {
-	out      string
-	review   bool
-	secrets  secrets.Location
-	platform platform.Traits
+	out         string
+	review      bool
+	secrets     secrets.Location
+	platform    platform.Traits
+	hasPointers bool
+	lacksSSHKey bool
 	// inImage is true in the renderer's own image, which has neither ssh nor the user's paths.
 	inImage bool
 }
 
-func (o renderOptions) firstRender(traits platform.Traits) firstRender {
+func (o renderOptions) firstRender(cfg *config.Config) firstRender {
 	program, _ := os.Executable() // if that is unknown, the usual advice will do
 	return firstRender{
-		out:      o.out,
-		review:   o.review,
-		secrets:  secrets.Location{Path: o.secretsPath()},
-		platform: traits,
-		inImage:  program == image.Entrypoint,
+		out:         o.out,
+		review:      o.review,
+		secrets:     secrets.Location{Path: o.secretsPath()},
+		platform:    cfg.Platform.Chosen().Traits(),
+		hasPointers: cfg.Delivery.URL != "",
+		lacksSSHKey: len(cfg.SSHKeys) == 0,
+		inImage:     program == image.Entrypoint,
 	}
 }
 
@@ -58,12 +63,16 @@ func (f firstRender) reviewSteps() []string {
 }
 
 func (f firstRender) clusterSteps() []string {
-	return []string{
-		f.backupStep(),
-		f.machinesStep(),
-		"Bring up the cluster, over ssh:\n  render deploy --assets " + shellWord(f.out),
-		"Use it:\n  kubectl --kubeconfig " + shellWord(filepath.Join(f.out, asset.Auth, "kubeconfig")) + " get nodes",
+	steps := []string{f.backupStep()}
+	if f.lacksSSHKey {
+		steps = append(steps, "Add your SSH key to the config's sshKeys, and render again.\n"+
+			"Without it, you cannot log in to a machine that boots from this output.")
 	}
+	return append(steps,
+		f.machinesStep(),
+		"Bring up the cluster, over ssh:\n  render deploy --assets "+shellWord(f.out),
+		"Use it:\n  kubectl --kubeconfig "+shellWord(filepath.Join(f.out, asset.Auth, "kubeconfig"))+" get nodes",
+	)
 }
 
 func (f firstRender) backupStep() string {
@@ -82,9 +91,17 @@ func (f firstRender) machinesStep() string {
 	case platform.PoolMachines:
 		return "Create the network and the control-plane nodes, as " + guide + " describes."
 	default:
-		return "Boot each machine with its file from " + filepath.Join(f.out, asset.Machines) + ".\n" +
-			"Skip this for a machine that already runs its OS and accepts your SSH key."
+		return f.bootStep() + "\nSkip this for a machine that already runs its OS and accepts your SSH key."
 	}
+}
+
+func (f firstRender) bootStep() string {
+	if f.hasPointers {
+		return "Boot each machine with its file from " + filepath.Join(f.out, asset.Pointers) + ", or from " +
+			asset.Machines + " if it has none there.\n" +
+			"A pointer needs `render serve`, as docs/reference/delivery.md describes."
+	}
+	return "Boot each machine with its file from " + filepath.Join(f.out, asset.Machines) + "."
 }
 
 // shellWord quotes a path if a shell would not take it as it is.

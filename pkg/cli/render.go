@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
+	"github.com/renderer/renderer/pkg/internal/build/config"
 	"github.com/renderer/renderer/pkg/internal/build/diff"
-	"github.com/renderer/renderer/pkg/internal/build/platform"
 	"github.com/renderer/renderer/pkg/internal/model/change"
 	"github.com/renderer/renderer/pkg/internal/model/outdir"
 	"github.com/renderer/renderer/pkg/internal/model/pki"
@@ -86,7 +86,7 @@ func (o renderOptions) run(ctx context.Context, streams Streams) error {
 		o.report(streams, r.secrets, changes)
 		// A node's own render finds the secrets in place, and so does a colleague's.
 		if r.secrets.NewIdentity || o.review && !hadOutput {
-			streams.say("\n%s", o.firstRender(r.platform).nextSteps())
+			streams.say("\n%s", o.firstRender(r.config).nextSteps())
 		}
 		return nil
 	})
@@ -107,10 +107,10 @@ func (o renderOptions) effectsToWarnOf(r rendered) ([]string, error) {
 
 // rendered is an output in memory, and the locked directory that it is meant for.
 type rendered struct {
-	dir      *outdir.Dir
-	files    asset.Set
-	secrets  *secrets.Update
-	platform platform.Traits
+	dir     *outdir.Dir
+	files   asset.Set
+	secrets *secrets.Update
+	config  *config.Config
 }
 
 // opener is outdir.Open or outdir.Look.
@@ -146,7 +146,7 @@ func (o renderOptions) withOutput(ctx context.Context, streams Streams, open ope
 	if err != nil {
 		return err
 	}
-	return use(rendered{dir: dir, files: files, secrets: update, platform: l.cluster.Config.Platform.Chosen().Traits()})
+	return use(rendered{dir: dir, files: files, secrets: update, config: l.cluster.Config})
 }
 
 func (o renderOptions) fillSecrets(
