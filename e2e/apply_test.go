@@ -109,7 +109,7 @@ func (c *cluster) replaceFirstNode() {
 	survivor := c.cpNodes[1]
 	c.cpNodes[0] = survivor // for ssh
 	tools.Check(c.t, os.RemoveAll(c.Output.Path("secrets")))
-	c.shell(strings.ReplaceAll(docsBlock(c.t, "reference/secrets.md", "## A render never replaces a root"), "master-2", "m1"))
+	c.shell(strings.ReplaceAll(docsBlock(c.t, "reference/secrets.md", "## A render never replaces a root"), "core@192.0.2.11", "m1"))
 
 	eventually(c.t, patience, "m0 is no member", func() error {
 		_, err := survivor.Run("render", "etcd", "remove", "m0")

@@ -2,12 +2,16 @@
 package rendered
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/vincent-petithory/dataurl"
 
 	"github.com/renderer/renderer/e2e/sandbox"
@@ -57,9 +61,7 @@ func (tr Output) Unpack(t testing.TB, machine string) string {
 		tools.Check(t, os.MkdirAll(filepath.Join(root, dir.Path), fs.FileMode(*dir.Mode)))
 	}
 	for _, file := range config.Storage.Files {
-		contents, err := dataurl.DecodeString(*file.Contents.Source)
-		tools.Check(t, err)
-		Write(t, filepath.Join(root, file.Path), contents.Data, fs.FileMode(*file.Mode))
+		Write(t, filepath.Join(root, file.Path), decode(t, file.Contents), fs.FileMode(*file.Mode))
 	}
 	for _, unit := range config.Systemd.Units {
 		if unit.Contents != nil {
@@ -67,6 +69,19 @@ func (tr Output) Unpack(t testing.TB, machine string) string {
 		}
 	}
 	return root
+}
+
+func decode(t testing.TB, contents types.Resource) []byte {
+	url, err := dataurl.DecodeString(*contents.Source)
+	tools.Check(t, err)
+	if contents.Compression == nil || *contents.Compression == "" {
+		return url.Data
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(url.Data))
+	tools.Check(t, err)
+	data, err := io.ReadAll(reader)
+	tools.Check(t, err)
+	return data
 }
 
 // Write writes a file, and the directories above it.
