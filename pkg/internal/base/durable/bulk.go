@@ -6,12 +6,14 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/parallel"
 )
 
 // A review output of 5,000 nodes has 75,000 small files in 80,000 directories, and most of the files are the same on
-// every node. So many are written on all cores, equal ones as hard links, and with one sync of the whole file system.
+// every node. So many are written on all cores, equal ones as hard links, and synced with their whole file system.
 
 const (
 	// bulkFrom is the number of files or directories above which that is done. It is not for a few, since such a sync
@@ -27,9 +29,11 @@ func (d *Dir) stageInBulk(staging *os.Root, paths []string, files asset.Set, dir
 		return d.failed("opening", Staging, err)
 	}
 	defer func() { _ = stagingDir.Close() }()
+	syncer := startSyncer(stagingDir)
 	err = parallel.Each(slices.Collect(slices.Chunk(paths, shareSize)), func(share []string) error {
 		w := linkingWriter{at: cursor{top: staging, createMode: dirMode}, top: stagingDir, written: map[string]string{}}
 		defer w.at.close()
+		defer syncer.request()
 		for _, name := range share {
 			if err := w.write(name, files[name]); err != nil {
 				return d.failed("writing", name, err)
@@ -37,10 +41,44 @@ func (d *Dir) stageInBulk(staging *os.Root, paths []string, files asset.Set, dir
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if syncErr := syncer.wait(); err == nil && syncErr != nil {
+		return d.failed("syncing", ".", syncErr)
 	}
-	return d.syncEverything()
+	return err
+}
+
+// syncer syncs a file system in the background, so that the disk works while more files are written.
+type syncer struct {
+	requests chan struct{}
+	group    errgroup.Group
+}
+
+// startSyncer reports the failed writes since dir was opened.
+func startSyncer(dir *os.File) *syncer {
+	s := &syncer{requests: make(chan struct{}, 1)}
+	s.group.Go(func() error {
+		for range s.requests {
+			if err := syncFileSystem(dir); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return s
+}
+
+// request makes sure that a sync starts after this call.
+func (s *syncer) request() {
+	select {
+	case s.requests <- struct{}{}:
+	default: // one is already waiting
+	}
+}
+
+// wait returns once all requests are served.
+func (s *syncer) wait() error {
+	close(s.requests)
+	return s.group.Wait()
 }
 
 // linkingWriter writes files that all have one mode, and syncs none.
