@@ -16,8 +16,8 @@ import (
 // A large node config holds its files in gzip, which Ignition and cloud-init both undo as they write a file.
 //
 // A laptop and the first control-plane node have to render the same bytes, whichever Go built their programs. So the
-// compressor is a module whose version go.mod fixes, and not the standard library's. It has no assembly, and rounds
-// each step of its floating-point estimates, so the processor does not matter either.
+// compressor is a module whose version go.mod fixes, and not the standard library's. It has no assembly, and at this
+// level its floating-point steps are exact or explicitly rounded, so the processor does not matter either.
 
 const (
 	// compressFrom is the size of all files from which a config is compressed. Smaller ones fit every way of
