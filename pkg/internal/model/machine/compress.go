@@ -2,12 +2,14 @@ package machine
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
+	"k8s.io/utils/lru"
 
 	"github.com/renderer/renderer/pkg/internal/base/parallel"
 	"github.com/renderer/renderer/pkg/internal/model/paths"
@@ -76,21 +78,34 @@ var compressors = sync.Pool{New: func() any {
 	return compressor
 }}
 
+// lately has the files that were last compressed, by their digests, since many machines share a large one.
+var lately = lru.New(256)
+
 func compressIfSmaller(f File) storedFile {
 	// The first-boot part is read before the rest of a config is decoded.
 	if len(f.Data) < smallestCompressed || f.IsLink() || f.Path == paths.FirstBoot {
 		return storedFile{data: f.Data}
 	}
+	digest := sha256.Sum256(f.Data)
+	if stored, found := lately.Get(digest); found {
+		return stored.(storedFile)
+	}
+	stored := storedFile{data: f.Data}
+	if packed := compress(f.Data); len(packed) < len(f.Data) {
+		stored = storedFile{data: packed, compressed: true}
+	}
+	lately.Add(digest, stored)
+	return stored
+}
+
+func compress(data []byte) []byte {
 	var compressed bytes.Buffer
 	compressor := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(compressor)
 	compressor.Reset(&compressed)
-	_, _ = compressor.Write(f.Data) // a buffer takes everything
+	_, _ = compressor.Write(data) // a buffer takes everything
 	_ = compressor.Close()
-	if compressed.Len() >= len(f.Data) {
-		return storedFile{data: f.Data}
-	}
-	return storedFile{data: compressed.Bytes(), compressed: true}
+	return compressed.Bytes()
 }
 
 // ErrTooLarge is what Gunzip returns for data that expands beyond its limit.
