@@ -22,7 +22,7 @@ dist:
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 	    go build -buildvcs=false -ldflags "-s -w $(STAMP)" -o dist/$$name/render ./cmd/render; \
 	  VERSION=$(VERSION) GOOS= GOARCH= go run ./cmd/thirdparty dist/$$name/render dist/$$name; \
-	  git archive HEAD README.md SECURITY.md docs examples | tar -x -C dist/$$name; \
+	  git archive HEAD README.md CONTRIBUTING.md SECURITY.md docs examples | tar -x -C dist/$$name; \
 	  tar -C dist --format=ustar --sort=name --mtime=2026-01-01T00:00Z --owner=0 --group=0 --numeric-owner \
 	    --mode=a-s,u+w,go-w,a+rX -cf dist/$$name.tar $$name; \
 	  gzip -n dist/$$name.tar; rm -r dist/$$name; \
@@ -59,11 +59,12 @@ golden:
 options:
 	cd e2e && go test -v -count=1 -timeout 2h -run TestFlagTables . -update
 
-# The peers come from conda-forge, and kubeadm needs root to be kept out of /etc.
+# The peers come from conda-forge. It needs root, to keep kubeadm out of /etc and for the lab.
 bench:
-	go test ./cmd/render -run '^$$' -bench . -benchtime 3x
+	go test ./cmd/render -run '^$$' -bench . -benchtime 3x -timeout 1h
 	cd e2e && go test -run '^$$' -bench Peers -benchtime 21x .
 	cd e2e && go test -run '^$$' -bench LargeAddons -benchtime 5x .
+	cd e2e && go test -run '^$$' -bench HandOver -benchtime 1x -timeout 1h .
 	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
 # .ci/linters installs the tools. The last line checks the workflow that the manual prints.
@@ -81,7 +82,7 @@ vuln: build
 
 # The lab needs root on Debian; docs/development/testing.md says what it installs.
 e2e:
-	cd e2e && go test -v -count=1 -timeout 3h -skip '^Test(VM|Conformance)' .
+	cd e2e && go test -v -count=1 -timeout 8h -skip '^Test(VM|Conformance)' .
 
 e2e-core:
 	cd e2e && go test -v -count=1 -timeout 1h -run '^TestCore' .

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,10 +22,14 @@ func TestCoreOneControlPlaneNode(t *testing.T) { testOneControlPlaneNode(t, tool
 func TestNewestReleaseOnContainerd2(t *testing.T) { testOneControlPlaneNode(t, tools.Release137) }
 
 func testOneControlPlaneNode(t *testing.T, release tools.Release) {
-	c := newCluster(t, shape{release: release, cpNodes: 1, workers: 1})
+	withBulk := func() map[string]string {
+		return map[string]string{"hello.yaml": fmt.Sprintf(workload, "w0") + bulk}
+	}
+	c := newCluster(t, shape{release: release, cpNodes: 1, workers: 1, files: withBulk})
 	if c == nil {
 		return
 	}
+	c.want(string(c.Output.Read(t, "machines/m0.ign")), `"compression":"gzip"`)
 	stopPolling := c.poll()
 	c.powerOn()
 	c.awaitWorking()
@@ -166,11 +169,6 @@ func (c *cluster) poll() (stop func()) {
 }
 
 func (c *cluster) reportHandOver() {
-	text := bootstrapLog(c.cpNodes[0])
-	c.Logf("render start said:\n%s", text)
-	match := regexp.MustCompile(`step 6 of 8, at ([\d.]+) s`).FindStringSubmatch(text)
-	if match == nil {
-		c.t.Fatal("render start never got past the hand-over")
-	}
-	c.Logf("FIGURE from render start to the end of the hand-over: %s s", match[1])
+	c.Logf("render start said:\n%s", bootstrapLog(c.cpNodes[0]))
+	c.Logf("FIGURE from render start to the end of the hand-over: %s", handOverTime(c.t, c.cpNodes[0]))
 }

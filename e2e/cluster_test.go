@@ -86,6 +86,10 @@ kind: Namespace
 metadata: {name: hello}
 `
 
+// bulk is enough of an add-on to have the first control-plane node's config compressed.
+var bulk = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: bulk, namespace: hello}, data: {a: " +
+	strings.Repeat("a", 300<<10) + "}}\n"
+
 // newCluster returns nil outside the sandbox, where the test has nothing more to do.
 // The first worker is a named node; any others boot the pool's config.
 func newCluster(t *testing.T, s shape) *cluster {

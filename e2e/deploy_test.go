@@ -30,7 +30,7 @@ func TestCoreDeployToBareHosts(t *testing.T) {
 	}
 	config = strings.Replace(config, "server: true", "server: false", 1) // metrics-server takes minutes to build
 	config += "kubernetes: " + f.release.Kubernetes + "\naddons: [hello.yaml]\n"
-	f.Render(map[string]string{"cluster.yaml": config, "hello.yaml": fmt.Sprintf(workload, "w0")}, "")
+	f.Render(map[string]string{"cluster.yaml": config, "hello.yaml": fmt.Sprintf(workload, "w0") + bulk}, "")
 	f.config = restConfig(t, f.Output.Path("auth/kubeconfig"))
 	f.cpNodes = f.bareHosts("m", 10, 1)
 	f.workers = f.bareHosts("w", 20, 1)

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 // eventually waits until done returns no error, and fails with its last one.
-func eventually(t *testing.T, limit time.Duration, what string, done func() error) {
+func eventually(t testing.TB, limit time.Duration, what string, done func() error) {
 	t.Helper()
 	started := time.Now()
 	for {

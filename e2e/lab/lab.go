@@ -24,7 +24,7 @@ type Lab struct {
 	// RendererImage is an archive of the renderer's image.
 	RendererImage string
 
-	t         *testing.T
+	t         testing.TB
 	release   tools.Release
 	root      string
 	runtime   string // a layer over the root that has a newer containerd, or ""
@@ -39,7 +39,7 @@ type Lab struct {
 
 // New gets all that the lab needs, and runs the calling test again in a sandbox. It
 // returns nil once that has ended, and a lab inside it. The later releases are those to upgrade to.
-func New(t *testing.T, release tools.Release, later ...tools.Release) *Lab {
+func New(t testing.TB, release tools.Release, later ...tools.Release) *Lab {
 	tools.Debian(t, "iproute2", "debootstrap", "busybox-static", "gcc", "libc6-dev", "libblkid-dev", "openssh-client")
 	l := &Lab{t: t, release: release, root: nodeRoot(t), applier: ignitionApplier(t)}
 	releases := slices.Concat(later, []tools.Release{release})

@@ -27,10 +27,10 @@ const (
 // Inside reports whether this process is in a sandbox.
 func Inside() bool { return os.Getenv(scratchVariable) != "" }
 
-// Enter runs the calling test again in a sandbox, and returns false once that has
+// Enter runs the calling test or benchmark again in a sandbox, and returns false once that has
 // ended. In the sandbox it returns true. So what comes before it can use the network,
 // and has to be quick the second time.
-func Enter(t *testing.T) bool {
+func Enter(t testing.TB) bool {
 	t.Helper()
 	if Inside() {
 		return true
@@ -39,7 +39,7 @@ func Enter(t *testing.T) bool {
 		t.Fatal("the lab needs root")
 	}
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := runInside(interrupted, t.Name())
+	err := runInside(interrupted, selecting(t))
 	if interrupted.Err() != nil {
 		fmt.Println("interrupted; the lab is cleaned up")
 		os.Exit(1)
@@ -53,7 +53,20 @@ func Enter(t *testing.T) bool {
 
 const prefix = "render-lab-"
 
-func runInside(ctx context.Context, test string) (err error) {
+// selecting returns the flags that make the test binary run only this test, or this benchmark once.
+func selecting(t testing.TB) []string {
+	var parts []string
+	for part := range strings.SplitSeq(t.Name(), "/") {
+		parts = append(parts, "^"+regexp.QuoteMeta(part)+"$")
+	}
+	pattern := strings.Join(parts, "/")
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		return []string{"-test.run=^$", "-test.benchtime=1x", "-test.bench=" + pattern}
+	}
+	return []string{"-test.run=" + pattern}
+}
+
+func runInside(ctx context.Context, flags []string) (err error) {
 	scratch, err := os.MkdirTemp("", prefix)
 	if err != nil {
 		return err
@@ -61,12 +74,7 @@ func runInside(ctx context.Context, test string) (err error) {
 	cgroup := Cgroup(fmt.Sprint(prefix, os.Getpid()))
 	defer func() { err = errors.Join(err, cgroup.Remove(), os.RemoveAll(scratch)) }()
 
-	var pattern []string
-	for part := range strings.SplitSeq(test, "/") {
-		pattern = append(pattern, "^"+regexp.QuoteMeta(part)+"$")
-	}
-	command := exec.CommandContext(ctx, "/proc/self/exe",
-		"-test.v", "-test.timeout=3h", "-test.run="+strings.Join(pattern, "/"))
+	command := exec.CommandContext(ctx, "/proc/self/exe", append(flags, "-test.v", "-test.timeout=3h")...)
 	command.Env = append(os.Environ(), enterVariable+"="+string(cgroup), scratchVariable+"="+scratch, "TMPDIR="+scratch)
 	command.Stdout = os.Stdout
 	command.Stderr = os.Stderr
