@@ -70,24 +70,30 @@ func (c *Client) version(ctx context.Context, m Member) string {
 
 // Remove removes the member with this name or address. etcd itself refuses if that would cost it its quorum.
 func (c *Client) Remove(ctx context.Context, who string, log progress.Log) error {
+	name, err := c.remove(ctx, who)
+	if err == nil {
+		log("removed %s; wipe its machine before it runs again", name)
+	}
+	return err
+}
+
+// remove returns the member's name, or who if it never started.
+func (c *Client) remove(ctx context.Context, who string) (string, error) {
 	members, err := c.List(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	address, _ := netip.ParseAddr(who) // a name gives the zero address, which no member has
 	i := slices.IndexFunc(members, func(m Member) bool { return m.Name == who || m.hasAddress(address) })
 	if i < 0 {
-		return diag.Errorf("%s is not a member; `render etcd list` shows who is", who)
+		return "", diag.Errorf("%s is not a member; `render etcd list` shows who is", who)
 	}
 	member := members[i]
 	if member.Name == c.self {
-		return diag.Errorf("a member cannot remove itself; run this on another")
+		return "", diag.Errorf("a member cannot remove itself; run this on another")
 	}
-	if _, err := call[empty](ctx, c, c.memberURL("remove"), memberRequest{member.ID}); err != nil {
-		return err
-	}
-	log("removed %s; wipe its machine before it runs again", cmp.Or(member.Name, who))
-	return nil
+	_, err = call[empty](ctx, c, c.memberURL("remove"), memberRequest{member.ID})
+	return cmp.Or(member.Name, who), err
 }
 
 // Add announces a member as a learner, and gives it a vote once it has caught up. It is safe to kill and rerun.
@@ -116,13 +122,17 @@ func (c *Client) Expel(ctx context.Context, address netip.Addr, log progress.Log
 		if err != nil || !slices.ContainsFunc(members, func(m Member) bool { return m.hasAddress(address) }) {
 			return err
 		}
-		return c.Remove(ctx, address.String(), log)
+		name, err := c.remove(ctx, address.String())
+		if err == nil { // a new machine may have the member's name and address already
+			log("removed the old member %s; its data must not be used again", name)
+		}
+		return err
 	})
 }
 
 // These say how far a new member has come, while Add waits for it.
 var (
-	errAnnounced = errors.New("it is announced; boot its machine now")
+	errAnnounced = errors.New("it is announced, and has not started; boot its machine if that is off")
 	errPromoted  = errors.New("it has caught up")
 )
 

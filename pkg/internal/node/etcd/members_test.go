@@ -3,6 +3,7 @@ package etcd
 import (
 	"errors"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
@@ -130,7 +131,7 @@ func TestAddGivesAVoteOnlyToAMemberThatHasCaughtUp(t *testing.T) {
 	check(t, g.client.Add(t.Context(), newAddress, g.say))
 	g.wantChanges(t, announce, announce, promote, promote)
 	const waiting = "waiting for the member at 192.0.2.12: "
-	wantEqual(t, waiting+"it is announced; boot its machine now\n"+
+	wantEqual(t, waiting+"it is announced, and has not started; boot its machine if that is off\n"+
 		waiting+"etcd says: not in sync with leader\n"+
 		waiting+"it has caught up\n"+
 		"e2 is a member, with a vote\n", g.log)
@@ -171,6 +172,9 @@ func TestExpelTriesUntilTheMemberIsGone(t *testing.T) {
 	check(t, g.client.Expel(t.Context(), newAddress, g.say))
 	wantBadInput(t, g.client.Expel(t.Context(), netip.MustParseAddr("192.0.2.10"), g.say), "cannot remove itself")
 	g.wantChanges(t, remove, remove)
+	if want := "removed the old member 192.0.2.12; its data"; !strings.Contains(g.log, want) {
+		t.Errorf("%q is not in:\n%s", want, g.log)
+	}
 }
 
 func TestExpelDoesNotTakeSilenceForSuccess(t *testing.T) {

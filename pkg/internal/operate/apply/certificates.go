@@ -24,8 +24,8 @@ func (r *run) awaitCertificates(ctx context.Context) error {
 				continue
 			}
 			if node.Annotations[record.CertifiedAnnotation] != want.CertificateDigest() {
-				return fmt.Errorf("the guard of %s has not reissued them yet; for api.vip or metrics.controlPlane, "+
-					"one from 0.1.0 needs `render install` first", node.Name)
+				return fmt.Errorf("the guard of %s has not reissued them yet; if this lasts, and that node "+
+					"was last installed by 0.1.0, run `render install` there first", node.Name)
 			}
 		}
 		return nil

@@ -339,3 +339,13 @@ func TestABadKubeletSettingStopsAtOneNodeAlsoWhileTheAPIIsDown(t *testing.T) {
 		f.fails(plain, "cp1: kubelet.service keeps failing").wantDid("install", "install cp1")
 	})
 }
+
+func TestNothingToDoWarnsOfAProgramThatIsDown(t *testing.T) {
+	onCluster(t, "cp1 w1", func(t *testing.T, f *fleet) {
+		wantEqual(t, "log", f.succeeds(plain).log, "")
+		f.host("cp1").slowEtcd = true
+		r := f.succeeds(plain)
+		wantEqual(t, "plan", r.plan, "Nothing to do.\n")
+		wantText(t, r.log, "warning: cp1: etcd is not healthy")
+	})
+}

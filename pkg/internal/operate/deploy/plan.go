@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/renderer/renderer/pkg/internal/model/change"
@@ -70,6 +71,9 @@ func (r *run) makePlan(ctx context.Context) (plan, error) {
 	default:
 		p.steps, err = r.steps(ctx, p.changes)
 	}
+	if len(p.steps) == 0 {
+		p.warnings = append(p.warnings, r.healthWarnings()...)
+	}
 	for _, m := range p.changes.Machines {
 		if m.Effect == change.Reboot && !r.Reboot {
 			p.rebootsOwed = append(p.rebootsOwed, m.Name)
@@ -100,7 +104,7 @@ func (r *run) survey(ctx context.Context) error {
 func (r *run) warnings(objectsDiffer bool) []string {
 	var warnings []string
 	if c := r.cluster; c.Bootstrapped && c.EndpointErr != nil {
-		warnings = append(warnings, c.EndpointErr.Error())
+		warnings = append(warnings, endpointWarning(c))
 	}
 	if objectsDiffer && !r.selectsObjects() {
 		warnings = append(warnings, "the cluster's objects are behind this output, and --pool and --node leave them so")
@@ -108,6 +112,29 @@ func (r *run) warnings(objectsDiffer bool) []string {
 	for _, m := range r.machines(r.selects) {
 		if warning := m.Drift.Keys.Warning; warning != "" {
 			warnings = append(warnings, m.Name+": "+warning)
+		}
+	}
+	return warnings
+}
+
+func endpointWarning(c *survey.Cluster) string {
+	if c.API == nil {
+		return c.EndpointErr.Error()
+	}
+	return c.EndpointErr.Error() + "; using a control-plane node instead, as is usual while api.vip is new"
+}
+
+// healthWarnings are for a plan with no step, which would otherwise pass for a healthy cluster.
+func (r *run) healthWarnings() []string {
+	var warnings []string
+	for _, m := range r.machines(r.selects) {
+		if m.Report == nil {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(m.Report.Programs)) {
+			if m.Report.Programs[name].Problem != "" {
+				warnings = append(warnings, m.Name+": "+name+" is not healthy; `render status` says more")
+			}
 		}
 	}
 	return warnings
