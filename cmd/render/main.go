@@ -5,11 +5,11 @@ import (
 	"context"
 	"os"
 
-	_ "github.com/renderer/renderer/cmd/render/internal/ballast"
 	"github.com/renderer/renderer/pkg/cli"
 )
 
 func main() {
+	paceCollections()
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(cli.Run(context.Background(), os.Args[1:], streams))
 }

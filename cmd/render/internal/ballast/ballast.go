@@ -6,28 +6,22 @@ package ballast
 
 import "runtime"
 
-// bytes are never touched, so they take no memory.
-var bytes []byte //nolint:unused // it only has to stay reachable
+// Size is how much the ballast adds to the live heap.
+const Size = 24 << 20
 
-const largeHeap = 128 << 20
+// bytes are never touched, so they take no memory.
+var bytes []byte
 
 func init() {
-	bytes = make([]byte, 24<<20)
+	bytes = make([]byte, Size)
 	// These count only towards the next collection, so that a small render has none and a large one peaks no higher.
-	once := make([]byte, 24<<20)
+	once := make([]byte, Size)
 	runtime.GC()
 	runtime.KeepAlive(once)
-	dropWhenLarge(struct{}{})
 }
 
-// dropWhenLarge looks after each collection whether the heap has outgrown the ballast, which would then save little
-// time and only add its size to the peak.
-func dropWhenLarge(struct{}) {
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	if stats.NextGC > largeHeap {
-		bytes = nil
-		return
-	}
-	runtime.AddCleanup(new(*byte), dropWhenLarge, struct{}{})
+// Drop leaves the ballast to the next collection.
+func Drop() {
+	runtime.KeepAlive(bytes)
+	bytes = nil
 }
