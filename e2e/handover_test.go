@@ -30,12 +30,10 @@ func BenchmarkHandOver(b *testing.B) {
 		three = append(three, timeHandOver(b, l, 3))
 	}
 	l.Logf("kubeadm init took %v; the hand-over %v with one node, and %v with three", kubeadm, one, three)
-	median := func(times []time.Duration) float64 {
-		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
-	}
-	b.ReportMetric(median(kubeadm), "s/kubeadm-init")
-	b.ReportMetric(median(one)/median(kubeadm), "of-kubeadm/one-node")
-	b.ReportMetric(median(three)/median(kubeadm), "of-kubeadm/three-nodes")
+	peer := median(kubeadm).Seconds()
+	b.ReportMetric(peer, "s/kubeadm-init")
+	b.ReportMetric(median(one).Seconds()/peer, "of-kubeadm/one-node")
+	b.ReportMetric(median(three).Seconds()/peer, "of-kubeadm/three-nodes")
 	b.ReportMetric(0, "ns/op")
 }
 

@@ -138,7 +138,7 @@ func compare(b *testing.B, pairs [][2]*contender) {
 		}
 	}
 	for _, pair := range pairs {
-		ratio := pair[0].median().Seconds() / pair[1].median().Seconds()
+		ratio := median(pair[0].times).Seconds() / median(pair[1].times).Seconds()
 		fmt.Printf("%s  %s  ratio %.2f\n", pair[0], pair[1], ratio)
 		b.ReportMetric(ratio, "of-"+pair[1].name)
 	}
@@ -158,10 +158,10 @@ func (c *contender) measure(b *testing.B) {
 	c.times = append(c.times, time.Since(started))
 }
 
-func (c *contender) median() time.Duration {
-	return slices.Sorted(slices.Values(c.times))[len(c.times)/2]
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func (c *contender) String() string {
-	return fmt.Sprintf("%-17s %5d ms %3d MiB", c.name, c.median().Milliseconds(), c.peak>>10)
+	return fmt.Sprintf("%-17s %5d ms %3d MiB", c.name, median(c.times).Milliseconds(), c.peak>>10)
 }
