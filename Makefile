@@ -68,6 +68,9 @@ bench:
 	cd e2e && go test -run '^$$' -bench ValidateWithBinaries -benchtime 3x .
 
 # .ci/linters installs the tools. The last line checks the workflow that the manual prints.
+# Each checkout has its own cache, since golangci-lint would report one checkout's findings under another's paths.
+CHECKOUT_ID = $(firstword $(shell pwd | cksum))
+lint: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/renderer-lint/$(CHECKOUT_ID)
 lint:
 	go vet ./...
 	golangci-lint run
