@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	paceCollections()
+	paceCollections(os.Args[1:])
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(cli.Run(context.Background(), os.Args[1:], streams))
 }

@@ -11,7 +11,6 @@ import (
 
 // Go collects garbage whenever the heap has doubled. A render with large add-ons keeps little and discards much, so it
 // would collect forty times. One of thousands of nodes keeps much, and would pass 256 MiB. So a large run gets a budget.
-// The guard, which runs for good, stays below largeHeap and keeps Go's own pacing.
 const (
 	largeHeap = 24 << 20
 	// memoryBudget leaves room below 256 MiB for the program's own code.
@@ -22,7 +21,11 @@ const (
 
 // paceCollections starts to keep the memory to its budget once the heap has grown large. It leaves a limit alone that
 // the user has set with GOMEMLIMIT.
-func paceCollections() {
+func paceCollections(args []string) {
+	if isDaemon(args) {
+		ballast.Drop()
+		return
+	}
 	if debug.SetMemoryLimit(-1) != math.MaxInt64 {
 		return
 	}
@@ -35,6 +38,11 @@ func paceCollections() {
 			debug.SetGCPercent(growthPercent)
 		}
 	})
+}
+
+// isDaemon is true of the commands that run for good. They share a node with its pods, and so keep Go's own pacing.
+func isDaemon(args []string) bool {
+	return len(args) > 0 && (args[0] == "guard" || args[0] == "serve")
 }
 
 // memoryLimit grows with a heap that is too large for the budget, which would otherwise be collected all the time.
