@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/renderer/renderer/pkg/internal/model/staticpod"
 )
 
 // podView is the file system that the main container of a pod sees.
@@ -22,37 +24,14 @@ func (v podView) absolute(name string) string {
 	return path.Join("/", v.main.WorkingDir, name)
 }
 
-// mountOf returns the innermost mount that holds a path, and the rest of the path.
-func (v podView) mountOf(name string) (found *corev1.VolumeMount, rest string) {
-	for i, mount := range v.main.VolumeMounts {
-		below, isBelow := strings.CutPrefix(name+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
-		if isBelow && (found == nil || len(below) < len(rest)) {
-			found = &v.main.VolumeMounts[i]
-			rest = below
-		}
-	}
-	return found, rest
-}
-
-func (v podView) volumeOf(mount *corev1.VolumeMount) corev1.Volume {
-	for _, volume := range v.pod.Volumes {
-		if volume.Name == mount.Name {
-			return volume
-		}
-	}
-	return corev1.Volume{}
+func (v podView) mountOf(name string) (mount staticpod.Mount, mounted bool) {
+	return staticpod.MountOf(name, v.main, &v.pod)
 }
 
 // onHost returns where a path is on the host, or "" if it is in another kind of volume.
 func (v podView) onHost(name string) (onHost string, mounted bool) {
-	mount, rest := v.mountOf(name)
-	if mount == nil {
-		return "", false
-	}
-	if host := v.volumeOf(mount).HostPath; host != nil {
-		return path.Join(host.Path, mount.SubPath, rest), true
-	}
-	return "", true
+	mount, mounted := v.mountOf(name)
+	return mount.OnHost(), mounted
 }
 
 // comesWithContainer reports whether a path is in the images' directory of CAs, or among the runtime's own mounts.
@@ -65,7 +44,7 @@ func isDevice(name string) bool {
 }
 
 func (v podView) canWrite(name string) bool {
-	if mount, _ := v.mountOf(name); mount != nil {
+	if mount, mounted := v.mountOf(name); mounted {
 		return !mount.ReadOnly
 	}
 	return isDevice(name) || HasWritableRoot(v.main)
@@ -79,11 +58,11 @@ func HasWritableRoot(c *corev1.Container) bool {
 
 // isMountedDir reports whether a path is itself the mount of a directory.
 func (v podView) isMountedDir(name string) bool {
-	mount, rest := v.mountOf(name)
-	if mount == nil || rest != "" || mount.SubPath != "" {
+	mount, mounted := v.mountOf(name)
+	if !mounted || mount.Rest != "" || mount.SubPath != "" {
 		return false
 	}
-	volume := v.volumeOf(mount)
+	volume := mount.Volume
 	if volume.HostPath == nil {
 		return volume.EmptyDir != nil
 	}

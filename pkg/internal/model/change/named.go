@@ -50,7 +50,10 @@ func NamedFiles(pod *corev1.PodSpec, read ReadFile) []string {
 		for _, mount := range container.VolumeMounts {
 			texts = append(texts, mount.MountPath)
 		}
-		onHost := func(name string) string { return hostPathOf(name, container, pod) }
+		onHost := func(name string) string {
+			mount, _ := staticpod.MountOf(name, container, pod)
+			return mount.OnHost()
+		}
 		named = append(named, follow(texts, onHost, read)...)
 	}
 	slices.Sort(named)
@@ -73,22 +76,4 @@ func follow(texts []string, onHost func(string) string, read ReadFile) []string 
 		}
 	}
 	return slices.Collect(maps.Keys(seen))
-}
-
-// hostPathOf returns where a path in a container is on the host, or "" if it is not. The deepest mount counts.
-func hostPathOf(name string, container *corev1.Container, pod *corev1.PodSpec) string {
-	var deepest corev1.VolumeMount
-	for _, mount := range container.VolumeMounts {
-		covers := strings.HasPrefix(name+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
-		if covers && len(mount.MountPath) > len(deepest.MountPath) {
-			deepest = mount
-		}
-	}
-	for _, volume := range pod.Volumes {
-		if volume.Name == deepest.Name && volume.HostPath != nil {
-			rest := strings.TrimPrefix(name, path.Clean(deepest.MountPath))
-			return path.Join(volume.HostPath.Path, deepest.SubPath, rest)
-		}
-	}
-	return ""
 }
