@@ -145,11 +145,9 @@ func TestDeployUpgrades(t *testing.T) {
 			if f == nil {
 				return
 			}
-			before := strings.Fields(string(f.Output.Read(t, "images.txt")))
+			before := f.images()
 			f.change(from.Kubernetes, to.Kubernetes)
-			after := strings.Fields(string(f.Output.Read(t, "images.txt")))
-			added := slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) })
-			f.Import(to, added, slices.Concat(f.nodes(), f.etcdNodes)...)
+			f.Import(to, f.imagesSince(before), slices.Concat(f.nodes(), f.etcdNodes)...)
 
 			f.Logf("FIGURE the upgrade finished after %d kills", f.deployWithKills())
 			f.wantConverged()
@@ -203,7 +201,9 @@ func TestDeployTakesOverFromTheFirstRelease(t *testing.T) {
 	}
 	before := identity() + f.workloadPods()
 	stopAsking := f.askWorkload()
+	images := f.images()
 	f.change(fmt.Sprintf("%q, ", leaver.PublicKey), "", "  labels: {gone: soon}\n", "")
+	f.Import(f.release, f.imagesSince(images), m)
 	f.deploy(0)
 	stopAsking()
 	if after := identity() + f.workloadPods(); after != before {

@@ -59,12 +59,10 @@ func TestUpgrade(t *testing.T) {
 	c.powerOn()
 	c.awaitWorking()
 	c.mustKubectl("rollout", "status", "-n", "hello", "deployment/steady")
-	before := strings.Fields(string(c.Output.Read(t, "images.txt")))
+	before := c.images()
 	c.edit("cluster.yaml", from.Kubernetes, to.Kubernetes)
 	c.rerender()
-	after := strings.Fields(string(c.Output.Read(t, "images.txt")))
-	added := slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) })
-	c.Import(to, added, c.nodes()...)
+	c.Import(to, c.imagesSince(before), c.nodes()...)
 	stopAsking := c.askWorkload()
 
 	c.want(c.apply(2), "etcd goes first")
@@ -115,6 +113,15 @@ func TestUpgrade(t *testing.T) {
 	if strings.Contains(old, from.Kubernetes) {
 		t.Errorf("something is still at %s: %s", from.Kubernetes, old)
 	}
+}
+
+func (c *cluster) images() []string {
+	return strings.Fields(string(c.Output.Read(c.t, "images.txt")))
+}
+
+// imagesSince returns the images that the output has gained. Nodes have no registry to pull them from.
+func (c *cluster) imagesSince(before []string) []string {
+	return slices.DeleteFunc(c.images(), func(name string) bool { return slices.Contains(before, name) })
 }
 
 // askWorkload fetches from its Service five times a second, with no need of the API.
