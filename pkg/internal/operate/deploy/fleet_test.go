@@ -52,7 +52,9 @@ type fleet struct {
 	endpointDown, apiHidden bool
 	// membersHidden has every member fail to list the others.
 	membersHidden bool
-	locks         map[*host]*operator
+	// controllersFrom is when a controller-manager takes the lead.
+	controllersFrom time.Time
+	locks           map[*host]*operator
 	// mustServe is true while the API and the workload may not be interrupted. A test that breaks them clears it.
 	mustServe bool
 	// events are the changes that deploys have made, such as "install w1".
@@ -116,6 +118,9 @@ func (f *fleet) breach(format string, args ...any) {
 
 func (f *fleet) note(words ...string) {
 	event := strings.TrimSpace(strings.Join(words, " "))
+	if words[0] == "evict" && !f.hasControllers() {
+		f.breach("%s, while no controller-manager would take it out of its Service", event)
+	}
 	f.events = append(f.events, event)
 	if f.onEvent != nil {
 		f.onEvent(event)
@@ -164,9 +169,30 @@ func (f *fleet) tick() {
 		f.tickBootstrap(h)
 		if !strings.HasPrefix(h.name, "e") {
 			f.tickNode(h)
+			f.tickCordon(h)
 		}
 	}
 	f.tickWorkload()
+}
+
+func (f *fleet) hasControllers() bool { return !time.Now().Before(f.controllersFrom) }
+
+// tickCordon plays the controller that keeps a taint on each cordoned Node.
+func (f *fleet) tickCordon(h *host) {
+	if !f.hasControllers() || !f.hasNode(h.name) {
+		return
+	}
+	taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	isCordonTaint := func(other corev1.Taint) bool { return other.MatchTaint(&taint) }
+	if spec := f.node(h.name).Spec; spec.Unschedulable == slices.ContainsFunc(spec.Taints, isCordonTaint) {
+		return
+	}
+	f.editNode(h.name, func(node *corev1.Node) {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isCordonTaint)
+		if node.Spec.Unschedulable {
+			node.Spec.Taints = append(node.Spec.Taints, taint)
+		}
+	})
 }
 
 func (f *fleet) tickPower(h *host) {
