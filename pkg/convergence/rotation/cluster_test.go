@@ -78,6 +78,9 @@ func (w *world) startCluster() {
 func (w *world) beforeRequest(r kubetest.Request) kubetest.Failure {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	if r.Resource == "leases" && r.Namespace == metav1.NamespaceSystem && !w.hasNoLeader {
+		w.site.API.RenewLease(r.Namespace, r.Name, time.Now())
+	}
 	if !r.Writes() && r.Name != "" { // so that an eviction sees its pod gone
 		return kubetest.Failure{}
 	}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/renderer/renderer/pkg/internal/base/asset"
 	"github.com/renderer/renderer/pkg/internal/base/progress"
@@ -113,10 +111,7 @@ func (w *world) Probe(ctx context.Context, target remote.Target, query survey.Qu
 	defer w.mutex.Unlock()
 	for _, h := range w.hosts {
 		if h.address == target.Host {
-			w.site.API.Set(&coordinationv1.Lease{
-				ObjectMeta: metav1.ObjectMeta{Name: h.name, Namespace: corev1.NamespaceNodeLease},
-				Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro())},
-			})
+			w.site.API.RenewLease(corev1.NamespaceNodeLease, h.name, time.Now())
 		}
 	}
 	return w.site.Probe(ctx, target, query)

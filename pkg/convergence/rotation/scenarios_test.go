@@ -152,6 +152,22 @@ func TestTheNetworksPodsAreEvictedApartFromWorkloads(t *testing.T) {
 	})
 }
 
+func TestNoPodIsEvictedWhileNoControllerManagerLeads(t *testing.T) {
+	onWorld(t, stacked, 0, func(w *world) {
+		w.phase("service-account")
+		w.rotate("service-account")
+		w.render()
+		w.hasNoLeader = true
+		said, err := w.tryDeploy(w.output, plain, -1)
+		w.want(fmt.Sprint(err), "waiting for a controller-manager to lead")
+		if strings.Contains(said, "evicting") {
+			w.t.Errorf("it has evicted:\n%s", said)
+		}
+		w.hasNoLeader = false
+		w.want(w.deploy(plain), "evicting", "ready for the next")
+	})
+}
+
 func TestAPodThatMayNotBeEvictedHoldsUpNoOther(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		for name, replicaSet := range map[string]string{"db": "db", "web-1": "web", "web-2": "web"} {

@@ -73,7 +73,9 @@ type world struct {
 	isCutOffOnPurpose bool
 	// podsAreRestored turns off the checks of pods until the next apply, which would wait for them to work.
 	podsAreRestored bool
-	verified        map[[sha256.Size]byte]bool
+	// hasNoLeader is true while no controller-manager renews its lease.
+	hasNoLeader bool
+	verified    map[[sha256.Size]byte]bool
 	// dropsLoginAfter, if set, is the end of a deploy's line. The first probe after that line gets no answer.
 	dropsLoginAfter string
 	dropsNextLogin  atomic.Bool

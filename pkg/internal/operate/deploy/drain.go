@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -54,16 +55,19 @@ func (r *run) drain(ctx context.Context, m *survey.Machine, why purpose) error {
 
 func (r *run) movePods(ctx context.Context, m *survey.Machine, why purpose) error {
 	log := r.logFor(m)
+	mayMendControllers := why == forRestart && isControlPlane(m)
 	limit := r.Timeout
-	if why == forRestart { // the restart may be what mends the controller-manager
+	if mayMendControllers {
 		limit = min(limit, controllerGrace)
 	}
-	err := r.awaitControllers(ctx, m, limit)
-	if why == forRestart && errors.Is(err, errNoControllers) && ctx.Err() == nil {
+	err := r.awaitControllers(ctx, log, limit)
+	switch hasNoLeader := errors.Is(err, errNoLeader) && ctx.Err() == nil; {
+	case hasNoLeader && mayMendControllers:
 		log("not draining it, since no controller-manager would replace its pods; they go on running")
 		return nil
-	}
-	if err != nil {
+	case hasNoLeader:
+		return fmt.Errorf("%w; repair it first, in a deploy that reboots and removes no machine", err)
+	case err != nil:
 		return err
 	}
 	log("draining")
@@ -72,32 +76,6 @@ func (r *run) movePods(ctx context.Context, m *survey.Machine, why purpose) erro
 		return api.Drain(ctx, drain)
 	})
 }
-
-var errNoControllers = errors.New("none has answered the cordon with a taint")
-
-// awaitControllers waits until a controller-manager has noticed that a machine's Node is cordoned. Without one,
-// Services would go on sending to evicted pods. Its health does not tell: after a restart it waits out its old lease.
-func (r *run) awaitControllers(ctx context.Context, m *survey.Machine, limit time.Duration) error {
-	const what = "a controller-manager to be at work"
-	return r.pollFor(ctx, limit, r.logFor(m), what, func(ctx context.Context) error {
-		var node corev1.Node
-		err := r.useAPI(ctx, func(api *kube.Client) (err error) {
-			node, err = kube.Get[corev1.Node](ctx, api, kube.Nodes+"/"+m.Name)
-			return err
-		})
-		switch {
-		case apierrors.IsNotFound(err):
-			return nil
-		case err != nil:
-			return err
-		case node.Spec.Unschedulable && !slices.ContainsFunc(node.Spec.Taints, isCordonTaint):
-			return errNoControllers
-		}
-		return nil
-	})
-}
-
-func isCordonTaint(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnschedulable }
 
 // canStopPods is false if a drain would wait for ever.
 func canStopPods(m *survey.Machine) bool {
@@ -119,7 +97,9 @@ func (r *run) podsFitElsewhere(node *corev1.Node) bool {
 		}
 		// One that a deploy has cordoned is open again by the time that this one's turn has come.
 		cordonedByDeploy := other.Annotations[survey.CordonAnnotation] != ""
-		taints := slices.DeleteFunc(slices.Clone(other.Spec.Taints), isCordonTaint)
+		taints := slices.DeleteFunc(slices.Clone(other.Spec.Taints), func(taint corev1.Taint) bool {
+			return taint.Key == corev1.TaintNodeUnschedulable
+		})
 		return (!other.Spec.Unschedulable || cordonedByDeploy) && !slices.ContainsFunc(taints, keepsOff)
 	})
 }

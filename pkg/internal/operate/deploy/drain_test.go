@@ -67,36 +67,6 @@ func TestABudgetThatAllowsNothingStopsItWithTheNodeOpen(t *testing.T) {
 	})
 }
 
-func TestADrainWaitsForAControllerManagerToLead(t *testing.T) {
-	onCluster(t, small, func(t *testing.T, f *fleet) {
-		f.controllersFrom = time.Now().Add(time.Minute)
-		f.one("w1").kubelet = "new"
-		r := f.converges(plain)
-		r.wantDid("cordon evict install uncordon", "cordon w1, evict web-1, install w1, uncordon w1")
-		wantText(t, r.log, "waiting for a controller-manager to be at work")
-	})
-}
-
-func TestWithNoControllerManagerARestartLeavesThePods(t *testing.T) {
-	onCluster(t, small, func(t *testing.T, f *fleet) {
-		f.mustServe = false
-		f.controllersFrom = time.Now().Add(24 * time.Hour)
-		f.one("w1").kubelet = "new"
-		r := f.converges(plain)
-		r.wantDid("cordon evict install uncordon", "cordon w1, install w1, uncordon w1")
-		wantText(t, r.log, "no controller-manager would replace its pods")
-	})
-}
-
-func TestWithNoControllerManagerNothingReboots(t *testing.T) {
-	onCluster(t, small, func(t *testing.T, f *fleet) {
-		f.controllersFrom = time.Now().Add(24 * time.Hour)
-		f.setFile("w1", networkFile, "new")
-		r := f.fails(reboot, "w1: ", "a controller-manager to be at work")
-		r.wantDid("cordon evict install reboot uncordon", "cordon w1, uncordon w1")
-	})
-}
-
 func TestSomeoneElsesCordonStays(t *testing.T) {
 	onCluster(t, small, func(t *testing.T, f *fleet) {
 		f.editNode("w2", func(node *corev1.Node) { node.Spec.Unschedulable = true })

@@ -52,6 +52,9 @@ func (r *run) evictAll(ctx context.Context, list podList) error {
 		if err != nil || len(pods) == 0 {
 			return errors.Join(refusals, err)
 		}
+		if err := r.awaitControllers(ctx, r.Log, r.Timeout); err != nil {
+			return errors.Join(refusals, err)
+		}
 		round := r.nextRound(pods)
 		before, err := r.allPods(ctx)
 		if err != nil {

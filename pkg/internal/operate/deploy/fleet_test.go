@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -169,31 +168,15 @@ func (f *fleet) tick() {
 		f.tickBootstrap(h)
 		if !strings.HasPrefix(h.name, "e") {
 			f.tickNode(h)
-			f.tickCordon(h)
 		}
+	}
+	if f.hasControllers() {
+		f.server.RenewLease(metav1.NamespaceSystem, staticpod.ControllerManager, time.Now())
 	}
 	f.tickWorkload()
 }
 
 func (f *fleet) hasControllers() bool { return !time.Now().Before(f.controllersFrom) }
-
-// tickCordon plays the controller that keeps a taint on each cordoned Node.
-func (f *fleet) tickCordon(h *host) {
-	if !f.hasControllers() || !f.hasNode(h.name) {
-		return
-	}
-	taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	isCordonTaint := func(other corev1.Taint) bool { return other.MatchTaint(&taint) }
-	if spec := f.node(h.name).Spec; spec.Unschedulable == slices.ContainsFunc(spec.Taints, isCordonTaint) {
-		return
-	}
-	f.editNode(h.name, func(node *corev1.Node) {
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isCordonTaint)
-		if node.Spec.Unschedulable {
-			node.Spec.Taints = append(node.Spec.Taints, taint)
-		}
-	})
-}
 
 func (f *fleet) tickPower(h *host) {
 	if !h.downAt.IsZero() && time.Now().After(h.downAt) {
@@ -338,10 +321,7 @@ func (f *fleet) tickNode(h *host) {
 
 func (f *fleet) renewLease(h *host, registers bool) {
 	h.heard = time.Now()
-	f.server.Set(&coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Name: h.name, Namespace: corev1.NamespaceNodeLease},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: h.heard}},
-	})
+	f.server.RenewLease(corev1.NamespaceNodeLease, h.name, h.heard)
 	if !registers {
 		return
 	}

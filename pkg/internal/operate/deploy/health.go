@@ -240,10 +240,7 @@ func (w *watch) checkNode(ctx context.Context, report *survey.Report, mark agent
 
 // hasRenewed reports whether this very invocation of the kubelet has renewed its lease. It compares no clocks.
 func (w *watch) hasRenewed(invocation string, lease coordinationv1.Lease) bool {
-	var renewed time.Time
-	if lease.Spec.RenewTime != nil {
-		renewed = lease.Spec.RenewTime.Time
-	}
+	renewed := renewalOf(lease)
 	if w.heartbeat == nil || w.heartbeat.invocation != invocation {
 		w.heartbeat = &heartbeat{invocation: invocation, renewed: renewed}
 	}

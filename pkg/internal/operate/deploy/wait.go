@@ -17,8 +17,6 @@ const (
 	pollEvery = time.Second
 	// apiGrace is how long an API may take to come back from a restart of etcd.
 	apiGrace = time.Minute
-	// controllerGrace is how long a controller-manager may then take to start again and to lead.
-	controllerGrace = 2 * time.Minute
 	// applyTimeout is that of `render apply`, since a pool may take long to roll.
 	applyTimeout = 30 * time.Minute
 )

@@ -13,7 +13,9 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,6 +63,14 @@ func (s *Server) SetVersion(gitVersion string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.pages["/version"] = jsonResponse(http.StatusOK, fields{"gitVersion": gitVersion})
+}
+
+// RenewLease does what the holder of a Lease does to show that it is alive.
+func (s *Server) RenewLease(namespace, name string, now time.Time) {
+	s.Set(&coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: namespace},
+		Spec:       coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: now}},
+	})
 }
 
 // Requests returns the requests since the last ClearRequests, in the order they arrived.
