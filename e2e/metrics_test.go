@@ -69,7 +69,7 @@ func TestMetricsOnAndOff(t *testing.T) {
 	}
 	on := []string{"controlPlane:\n", bothMetrics + "controlPlane:\n"}
 	f.change(on...)
-	images := slices.DeleteFunc(strings.Fields(string(f.Output.Read(t, "images.txt"))), func(name string) bool {
+	images := slices.DeleteFunc(f.images(), func(name string) bool {
 		return !strings.Contains(name, "metrics-server")
 	})
 	f.Import(f.release, images, f.nodes()...)
