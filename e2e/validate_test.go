@@ -284,7 +284,9 @@ patches:
 
 // RENDER_LAB_CONFIGS is a pattern that names more configs.
 func TestEveryConfigPassesBothTiers(t *testing.T) {
-	releases := []tools.Release{tools.Release134, tools.Release136, tools.Release137}
+	releases := []tools.Release{
+		tools.Release133, tools.Release134, tools.Release135, tools.Release136, tools.Release137,
+	}
 	binaries := map[string]string{}
 	for _, release := range releases {
 		binaries[release.Kubernetes[:len("1.34")]] = binariesOf(t, release)
@@ -304,6 +306,9 @@ func TestEveryConfigPassesBothTiers(t *testing.T) {
 	for _, config := range configs {
 		merged := sandbox.Run(t, tools.Renderer(t), "config", "--config", config)
 		minor := regexp.MustCompile(`(?m)^kubernetes: "?(1\.\d+)`).FindStringSubmatch(merged)[1]
+		if binaries[minor] == "" {
+			t.Fatalf("%s: the test has no release of Kubernetes %s", config, minor)
+		}
 		command := exec.Command(tools.Renderer(t), "validate", "--config", config, "--binaries", binaries[minor])
 		output, err := command.CombinedOutput()
 		isWhole := regexp.MustCompile(`(?s)\nchecked: kube-scheduler.*\nchecked: kubelet.*\nchecked: \d+ objects`)
