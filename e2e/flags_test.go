@@ -25,12 +25,11 @@ import (
 var update = flag.Bool("update", false, "rewrite the flag tables")
 
 // tabled are the supported minors, after the older ones that conda-forge has. Those tell when a flag was removed.
-var tabled = []tools.Release{
+var tabled = append([]tools.Release{
 	{Kubernetes: "1.21.2"}, {Kubernetes: "1.22.4"}, {Kubernetes: "1.23.6"}, {Kubernetes: "1.24.3"},
 	{Kubernetes: "1.25.3"}, {Kubernetes: "1.29.4"}, {Kubernetes: "1.30.3"}, {Kubernetes: "1.31.4"},
 	{Kubernetes: "1.32.3"},
-	tools.Release133, tools.Release134, tools.Release135, tools.Release136, tools.Release137,
-}
+}, tools.Supported...)
 
 const (
 	supportedFrom = "1.33"

@@ -284,12 +284,9 @@ patches:
 
 // RENDER_LAB_CONFIGS is a pattern that names more configs.
 func TestEveryConfigPassesBothTiers(t *testing.T) {
-	releases := []tools.Release{
-		tools.Release133, tools.Release134, tools.Release135, tools.Release136, tools.Release137,
-	}
 	binaries := map[string]string{}
-	for _, release := range releases {
-		binaries[release.Kubernetes[:len("1.34")]] = binariesOf(t, release)
+	for _, release := range tools.Supported {
+		binaries[minor(release.Kubernetes)] = binariesOf(t, release)
 	}
 	docs := t.TempDir()
 	tools.Go(t, "..", nil, "test", "./golden", "-count=1", "-run=TestEveryYAMLInTheDocsLoads", "-configs-to="+docs)
@@ -305,11 +302,11 @@ func TestEveryConfigPassesBothTiers(t *testing.T) {
 	}
 	for _, config := range configs {
 		merged := sandbox.Run(t, tools.Renderer(t), "config", "--config", config)
-		minor := regexp.MustCompile(`(?m)^kubernetes: "?(1\.\d+)`).FindStringSubmatch(merged)[1]
-		if binaries[minor] == "" {
-			t.Fatalf("%s: the test has no release of Kubernetes %s", config, minor)
+		version := regexp.MustCompile(`(?m)^kubernetes: "?(1\.\d+)`).FindStringSubmatch(merged)[1]
+		if binaries[version] == "" {
+			t.Fatalf("%s: the test has no release of Kubernetes %s", config, version)
 		}
-		command := exec.Command(tools.Renderer(t), "validate", "--config", config, "--binaries", binaries[minor])
+		command := exec.Command(tools.Renderer(t), "validate", "--config", config, "--binaries", binaries[version])
 		output, err := command.CombinedOutput()
 		isWhole := regexp.MustCompile(`(?s)\nchecked: kube-scheduler.*\nchecked: kubelet.*\nchecked: \d+ objects`)
 		if err != nil || !isWhole.Match(output) {

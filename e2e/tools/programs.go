@@ -31,6 +31,9 @@ var (
 	Release137 = Release{Kubernetes: "1.37.2", Etcd: "3.7.4", Containerd: "2.4.2", fromSource: true}
 )
 
+// Supported has a release of each supported minor, oldest first.
+var Supported = []Release{Release133, Release134, Release135, Release136, Release137}
+
 // Program returns the path of one of etcd's programs, or of one of Kubernetes'.
 func (r Release) Program(t testing.TB, name string) string {
 	t.Helper()
