@@ -91,6 +91,9 @@ func (w *world) beforeRequest(r kubetest.Request) kubetest.Failure {
 	if r.Resource == "nodes" {
 		return kubetest.Failure{}
 	}
+	if w.leaderStopsWith != "" && r.Name == w.leaderStopsWith {
+		w.hasNoLeader = true
+	}
 	if p := w.pods[r.Name]; p != nil && p.isProtected {
 		return kubetest.Failure{Err: apierrors.NewInternalError(errors.New("it has two disruption budgets"))}
 	}

@@ -168,6 +168,25 @@ func TestNoPodIsEvictedWhileNoControllerManagerLeads(t *testing.T) {
 	})
 }
 
+func TestEvictionsEndWithTheRoundInWhichTheLeaderStops(t *testing.T) {
+	onWorld(t, stacked, 0, func(w *world) {
+		for _, name := range []string{"web-1", "web-2"} {
+			w.pods[name] = &pod{name: name, node: "w0", replicaSet: "web"}
+		}
+		w.runControllers()
+		w.phase("service-account")
+		w.rotate("service-account")
+		w.render()
+		w.leaderStopsWith = "web-1"
+		said, err := w.tryDeploy(w.output, plain, -1)
+		w.want(fmt.Sprint(err), "waiting for a controller-manager to lead")
+		w.want(said, "kube-system/web-1")
+		if strings.Contains(said, "kube-system/web-2") {
+			w.t.Errorf("it has begun another round:\n%s", said)
+		}
+	})
+}
+
 func TestAPodThatMayNotBeEvictedHoldsUpNoOther(t *testing.T) {
 	onWorld(t, stacked, 0, func(w *world) {
 		for name, replicaSet := range map[string]string{"db": "db", "web-1": "web", "web-2": "web"} {

@@ -75,7 +75,9 @@ type world struct {
 	podsAreRestored bool
 	// hasNoLeader is true while no controller-manager renews its lease.
 	hasNoLeader bool
-	verified    map[[sha256.Size]byte]bool
+	// leaderStopsWith, if set, names the pod at whose eviction the controller-manager stops leading.
+	leaderStopsWith string
+	verified        map[[sha256.Size]byte]bool
 	// dropsLoginAfter, if set, is the end of a deploy's line. The first probe after that line gets no answer.
 	dropsLoginAfter string
 	dropsNextLogin  atomic.Bool

@@ -54,3 +54,27 @@ func TestWithNoControllerManagerNothingReboots(t *testing.T) {
 		})
 	}
 }
+
+func TestWithNoControllerManagerNoMachineIsRemoved(t *testing.T) {
+	for _, name := range []string{"cp3", "w1"} {
+		onCluster(t, stacked, func(t *testing.T, f *fleet) {
+			f.controllersFrom = time.Now().Add(forEver)
+			f.remove(name)
+			r := f.fails(removing, name+": ", waitsForLeader)
+			r.wantDid("cordon evict expel retire delete uncordon", each("cordon *, uncordon *", name))
+		})
+	}
+}
+
+func TestAControlPlaneNodeWaitsOnlyTwoMinutesForALeader(t *testing.T) {
+	const notDrained = "no controller-manager would replace its pods"
+	for leaderAfter, skipsDrain := range map[time.Duration]bool{110 * time.Second: false, 150 * time.Second: true} {
+		onCluster(t, stacked, func(t *testing.T, f *fleet) {
+			f.controllersFrom = time.Now().Add(leaderAfter)
+			f.one("cp1").kubelet = "new"
+			r := f.succeeds(plain)
+			wantEqual(t, "with a leader after "+leaderAfter.String()+", it skips the drain",
+				strings.Contains(r.log, notDrained), skipsDrain)
+		})
+	}
+}
