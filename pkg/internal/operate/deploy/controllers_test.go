@@ -10,6 +10,7 @@ import (
 
 const (
 	waitsForLeader = "waiting for a controller-manager to lead"
+	notDrained     = "no controller-manager would replace its pods"
 	forEver        = 24 * time.Hour
 )
 
@@ -40,7 +41,7 @@ func TestWithNoControllerManagerOnlyTheControlPlaneGoesOn(t *testing.T) {
 		r := f.fails(plain, "w1: ", waitsForLeader, "repair it first")
 		r.wantDid("cordon evict install uncordon",
 			each("cordon *, install *, uncordon *", "cp1 cp2 cp3"), "cordon w1, uncordon w1")
-		wantText(t, r.log, "no controller-manager would replace its pods")
+		wantText(t, r.log, notDrained)
 	})
 }
 
@@ -67,7 +68,6 @@ func TestWithNoControllerManagerNoMachineIsRemoved(t *testing.T) {
 }
 
 func TestAControlPlaneNodeWaitsOnlyTwoMinutesForALeader(t *testing.T) {
-	const notDrained = "no controller-manager would replace its pods"
 	for leaderAfter, skipsDrain := range map[time.Duration]bool{110 * time.Second: false, 150 * time.Second: true} {
 		onCluster(t, stacked, func(t *testing.T, f *fleet) {
 			f.controllersFrom = time.Now().Add(leaderAfter)
